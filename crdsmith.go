@@ -1,0 +1,125 @@
+// Package crdsmith tells what a Kubernetes API server would answer to
+// CustomResourceDefinitions and custom resources, without a cluster.
+//
+// A [Checker] does what the command "crdsmith check" does. It opens no
+// network connection and changes no global state.
+package crdsmith
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// An Input is YAML or JSON with any number of documents.
+type Input struct {
+	path string
+	file *source.File
+}
+
+// Path is a file, or a directory with all the YAML and JSON files below it.
+func Path(path string) Input { return Input{path: path} }
+
+// Bytes is a copy of data, which results and findings call name.
+func Bytes(name string, data []byte) Input {
+	return Input{file: source.Bytes(name, bytes.Clone(data))}
+}
+
+// Validation says what an unknown field does, like kubectl's --validate.
+type Validation string
+
+// The levels of validation.
+const (
+	Strict Validation = "strict" // the object is rejected
+	Warn   Validation = "warn"   // the field is dropped with a warning
+	Ignore Validation = "ignore" // the field is dropped
+)
+
+// Options configure a [Checker]. The zero value is ready to use.
+type Options struct {
+	// CRDs define kinds, and get no results of their own.
+	CRDs []Input
+	// Old holds objects that are in the cluster. A document with the same
+	// group, kind, namespace and name is judged as an update.
+	Old []Input
+	// Kubernetes is a release such as "1.34" or "1.34.2", or a range such as
+	// "1.34..1.37". The default is the newest known release.
+	Kubernetes string
+	// Validate is [Strict] by default.
+	Validate Validation
+	// Stored asks for [Result.Stored].
+	Stored bool
+	// RequireSchemas rejects a document whose kind no CRD defines, instead
+	// of skipping it.
+	RequireSchemas bool
+}
+
+// A Checker judges documents. It compiles each of its CRDs once, when a
+// resource first needs it, so reuse it. It is safe for concurrent use.
+type Checker struct{ checker *check.Checker }
+
+// NewChecker reads the CRDs and old objects. It fails if an option is invalid
+// or a path cannot be read.
+func NewChecker(ctx context.Context, options Options) (*Checker, error) {
+	internal := check.Options{Stored: options.Stored, RequireSchemas: options.RequireSchemas}
+	var err error
+	if internal.Target, err = release.Parse(options.Kubernetes); err != nil {
+		return nil, err
+	}
+	if internal.Strictness, err = diag.ParseStrictness(string(options.Validate)); err != nil {
+		return nil, err
+	}
+	if internal.CRDs, err = find(options.CRDs); err != nil {
+		return nil, err
+	}
+	if internal.Old, err = find(options.Old); err != nil {
+		return nil, err
+	}
+	checker, err := check.New(ctx, internal)
+	if err != nil {
+		return nil, err
+	}
+	return &Checker{checker}, nil
+}
+
+// Check returns a result for each document, in the order of the inputs. CRDs
+// among the inputs are judged, and define kinds for this call.
+//
+// Faults in the inputs are results. An error means that a path cannot be read
+// or that the context ended.
+func (c *Checker) Check(ctx context.Context, inputs ...Input) ([]Result, error) {
+	files, err := find(inputs)
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	err = c.checker.Run(ctx, files, func(result *diag.Result) error {
+		results = append(results, newResult(result))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func find(inputs []Input) ([]*source.File, error) {
+	var finder source.Finder
+	var files []*source.File
+	for _, input := range inputs {
+		if input.file != nil {
+			files = append(files, input.file)
+			continue
+		}
+		found, err := finder.Find([]string{input.path})
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}

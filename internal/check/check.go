@@ -1,0 +1,178 @@
+// Package check is the pipeline: files in, one result a document out.
+//
+// It reads the inputs twice. The first pass keeps only the CRDs, so that a
+// resource may come before its CRD. The second judges each document and lets
+// go of it.
+package check
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// Options say what to check against, and what to report.
+type Options struct {
+	CRDs []*source.File // define kinds, and get no results
+	Old  []*source.File // what the cluster holds, for updates
+
+	Target         release.Target // the newest release if empty
+	Strictness     diag.Strictness
+	Stored         bool
+	RequireSchemas bool
+	Workers        int // all processors if 0
+}
+
+// A Checker keeps the CRDs and old objects between runs. It is safe for
+// concurrent use.
+type Checker struct {
+	options     Options
+	definitions []*crd.Definition
+	old         oldObjects
+	// broken holds the results for what could not be read in CRDs and Old.
+	broken []diag.Result
+}
+
+// New reads the CRDs and old objects. An error means that a file cannot be read.
+func New(ctx context.Context, options Options) (*Checker, error) {
+	if len(options.Target) == 0 {
+		options.Target = release.Target{release.Newest}
+	}
+	if options.Workers <= 0 {
+		options.Workers = runtime.GOMAXPROCS(0)
+	}
+	c := &Checker{options: options, old: oldObjects{}}
+	if err := c.load(ctx, options.Old, c.old.add); err != nil {
+		return nil, err
+	}
+	err := c.load(ctx, options.CRDs, func(doc *source.Document) {
+		if crd.Is(doc) {
+			c.definitions = append(c.definitions, &crd.Definition{Doc: doc, Strictness: options.Strictness})
+		}
+	})
+	return c, err
+}
+
+// load hands over the objects of files that are not judged. A file that
+// cannot be parsed still gets a result, or its content would be missed silently.
+func (c *Checker) load(ctx context.Context, files []*source.File, use func(*source.Document)) error {
+	var numbers numbering
+	return eachChunk(ctx, files, c.options.Workers, (*source.Chunk).Decode, func(chunk *source.Chunk, docs []*source.Document) error {
+		for _, doc := range docs {
+			number, reached := numbers.next(chunk, doc.EndsFile)
+			switch {
+			case !reached:
+			case doc.EndsFile:
+				result := newResult(doc, doc.Findings)
+				result.Document = number
+				c.broken = append(c.broken, result)
+			case doc.Object != nil:
+				use(doc)
+			}
+		}
+		return nil
+	})
+}
+
+// Run checks the files, and hands each result to emit in the input's order.
+// An error is emit's or the context's, or means that a file cannot be read.
+func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag.Result) error) error {
+	r, err := c.start(ctx, files)
+	if err != nil {
+		return err
+	}
+	for _, result := range c.broken {
+		if !r.names[result.File] {
+			if err := emit(&result); err != nil {
+				return err
+			}
+		}
+	}
+	type judged struct {
+		result   diag.Result
+		endsFile bool
+	}
+	var numbers numbering
+	return eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) (results []judged) {
+		for _, doc := range r.decode(chunk) {
+			results = append(results, judged{r.judge(ctx, doc), doc.EndsFile})
+		}
+		return results
+	}, func(chunk *source.Chunk, results []judged) error {
+		for i := range results {
+			result := &results[i].result
+			var reached bool
+			if result.Document, reached = numbers.next(chunk, results[i].endsFile); reached {
+				if err := emit(result); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// numbering counts the documents of each file, up to where kubectl stops reading.
+type numbering struct {
+	count int
+	ended bool
+	last  *source.Chunk
+}
+
+func (n *numbering) next(chunk *source.Chunk, endsFile bool) (number int, reached bool) {
+	if n.last == nil || chunk != n.last && !chunk.Follows(n.last) {
+		*n = numbering{}
+	}
+	number, reached = n.count, !n.ended
+	*n = numbering{count: n.count + 1, ended: n.ended || endsFile, last: chunk}
+	return number, reached
+}
+
+// A run is one call of Run.
+type run struct {
+	*Checker
+	names map[string]bool
+	set   *crd.Set
+	// kept holds the chunks that the first pass decoded and found CRDs in.
+	kept       map[source.ChunkID][]*source.Document
+	definition map[*source.Document]*crd.Definition
+}
+
+func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error) {
+	r := &run{Checker: c, names: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
+	for _, file := range files {
+		r.names[file.Name] = true
+	}
+	var inputs []*crd.Definition
+	err := eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
+		if !chunk.MayContain(crd.Kind) {
+			return nil
+		}
+		return chunk.Decode()
+	}, func(chunk *source.Chunk, docs []*source.Document) error {
+		for _, doc := range docs {
+			if crd.Is(doc) {
+				definition := &crd.Definition{Doc: doc, Strictness: c.options.Strictness}
+				if old := c.old.find(doc, false); old != nil {
+					definition.Old = &crd.Definition{Doc: old}
+				}
+				inputs = append(inputs, definition)
+				r.definition[doc], r.kept[chunk.ID()] = definition, docs
+			}
+		}
+		return nil
+	})
+	r.set = crd.NewSet(inputs, c.definitions)
+	return r, err
+}
+
+func (r *run) decode(chunk *source.Chunk) []*source.Document {
+	if docs, found := r.kept[chunk.ID()]; found {
+		return docs
+	}
+	return chunk.Decode()
+}

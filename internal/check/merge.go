@@ -1,0 +1,42 @@
+package check
+
+import (
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
+)
+
+// merge joins the equal findings of several releases, and notes on each the
+// releases that it holds for.
+func merge(target release.Target, answers []*answer) []diag.Finding {
+	if len(target) == 1 {
+		return answers[0].findings
+	}
+	type identity struct {
+		severity            diag.Severity
+		rule                diag.Rule
+		field, path, says   string
+		line, column, count int
+	}
+	var merged []diag.Finding
+	var holdsFor []release.Target
+	indexOf := map[identity]int{}
+	for i, a := range answers {
+		repeats := map[identity]int{}
+		for _, f := range a.findings {
+			id := identity{f.Severity, f.Rule, f.Field, f.Path.String(), f.Sentence(), f.Line, f.Column, 0}
+			repeats[id]++
+			id.count = repeats[id]
+			index, known := indexOf[id]
+			if !known {
+				index, indexOf[id] = len(merged), len(merged)
+				merged, holdsFor = append(merged, f), append(holdsFor, nil)
+			}
+			merged[index].Folded = merged[index].Folded && f.Folded
+			holdsFor[index] = append(holdsFor[index], target[i])
+		}
+	}
+	for i := range merged {
+		merged[i].Releases = holdsFor[i].Names()
+	}
+	return merged
+}

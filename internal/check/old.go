@@ -1,0 +1,36 @@
+package check
+
+import (
+	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/write"
+)
+
+// oldObjects holds what the cluster is said to hold already.
+type oldObjects map[objectKey]*source.Document
+
+type objectKey struct {
+	group, kind, namespace, name string
+}
+
+func keyOf(doc *source.Document, namespaced bool) objectKey {
+	group, _ := doc.GroupVersion()
+	return objectKey{group, doc.Kind(), write.Namespace(doc.Namespace(), namespaced), doc.Name()}
+}
+
+// add files the object under both scopes, since its CRD may not be known yet.
+func (o oldObjects) add(doc *source.Document) {
+	if doc.Name() == "" {
+		return
+	}
+	for _, key := range []objectKey{keyOf(doc, true), keyOf(doc, false)} {
+		// Of two, the first by file name wins, so that the order of paths does not matter.
+		if rival := o[key]; rival == nil || doc.Chunk.File.Name <= rival.Chunk.File.Name {
+			o[key] = doc
+		}
+	}
+}
+
+// find returns the object that doc would replace, or nil.
+func (o oldObjects) find(doc *source.Document, namespaced bool) *source.Document {
+	return o[keyOf(doc, namespaced)]
+}

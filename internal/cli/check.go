@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+type checkFlags struct {
+	crds, old                    []string
+	kubernetes, validate, output string
+	stored, requireSchemas       bool
+}
+
+func newCheck() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Say what the API server would answer to CRDs and custom resources",
+		Long: `Check says what "kubectl create --validate=strict" would answer, without a cluster.
+
+PATH is a file, a directory with all the YAML and JSON files below it, or - for
+standard input. CRDs among the inputs are judged, and define kinds for all the
+other inputs.`,
+		Example: `  # CRDs and their resources, in any order
+  crdsmith check config/
+
+  # Resources, against CRDs that are kept elsewhere
+  crdsmith check --crds vendor/crds deploy/
+
+  # An update: transition rules and ratcheting
+  kubectl get backup nightly -o yaml | crdsmith check --crds crd.yaml --old - nightly.yaml
+
+  # What the server would keep, after pruning and defaulting
+  crdsmith check --crds crd.yaml --stored nightly.yaml`,
+		Args: needPaths,
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	f.StringArrayVar(&flags.crds, "crds", nil, "CRDs at `PATH` define kinds, and get no results of their own (repeatable)")
+	f.StringArrayVar(&flags.old, "old", nil, "objects at `PATH` are in the cluster, so inputs of the same name are updates (repeatable)")
+	addKubernetesFlag(cmd, &flags.kubernetes)
+	f.StringVar(&flags.validate, "validate", string(diag.Strict), "what an unknown field does, as in kubectl: strict, warn or ignore")
+	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.Formats(), "or"))
+	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
+	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it")
+	completeWith(cmd, "validate", string(diag.Strict), string(diag.Warn), string(diag.Ignore))
+	completeWith(cmd, "output", report.Formats()...)
+	return cmd
+}
+
+func addKubernetesFlag(cmd *cobra.Command, value *string) {
+	cmd.Flags().StringVar(value, "kubernetes", release.Newest.String(), "Kubernetes `RELEASE`, such as 1.34 or 1.34.2, or a range such as 1.34..1.37")
+	completeWith(cmd, "kubernetes", release.Minors()...)
+}
+
+func (f *checkFlags) options() (options check.Options, err error) {
+	options = check.Options{Stored: f.stored, RequireSchemas: f.requireSchemas}
+	if options.Target, err = release.Parse(f.kubernetes); err != nil {
+		return options, fmt.Errorf("--kubernetes: %w", err)
+	}
+	if options.Strictness, err = diag.ParseStrictness(f.validate); err != nil {
+		return options, fmt.Errorf("--validate: %w", err)
+	}
+	return options, nil
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	options, err := f.options()
+	if err != nil {
+		return err
+	}
+	if _, err := report.New(f.output, io.Discard, report.Options{}); err != nil {
+		return err // before standard input is waited for
+	}
+	finder := source.Finder{Stdin: cmd.InOrStdin()}
+	var inputs []*source.File
+	var errs [3]error
+	options.CRDs, errs[0] = finder.Find(f.crds)
+	options.Old, errs[1] = finder.Find(f.old)
+	inputs, errs[2] = finder.Find(paths)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return err
+	}
+
+	stdout, flush := buffered(cmd.OutOrStdout())
+	summary, err := f.check(cmd, stdout, options, inputs)
+	if err := cmp.Or(err, flush()); err != nil {
+		return err
+	}
+	if summary.Documents() == 0 {
+		cmd.PrintErrln("crdsmith: found no documents; of a directory, it reads the files that end in .yaml, .yml or .json")
+	}
+	if summary.Rejected > 0 {
+		return errFaults
+	}
+	return nil
+}
+
+func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.Options, inputs []*source.File) (summary diag.Summary, err error) {
+	screen := io.Discard
+	if isTerminal(cmd.ErrOrStderr()) {
+		screen = cmd.ErrOrStderr()
+	}
+	progress := showProgress(screen, progressDelay)
+	defer progress.end()
+
+	writer, err := report.New(f.output, progress.around(stdout), report.Options{Target: options.Target, Color: wantsColor(cmd.OutOrStdout())})
+	if err != nil {
+		return summary, err
+	}
+	if f.stored && f.output == "text" {
+		// Standard output must be YAML that kubectl accepts, and nothing else.
+		findings := report.NewText(progress.around(cmd.ErrOrStderr()), report.Options{Target: options.Target, Color: wantsColor(cmd.ErrOrStderr())})
+		writer = report.Stored{Writer: findings, Out: progress.around(stdout)}
+	}
+	checker, err := check.New(cmd.Context(), options)
+	if err != nil {
+		return summary, err
+	}
+	err = checker.Run(cmd.Context(), inputs, func(result *diag.Result) error {
+		summary.Add(result)
+		progress.documents.Add(1)
+		return writer.Write(result)
+	})
+	if err != nil {
+		return summary, err
+	}
+	return summary, writer.Close(summary)
+}

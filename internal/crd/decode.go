@@ -1,0 +1,149 @@
+package crd
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/shape"
+)
+
+var (
+	v1Shape     = shape.Of(reflect.TypeFor[extv1.CustomResourceDefinition]())
+	schemaShape = shape.Of(reflect.TypeFor[extv1.JSONSchemaProps]())
+)
+
+// decoded is a CRD after the server's decoding, defaulting and conversion.
+type decoded struct {
+	crd    *apiextensions.CustomResourceDefinition // nil if it cannot be decoded
+	faults shape.Faults
+}
+
+// decode is the same for all releases, so it runs once.
+func (d *Definition) decode() *decoded {
+	d.decodeOnce.Do(func() {
+		d.decoded.faults = v1Shape.Check(d.Doc, nil, d.Doc.Object)
+		faults := &d.decoded.faults
+		for i := range faults.Undecodable {
+			adviseOnType(&faults.Undecodable[i])
+		}
+		if len(faults.Undecodable) > 0 {
+			return
+		}
+		var err error
+		if d.decoded.crd, err = toInternal(d.Doc.Object); err != nil {
+			faults.Undecodable = []diag.Finding{diag.Errorf(diag.WrongType, nil, "the server cannot decode this CRD: %v", err)}
+		}
+	})
+	return &d.decoded
+}
+
+func toInternal(object map[string]any) (*apiextensions.CustomResourceDefinition, error) {
+	text, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	var external extv1.CustomResourceDefinition
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &external); err != nil {
+		return nil, err
+	}
+	extv1.SetObjectDefaults_CustomResourceDefinition(&external)
+	var internal apiextensions.CustomResourceDefinition
+	if err := extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &internal, nil); err != nil {
+		return nil, err
+	}
+	return &internal, nil
+}
+
+// keyFindings reports the keys that the server does not know.
+func (d *Definition) keyFindings(faults *shape.Faults) []diag.Finding {
+	var unknown []diag.Finding
+	for _, path := range faults.Unknown {
+		unknown = append(unknown, d.explainKey(path))
+	}
+	findings := d.Strictness.Apply(unknown)
+	for _, path := range faults.Unnoticed {
+		dropped := d.explainKey(path)
+		dropped.Severity, dropped.Rule = diag.Warning, diag.DroppedField
+		dropped.Message += ", and below items or additionalProperties the server drops it without a word"
+		findings = append(findings, dropped)
+	}
+	return findings
+}
+
+// foreignKeywords are what people bring along from JSON Schema and v1beta1.
+var foreignKeywords = map[string]string{
+	"const":                        "write enum with the one value",
+	"examples":                     "write example, with one value",
+	"readOnly":                     "remove it; a CEL rule self == oldSelf makes a field immutable",
+	"deprecated":                   "say it in the description",
+	"$id":                          "remove it",
+	"$defs":                        "write each definition out where it is used",
+	"$comment":                     "use description, or a YAML comment",
+	"if":                           "say it with a CEL rule under x-kubernetes-validations",
+	"propertyNames":                "check the keys with a CEL rule, such as self.all(k, k.matches('...'))",
+	"contains":                     "say it with a CEL rule, such as self.exists(x, ...)",
+	"x-kubernetes-patch-strategy":  "use x-kubernetes-list-type",
+	"x-kubernetes-patch-merge-key": "use x-kubernetes-list-type: map with x-kubernetes-list-map-keys",
+}
+
+var movedInV1 = map[string]string{
+	"spec.validation":                          "spec.versions[*].schema",
+	"spec.version":                             "spec.versions[*].name",
+	"spec.subresources":                        "spec.versions[*].subresources",
+	"spec.additionalPrinterColumns":            "spec.versions[*].additionalPrinterColumns",
+	"spec.conversion.webhookClientConfig":      "spec.conversion.webhook.clientConfig",
+	"spec.conversion.conversionReviewVersions": "spec.conversion.webhook.conversionReviewVersions",
+}
+
+func (d *Definition) explainKey(path diag.Path) diag.Finding {
+	finding, _ := explain.Unknown(d.Doc, v1Shape, path)
+	if home, moved := movedInV1[path.Dotted()]; moved {
+		return finding.WithRepair("that is v1beta1's layout; in v1 it belongs at %s", home)
+	}
+	place, inSchema := placeOf(path)
+	if !inSchema || len(place.Rest) != 1 {
+		return finding
+	}
+	key := path.Last()
+	finding.Message = "the schema of " + place.Subject + " has " + explain.Value(key) + ", which is not a keyword of CRD schemas"
+	value, _ := path.In(d.Doc.Object)
+	object, _ := value.(map[string]any)
+	similar, misspelt := explain.Closest(key, schemaShape.Fields())
+	switch {
+	case foreignKeywords[key] != "":
+		finding.Repair = foreignKeywords[key]
+	case object["type"] != nil && !misspelt:
+		finding.Repair = "if it is a field, put it under properties"
+	case misspelt:
+		return finding.WithRepair("did you mean %q?", similar)
+	default:
+		finding.Repair = "remove it"
+	}
+	return finding
+}
+
+// adviseOnType recognises JSON Schema's newer spellings.
+func adviseOnType(f *diag.Finding) {
+	place, inSchema := placeOf(f.Path)
+	if !inSchema {
+		return
+	}
+	f.Message = strings.Replace(f.Message, f.Path.String(), nameIn(place), 1)
+	switch keyword := place.Keyword(); {
+	case len(place.Rest) != 1:
+	case keyword == "type" && strings.HasSuffix(f.Message, "a list"):
+		f.Repair = "name one type; for null add nullable: true, and for integer or string use x-kubernetes-int-or-string: true"
+	case keyword == "required" && strings.Contains(f.Message, "boolean"):
+		f.Repair = "list the field's name under required in the schema of its parent"
+	case slices.Contains([]string{"exclusiveMinimum", "exclusiveMaximum"}, keyword):
+		f.Repair = "put the number in " + strings.ToLower(strings.TrimPrefix(keyword, "exclusive")) + ", and write " + keyword + ": true"
+	}
+}

@@ -1,0 +1,118 @@
+package crd
+
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/crdsmith/crdsmith/internal/release"
+)
+
+// A Version is one version of an accepted CRD, ready for resources. It is
+// safe for concurrent use.
+type Version struct {
+	Definition *Definition
+	CRD        *apiextensions.CustomResourceDefinition
+	Name       string
+	Schema     Schema // its Root is nil if the version has none
+
+	Namespaced   bool
+	Prunes       bool
+	Subresources apiextensions.CustomResourceSubresources
+
+	Structural *structural.Structural // nil if the schema is not
+	Validator  validation.SchemaValidator
+	// Rules compiles the CEL rules on first use. It returns nil if there are none.
+	Rules func() *cel.Validator
+}
+
+// Version compiles the named version, which the CRD must have, of a CRD that
+// the release accepts.
+func (d *Definition) Version(b *release.Behavior, name string) *Version {
+	memo, found := d.compiled.Load(name)
+	if !found {
+		memo, _ = d.compiled.LoadOrStore(name, &release.Memo[*Version]{})
+	}
+	return memo.(*release.Memo[*Version]).Get(b, func(b *release.Behavior) *Version {
+		version, err := d.compile(b, d.Judge(b).CRD, name)
+		if err != nil {
+			panic(fmt.Errorf("the server accepts the CRD but cannot serve it: %w", err))
+		}
+		return version
+	})
+}
+
+func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string) (*Version, error) {
+	v := &Version{
+		Definition: d, CRD: crd, Name: name,
+		Namespaced: crd.Spec.Scope == apiextensions.NamespaceScoped,
+		Prunes:     crd.Spec.PreserveUnknownFields == nil || !*crd.Spec.PreserveUnknownFields,
+		Schema:     d.SchemaOf(crd, name),
+	}
+	subresources, err := apiextensions.GetSubresourcesForVersion(crd, name)
+	if err != nil {
+		return nil, err
+	}
+	if subresources != nil {
+		v.Subresources = *subresources
+	}
+	var openAPI spec.Schema
+	if root := v.Schema.Root; root != nil {
+		// An error leaves a schema that validates but neither prunes nor defaults.
+		if s, err := structural.NewStructural(root); err == nil {
+			v.Structural = s.DeepCopy()
+			if err := defaulting.PruneDefaults(v.Structural); err != nil {
+				return nil, err
+			}
+		}
+		if err := validation.ConvertJSONSchemaPropsWithPostProcess(root, &openAPI, func(s *spec.Schema) error { return adapt(b, s) }); err != nil {
+			return nil, err
+		}
+	}
+	v.Validator = validation.NewSchemaValidatorFromOpenAPI(&openAPI)
+	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural, true, celconfig.PerCallLimit) })
+	return v, nil
+}
+
+// SchemaOf returns the schema of the named version.
+func (d *Definition) SchemaOf(crd *apiextensions.CustomResourceDefinition, version string) Schema {
+	if holder, err := apiextensions.GetSchemaForVersion(crd, version); err == nil && holder != nil {
+		for _, s := range d.Schemas(crd) {
+			if s.Root == holder.OpenAPIV3Schema {
+				return s
+			}
+		}
+	}
+	return Schema{}
+}
+
+// adapt makes the newest validator treat a node as the release does.
+func adapt(b *release.Behavior, s *spec.Schema) error {
+	if err := validation.StripUnsupportedFormatsPostProcessorForVersion(formatsVersion(b, s.Format))(s); err != nil {
+		return err
+	}
+	if len(s.Type) != 1 {
+		return nil
+	}
+	oddBound := s.Type[0] == "integer" && !(isInteger(s.Minimum) && isInteger(s.Maximum) && isInteger(s.MultipleOf))
+	if (oddBound || hasRangeFormat(s.Type[0], s.Format)) && !b.Has(release.NumberRanges) {
+		s.Format = ""
+		if oddBound {
+			// The validator holds bounds to the type only when there is just one.
+			s.Type = append(s.Type, s.Type[0])
+		}
+	}
+	return nil
+}
+
+func isInteger(bound *float64) bool {
+	return bound == nil || *bound == math.Trunc(*bound) && math.Abs(*bound) < math.MaxInt64
+}

@@ -1,0 +1,162 @@
+// Package diag defines what crdsmith reports: findings, the paths and
+// positions they point at, and the catalogue of rules they belong to.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Severity says whether the server refuses what a finding describes.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// An Anchor says which part of the entry at a path a finding is about.
+type Anchor int
+
+// The anchors.
+const (
+	AtValue Anchor = iota
+	AtKey
+	AtDocument // no single line is at fault
+)
+
+// A Position is a place in a file. Both numbers start at 1, and columns count
+// Unicode code points.
+type Position struct {
+	Line, Column int
+	Excerpt      Excerpt
+}
+
+// An Excerpt is a source line, or a window on a long one, with a marked span.
+type Excerpt struct {
+	Before, Marked, After string
+}
+
+// Related is another place that explains a finding.
+type Related struct {
+	File string
+	Position
+	Message string
+}
+
+// A Finding is one fault or remark.
+type Finding struct {
+	Severity Severity
+	Rule     Rule
+	Field    string // the server's spelling
+	Path     Path   // the same place in the user's document
+	Anchor   Anchor
+	Position // zero until the finding is located
+
+	Message string // one plain sentence
+	Repair  string // what to do about it, where that is known
+	Server  string // the server's own words, where it has any
+	Related []Related
+
+	// Folded marks a consequence of another finding, whose repair also
+	// removes this one. Formats for people leave it out.
+	Folded bool
+	// Releases lists where the finding holds, when several were checked.
+	Releases []string
+}
+
+// Errorf returns an error finding at path.
+func Errorf(rule Rule, path Path, format string, args ...any) Finding {
+	return Finding{Severity: Error, Rule: rule, Path: path, Field: path.Dotted(), Message: fmt.Sprintf(format, args...)}
+}
+
+// Warningf returns a warning at path.
+func Warningf(rule Rule, path Path, format string, args ...any) Finding {
+	finding := Errorf(rule, path, format, args...)
+	finding.Severity = Warning
+	return finding
+}
+
+// WithRepair returns the finding with its repair set.
+func (f Finding) WithRepair(format string, args ...any) Finding {
+	f.Repair = fmt.Sprintf(format, args...)
+	return f
+}
+
+// At returns the finding with its anchor set.
+func (f Finding) At(anchor Anchor) Finding {
+	f.Anchor = anchor
+	return f
+}
+
+// Sentence joins message and repair, for formats that have one text a finding.
+func (f Finding) Sentence() string {
+	if f.Repair == "" {
+		return f.Message
+	}
+	return f.Message + "; " + f.Repair
+}
+
+// FirstError returns the first error that is no consequence of another, or nil.
+func FirstError(findings []Finding) *Finding {
+	var first *Finding
+	for i := range findings {
+		if f := &findings[i]; f.Severity == Error && (first == nil || first.Folded && !f.Folded) {
+			first = f
+		}
+	}
+	return first
+}
+
+// Sort orders findings by position, with remarks on the whole document last.
+// The order is total, because upstream gathers errors in map order.
+func Sort(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.Anchor/AtDocument, b.Anchor/AtDocument),
+			cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column),
+			cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Field, b.Field),
+			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server),
+		)
+	})
+}
+
+// Strictness is kubectl's --validate: what becomes of an unknown field.
+type Strictness string
+
+// The levels of strictness.
+const (
+	Strict Strictness = "strict"
+	Warn   Strictness = "warn"
+	Ignore Strictness = "ignore"
+)
+
+// ParseStrictness reads a value of --validate as kubectl does.
+func ParseStrictness(text string) (Strictness, error) {
+	switch text {
+	case "", "strict", "true":
+		return Strict, nil
+	case "warn":
+		return Warn, nil
+	case "ignore", "false":
+		return Ignore, nil
+	}
+	return "", fmt.Errorf("unknown validation level %q: use strict, warn or ignore", text)
+}
+
+// Apply turns errors about unknown fields into what the level asks for.
+func (s Strictness) Apply(unknown []Finding) []Finding {
+	switch s {
+	case Ignore:
+		return nil
+	case Warn:
+		for i := range unknown {
+			unknown[i].Severity = Warning
+			unknown[i].Message += ", so the server drops it"
+		}
+	case Strict:
+	}
+	return unknown
+}

@@ -1,0 +1,52 @@
+package diag
+
+import "slices"
+
+// A Rule is the stable name of a kind of finding.
+type Rule string
+
+// A Topic groups rules in the catalogue.
+type Topic string
+
+// The topics, in the catalogue's order.
+const (
+	OnInput       Topic = "Reading the input"
+	OnResources   Topic = "Resources"
+	OnDefinitions Topic = "CustomResourceDefinitions"
+	OnSchemas     Topic = "Schemas"
+)
+
+// Topics lists the topics in the catalogue's order.
+var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas}
+
+// An Entry explains a rule. Its texts may use Markdown code spans.
+type Entry struct {
+	Rule    Rule
+	Topic   Topic
+	Summary string
+	Detail  string
+}
+
+var catalogue []Entry
+
+// define is the only way to make a rule, so none can lack an explanation.
+func define(topic Topic, rule Rule, summary, detail string) Rule {
+	catalogue = append(catalogue, Entry{rule, topic, summary, detail})
+	return rule
+}
+
+// Catalogue returns every rule's entry, by topic.
+func Catalogue() []Entry {
+	return slices.SortedStableFunc(slices.Values(catalogue), func(a, b Entry) int {
+		return slices.Index(Topics, a.Topic) - slices.Index(Topics, b.Topic)
+	})
+}
+
+// Lookup returns the entry of the named rule.
+func Lookup(rule Rule) (Entry, bool) {
+	i := slices.IndexFunc(catalogue, func(e Entry) bool { return e.Rule == rule })
+	if i < 0 {
+		return Entry{}, false
+	}
+	return catalogue[i], true
+}

@@ -1,0 +1,32 @@
+package diag
+
+// Rules about files, and about finding the CRD for a document.
+var (
+	Syntax = define(OnInput, "syntax",
+		"kubectl cannot read the file or document.",
+		"The text is not valid YAML or JSON, or a document is not an object with `apiVersion` and `kind`. kubectl stops reading a file at a YAML or JSON error, so nothing after it in that file is checked. kubectl also refuses content on a `---` line, although YAML allows it.")
+	Limit = define(OnInput, "limit",
+		"The input is past a size limit.",
+		"The API server refuses a request body over 3 MiB, measured as JSON. Split the object, or move large data out of it.")
+	DuplicateKey = define(OnInput, "duplicate-key",
+		"A key appears twice in one object.",
+		"kubectl keeps the last value and drops the others before the server sees them, so not even strict validation notices. A merge key (`<<`) written after a key replaces that key in the same way. Remove one of the two.")
+	LostContent = define(OnInput, "lost-content",
+		"kubectl silently ignores part of the file.",
+		"kubectl splits a file at `---` lines only and reads one YAML document from each part, so a document that follows `...` is never sent. It also takes any object with a top-level `items` for a list, and sends the items in place of the object.")
+	NoSchema = define(OnInput, "no-schema",
+		"No CRD defines this kind.",
+		"The document was skipped. Name its CRD among the inputs or under `--crds`. With `--require-schemas` the document is rejected.")
+	VersionNotServed = define(OnInput, "version-not-served",
+		"The kind is known, but not in this version.",
+		"The server answers 404 for a version that the CRD does not list or that has `served: false`, and for an API version that the release does not have. Change `apiVersion` to a served one.")
+	DefinitionRefused = define(OnInput, "definition-refused",
+		"The CRD of this kind would be refused.",
+		"A cluster cannot hold the CRD, so it cannot hold the resource either. The finding points at the first fault in the CRD; check the CRD itself to see them all.")
+	DefinitionConflict = define(OnInput, "definition-conflict",
+		"Two different CRDs claim one name or kind.",
+		"A cluster holds one CRD for each name. Within a group it gives a kind or resource name to the first CRD that asks, and never serves the second. Resources are checked against one of them: a CRD that the server accepts before one it refuses, an input before `--crds`, and then the first by file name.")
+	InternalError = define(OnInput, "internal-error",
+		"The check of this document crashed.",
+		"Code that crdsmith shares with the API server panicked on this document, which usually means that a server answers it with status 500. The other documents are still checked. Please report it with the input.")
+)

@@ -1,0 +1,73 @@
+package release
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+type featureSet uint64
+
+// A Behavior answers questions about one release and remembers which were
+// asked. Releases that give the same answers behave alike for that input, so
+// ask only about a feature that the input uses. It is for one goroutine.
+type Behavior struct{ has, asked featureSet }
+
+// Behavior returns what r does.
+func (r Release) Behavior() *Behavior {
+	var b Behavior
+	for feature := range featureCount {
+		if r.compare(table[feature].since) >= 0 {
+			b.has |= 1 << feature
+		}
+	}
+	return &b
+}
+
+// Has reports whether the release has the feature.
+func (b *Behavior) Has(feature Feature) bool {
+	b.asked |= 1 << feature
+	return b.has&(1<<feature) != 0
+}
+
+// Compatibility returns the version at which upstream's versioned libraries
+// and formats hold the feature. A server stays compatible with the release
+// before it, so that it can be rolled back.
+func (f Feature) Compatibility() *version.Version {
+	return version.MajorMinor(1, uint(table[f].since.minor-1))
+}
+
+// CompatibilityBefore returns the last version without the feature.
+func (f Feature) CompatibilityBefore() *version.Version {
+	return f.Compatibility().SubtractMinor(1)
+}
+
+// A Memo computes a value once for all releases that behave alike for it.
+// It is safe for concurrent use.
+type Memo[T any] struct {
+	mutex   sync.Mutex
+	entries []memoEntry[T]
+}
+
+type memoEntry[T any] struct {
+	Behavior
+	value T
+}
+
+// Get returns the value for b, which then counts as having been asked
+// whatever the value depends on.
+func (m *Memo[T]) Get(b *Behavior, compute func(*Behavior) T) T {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for _, entry := range m.entries {
+		if entry.has&entry.asked == b.has&entry.asked {
+			b.asked |= entry.asked
+			return entry.value
+		}
+	}
+	fresh := Behavior{has: b.has}
+	value := compute(&fresh)
+	m.entries = append(m.entries, memoEntry[T]{fresh, value})
+	b.asked |= fresh.asked
+	return value
+}

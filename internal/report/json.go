@@ -1,0 +1,106 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// The keys below are a promise to scripts: add to them, and never change one.
+
+type jsonResult struct {
+	File       string         `json:"file"`
+	Document   int            `json:"document"`
+	Line       int            `json:"line"`
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Namespace  string         `json:"namespace"`
+	Name       string         `json:"name"`
+	Verdict    diag.Verdict   `json:"verdict"`
+	Findings   []jsonFinding  `json:"findings"`
+	Stored     map[string]any `json:"stored,omitempty"`
+}
+
+type jsonFinding struct {
+	Severity      diag.Severity `json:"severity"`
+	Rule          diag.Rule     `json:"rule"`
+	Field         string        `json:"field"`
+	Path          diag.Path     `json:"path"`
+	Message       string        `json:"message"`
+	ServerMessage string        `json:"serverMessage,omitempty"`
+	Line          int           `json:"line"`
+	Column        int           `json:"column"`
+	Related       []jsonRelated `json:"related,omitempty"`
+	Consequence   bool          `json:"consequence,omitempty"`
+	Releases      []string      `json:"releases,omitempty"`
+}
+
+type jsonRelated struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+}
+
+type jsonSummary struct {
+	Accepted int `json:"accepted"`
+	Rejected int `json:"rejected"`
+	Skipped  int `json:"skipped"`
+}
+
+// jsonWriter writes one JSON object, with a line for each result.
+type jsonWriter struct {
+	out     io.Writer
+	started bool
+	buffer  bytes.Buffer
+}
+
+const jsonOpening = `{"results": [`
+
+func (w *jsonWriter) Write(result *diag.Result) error {
+	findings := make([]jsonFinding, len(result.Findings))
+	for i, f := range result.Findings {
+		findings[i] = jsonFinding{
+			Severity: f.Severity, Rule: f.Rule, Field: f.Field, Path: append(diag.Path{}, f.Path...),
+			Message: f.Sentence(), ServerMessage: f.Server, Line: f.Line, Column: f.Column,
+			Consequence: f.Folded, Releases: f.Releases,
+		}
+		for _, r := range f.Related {
+			findings[i].Related = append(findings[i].Related, jsonRelated{r.File, r.Line, r.Column, r.Message})
+		}
+	}
+	before := ",\n"
+	if !w.started {
+		w.started, before = true, jsonOpening+"\n"
+	}
+	return writeJSON(w.out, &w.buffer, before, jsonResult{
+		File: result.File, Document: result.Document, Line: result.Line,
+		APIVersion: result.APIVersion, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
+		Verdict: result.Verdict, Findings: findings, Stored: result.Stored,
+	}, "")
+}
+
+func (w *jsonWriter) Close(summary diag.Summary) error {
+	before := "\n"
+	if !w.started {
+		before = jsonOpening
+	}
+	return writeJSON(w.out, &w.buffer, before+`], "summary": `, jsonSummary{summary.Accepted, summary.Rejected, summary.Skipped}, "}\n")
+}
+
+// writeJSON writes a value on one line, between two texts.
+func writeJSON[T any](out io.Writer, buffer *bytes.Buffer, before string, value T, after string) error {
+	buffer.Reset()
+	buffer.WriteString(before)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	buffer.Truncate(buffer.Len() - len("\n"))
+	buffer.WriteString(after)
+	_, err := out.Write(buffer.Bytes())
+	return err
+}

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
+)
+
+// Text writes findings for people, one for each cause.
+type Text struct {
+	palette
+	out    io.Writer
+	target release.Target
+}
+
+// NewText returns a writer of the text format.
+func NewText(out io.Writer, options Options) *Text {
+	return &Text{palette: palette(options.Color), out: out, target: options.Target}
+}
+
+func (t *Text) Write(result *diag.Result) error {
+	var text strings.Builder
+	for i := range result.Findings {
+		if f := &result.Findings[i]; !f.Folded {
+			t.finding(&text, result, f)
+		}
+	}
+	if text.Len() == 0 {
+		return nil
+	}
+	_, err := io.WriteString(t.out, text.String())
+	return err
+}
+
+func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Finding) {
+	color := yellow
+	if f.Severity == diag.Error {
+		color = red
+	}
+	tag := "[" + string(f.Rule) + "]"
+	if f.Releases != nil && !slices.Equal(f.Releases, t.target.Names()) {
+		tag = "(on " + release.Span(f.Releases) + ") " + tag
+	}
+	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.File, f.Position)+":"),
+		t.paint(color, string(f.Severity)+":"), Printable(f.Message), t.paint(faint, tag))
+	t.excerpt(text, f.Position, color)
+	if f.Repair != "" {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(green, "help:"), Printable(f.Repair))
+	}
+	for _, related := range f.Related {
+		fmt.Fprintf(text, "  %s %s %s\n", t.paint(bold, place(related.File, related.Position)+":"), t.paint(cyan, "note:"), Printable(related.Message))
+		t.excerpt(text, related.Position, cyan)
+	}
+	text.WriteByte('\n')
+}
+
+func place(file string, position diag.Position) string {
+	if file == "-" {
+		file = "<stdin>"
+	}
+	return fmt.Sprintf("%s:%d:%d", Printable(file), position.Line, position.Column)
+}
+
+func (t *Text) excerpt(text *strings.Builder, position diag.Position, color style) {
+	if position.Excerpt == (diag.Excerpt{}) {
+		return
+	}
+	show := func(part string) string { return Printable(strings.ReplaceAll(part, "\t", "    ")) }
+	before, marked, after := show(position.Excerpt.Before), show(position.Excerpt.Marked), show(position.Excerpt.After)
+	number := fmt.Sprintf("%5s", strconv.Itoa(position.Line))
+	fmt.Fprintf(text, "%s %s\n%s %s%s\n",
+		t.paint(faint, number+" |"), before+marked+after,
+		t.paint(faint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", cells(before)),
+		t.paint(color, strings.Repeat("^", max(cells(marked), 1))))
+}
+
+// Close writes the summary line.
+func (t *Text) Close(summary diag.Summary) error {
+	count := func(n int, verdict string, color style) string {
+		text := strconv.Itoa(n) + " " + verdict
+		if n == 0 {
+			return text
+		}
+		return t.paint(color, text)
+	}
+	counts := []string{count(summary.Accepted, "accepted", green), count(summary.Rejected, "rejected", red), count(summary.Skipped, "skipped", yellow)}
+	if summary.Warnings > 0 {
+		counts = append(counts, t.paint(yellow, explain.Count(summary.Warnings, "warning")))
+	}
+	_, err := fmt.Fprintf(t.out, "%s on Kubernetes %s: %s\n", explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
+	return err
+}

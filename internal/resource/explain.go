@@ -1,0 +1,296 @@
+package resource
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	openapierrors "k8s.io/kube-openapi/pkg/validation/errors"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/schema"
+)
+
+// explainSchemaErrors words the validator's errors. The server's form of each
+// stands at the same index in errs.
+func (a *attempt) explainSchemaErrors(raw []error, errs field.ErrorList) []diag.Finding {
+	findings := make([]diag.Finding, len(errs))
+	for i, err := range errs {
+		if keyword, isKeyword := errors.AsType[*openapierrors.Validation](raw[i]); isKeyword {
+			findings[i] = a.explainKeyword(keyword, err)
+		} else {
+			findings[i] = a.explainPathless(err)
+		}
+	}
+	a.foldConsequences(findings)
+	return findings
+}
+
+// foldConsequences leaves one finding for each cause. A value of the wrong
+// type fails all its other checks too, and a failed anyOf or oneOf comes with
+// the faults against one arbitrary alternative.
+func (a *attempt) foldConsequences(findings []diag.Finding) {
+	lead := map[string]int{}
+	rank := func(f *diag.Finding) int {
+		return slices.Index([]diag.Rule{diag.Junctor, diag.Enum, diag.WrongType}, f.Rule)*2 + strings.Count(f.Message, " or ")%2
+	}
+	failedJunctor := map[string]bool{}
+	for i := range findings {
+		f := &findings[i]
+		key := f.Path.String()
+		failedJunctor[key] = failedJunctor[key] || f.Rule == diag.Junctor && !strings.Contains(f.Server, "(allOf)")
+		if best, found := lead[key]; rank(f) > 1 && (!found || rank(f) > rank(&findings[best]) || rank(f) == rank(&findings[best]) && f.Message < findings[best].Message) {
+			lead[key] = i
+		}
+	}
+	for i := range findings {
+		f := &findings[i]
+		best, found := lead[f.Path.String()]
+		f.Folded = f.Folded || found && best != i || strings.Contains(f.Server, "(allOf)") && len(findings) > 1
+		if f.Rule == diag.Required && failedJunctor[f.Path.Parent().String()] {
+			f.Folded = f.Folded || !slices.Contains(a.schemaAt(f.Path.Parent()).Required, f.Path.Last())
+		}
+	}
+}
+
+// schemaAt returns the schema of a value, which is empty if it has none.
+func (a *attempt) schemaAt(path diag.Path) *schema.Props {
+	if node, _ := schema.Describing(a.Version.Schema.Root, path); node != nil {
+		return node
+	}
+	return &schema.Props{}
+}
+
+// locateKeyword tells apart the fields that share the server's dotted spelling.
+func (a *attempt) locateKeyword(err *openapierrors.Validation) diag.Path {
+	return diag.Resolve(a.object, strings.TrimPrefix(err.Name, "."), func(path diag.Path) bool {
+		value, found := path.In(a.object)
+		switch err.Code() {
+		case openapierrors.RequiredFailCode:
+			return !found && slices.Contains(a.schemaAt(path.Parent()).Required, path.Last())
+		case openapierrors.InvalidTypeCode:
+			return found && (reflect.DeepEqual(err.Value, value) || err.Value == jsonType(value))
+		case openapierrors.PatternFailCode, openapierrors.EnumFailCode, openapierrors.TooLongFailCode, openapierrors.TooShortFailCode:
+			return found && reflect.DeepEqual(value, err.Value)
+		case openapierrors.MinFailCode, openapierrors.MaxFailCode, openapierrors.MultipleOfFailCode:
+			return found && fmt.Sprint(value) == fmt.Sprint(err.Value)
+		}
+		return found
+	})
+}
+
+func jsonType(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case bool:
+		return "boolean"
+	case string:
+		return "string"
+	case int64:
+		return "integer"
+	case float64:
+		return "number"
+	case []any:
+		return "array"
+	}
+	return "object"
+}
+
+func (a *attempt) explainKeyword(raw *openapierrors.Validation, err *field.Error) diag.Finding {
+	path := a.locateKeyword(raw)
+	value, _ := path.In(a.object)
+	f := explain.FromServer(diag.Range, path, err)
+	subject := explain.Subject(path)
+	_, demand, _ := strings.Cut(strings.TrimPrefix(raw.Error(), raw.Name), "in body ")
+	demand = strings.Replace(demand, "should", "must", 1)
+
+	switch raw.Code() {
+	case openapierrors.RequiredFailCode:
+		f.Rule, f.Folded = diag.Required, a.meant[path.String()]
+		if _, written := path.In(a.Doc.Object); written {
+			f.Message, f.Repair = subject+" is required, and null counts as missing", "give it a value"
+		} else if node := a.schemaAt(path); len(node.Enum) > 0 {
+			f.Repair = "set it to " + explain.List(spellAll(node.Enum), "or")
+		}
+	case openapierrors.InvalidTypeCode:
+		a.explainType(&f, value, strings.TrimPrefix(strings.SplitN(demand, ":", 2)[0], "must be of type "))
+	case openapierrors.EnumFailCode:
+		f.Rule = diag.Enum
+		f.Message = fmt.Sprintf("%s is %s, but must be %s", subject, explain.Value(value), explain.List(spellAll(raw.Values), "or"))
+		f.Repair = enumRepair(value, raw.Values)
+	case openapierrors.PatternFailCode:
+		f.Rule = diag.Pattern
+		pattern := strings.TrimSuffix(strings.TrimPrefix(demand, "must match '"), "'")
+		f.Message = fmt.Sprintf("%s is %s, which does not match the pattern %s", subject, explain.Value(value), explain.Shorten(pattern, 200))
+	case openapierrors.TooLongFailCode, openapierrors.TooShortFailCode:
+		text, _ := value.(string)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, utf8.RuneCountInString(text), "character", demand)
+	case openapierrors.MaxItemsFailCode, openapierrors.MinItemsFailCode:
+		items, _ := value.([]any)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(items), "item", demand)
+	case openapierrors.TooManyPropertiesCode, openapierrors.TooFewPropertiesCode:
+		object, _ := value.(map[string]any)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(object), "field", demand)
+	case openapierrors.MinFailCode, openapierrors.MaxFailCode, openapierrors.MultipleOfFailCode:
+		f.Message = fmt.Sprintf("%s is %s, but %s", subject, explain.Value(value), plainBounds.Replace(demand))
+		if typed, unquoted := a.Doc.Unquoted(path, diag.AtValue); unquoted && len(typed) > 1 && typed[0] == '0' && typed[1] != '.' {
+			f.Repair = fmt.Sprintf("YAML reads %s as %s, because of its leading zero", typed, explain.Value(value))
+		}
+	case openapierrors.UnallowedPropertyCode:
+		key, _ := raw.Value.(string)
+		f.Rule, f.Path, f.Anchor = diag.UnknownField, path.Key(key), diag.AtKey
+		f.Message = fmt.Sprintf("%s is not allowed, because %s has additionalProperties: false", f.Path, subject)
+	default:
+		f.Message = subject + " " + demand
+	}
+	a.noteDefault(&f)
+	return f
+}
+
+var (
+	plainBounds = strings.NewReplacer("less than or equal to", "at most", "greater than or equal to", "at least")
+	lengthLimit = regexp.MustCompile(`at (?:most|least) \d+`)
+)
+
+func lengthMessage(subject string, length int, unit, demand string) string {
+	return fmt.Sprintf("%s has %s, but must have %s", subject, explain.Count(length, unit), lengthLimit.FindString(demand))
+}
+
+// noteDefault says so when the value at fault is not the user's.
+func (a *attempt) noteDefault(f *diag.Finding) {
+	if _, written := f.Path.In(a.Doc.Object); written || f.Rule == diag.Required {
+		return
+	}
+	if f.Path.Dotted() == "metadata.name" {
+		f.Repair = "the server makes the name from generateName and five random characters"
+	} else if node, at := schema.Describing(a.Version.Schema.Root, f.Path); node != nil && node.Default != nil {
+		f.Related = append(f.Related, a.relateToSchema(at.Key("default"), "the value is this default"))
+	}
+}
+
+func (a *attempt) relateToSchema(path diag.Path, message string) diag.Related {
+	return a.Version.Definition.Doc.Relate(a.Version.Schema.Path.Join(path), diag.AtValue, message)
+}
+
+var formatExamples = map[string]string{
+	"date": "2026-01-31", "date-time": "2026-01-31T09:30:00Z", "datetime": "2026-01-31T09:30:00Z", "duration": "1h30m",
+	"ipv4": "192.0.2.1", "ipv6": "2001:db8::1", "cidr": "192.0.2.0/24", "mac": "00:00:5e:00:53:01",
+	"uri": "https://example.com/path", "email": "name@example.com", "hostname": "host.example.com",
+	"uuid": "123e4567-e89b-42d3-a456-426614174000", "byte": "aGVsbG8=",
+}
+
+// explainType sorts out the validator's one error for types and formats.
+func (a *attempt) explainType(f *diag.Finding, value any, wanted string) {
+	types := strings.Split(wanted, ",")
+	if !slices.Contains(schema.Types, types[0]) {
+		declared := a.schemaAt(f.Path).Type
+		if _, isText := value.(string); isText || declared == "" {
+			f.Rule, f.Message = diag.Format, fmt.Sprintf("%s is %s, which does not have the format %s", f.Path, explain.Value(value), wanted)
+			if example := formatExamples[wanted]; example != "" {
+				f.Repair = "write it like " + example
+			}
+			return
+		}
+		types = []string{declared}
+	}
+	wrong := explain.WrongType(a.Doc, f.Path, value, types...)
+	f.Rule, f.Message, f.Repair = wrong.Rule, wrong.Message, wrong.Repair
+}
+
+func spellAll[T any](values []T) []string {
+	spelt := make([]string, len(values))
+	for i, value := range values {
+		spelt[i] = explain.Value(value)
+	}
+	return spelt
+}
+
+func enumRepair(value any, allowed []any) string {
+	text, isText := value.(string)
+	var words []string
+	for _, option := range allowed {
+		if word, isWord := option.(string); isWord {
+			words = append(words, word)
+		}
+	}
+	if similar, found := explain.Closest(text, words); isText && found {
+		return fmt.Sprintf("did you mean %q?", similar)
+	}
+	return ""
+}
+
+var (
+	junctorError = regexp.MustCompile(`^(".*") must (?:not )?validate .*?\((anyOf|oneOf|allOf|not)\)(.*)$`)
+	rangeError   = regexp.MustCompile(`^(.*) value must be of type (\w+) (?:with format (\w+)|\(default format\)) in (.*)$`)
+)
+
+// explainPathless reads the place out of errors that the server gives without one.
+func (a *attempt) explainPathless(err *field.Error) diag.Finding {
+	if match := junctorError.FindStringSubmatch(err.Detail); match != nil {
+		name, _ := strconv.Unquote(match[1])
+		path := diag.Resolve(a.object, strings.TrimPrefix(name, "."), nil)
+		f := explain.FromServer(diag.Junctor, path, err)
+		f.Message = explain.Subject(path) + " " + a.junctorDemand(path, match[2], strings.Contains(match[3], "alternatives"))
+		if _, at := schema.Describing(a.Version.Schema.Root, path); match[2] != schema.AllOf {
+			f.Related = []diag.Related{a.relateToSchema(at.Key(match[2]), "the "+match[2]+" is here")}
+		}
+		return f
+	}
+	if match := rangeError.FindStringSubmatch(err.Detail); match != nil {
+		path := diag.Resolve(a.object, match[4], nil)
+		f := explain.FromServer(diag.Format, path, err)
+		value, _ := path.In(a.object)
+		kind := cmp.Or(match[3], "int64")
+		f.Message = fmt.Sprintf("%s is %s, which does not fit the format %s", path, explain.Value(value), kind)
+		if match[1] != "Checked" {
+			f.Message = fmt.Sprintf("no value of %s is accepted, because a bound in its schema does not fit the format %s", path, kind)
+			f.Repair = "correct the CRD's minimum, maximum or multipleOf"
+		}
+		return f
+	}
+	return explain.FromServer(diag.Junctor, nil, err)
+}
+
+func (a *attempt) junctorDemand(path diag.Path, junctor string, several bool) string {
+	node := a.schemaAt(path)
+	fields := explain.List(requiredChoices(map[string][]schema.Props{schema.OneOf: node.OneOf, schema.AnyOf: node.AnyOf}[junctor]), "or")
+	switch {
+	case junctor == schema.Not:
+		return "matches what its schema forbids with not"
+	case junctor == schema.AllOf:
+		return "does not match all parts of its allOf"
+	case several && fields != "":
+		return "may have only one of " + fields
+	case several:
+		return "matches several alternatives of its oneOf, but must match exactly one"
+	case fields != "":
+		return "needs one of " + fields
+	}
+	return "matches no alternative of its " + junctor
+}
+
+// requiredChoices names the alternatives, if they differ in which fields they need.
+func requiredChoices(branches []schema.Props) []string {
+	var choices []string
+	for _, branch := range branches {
+		if len(branch.Required) == 0 && branch.Not == nil {
+			return nil
+		}
+		if choice := strings.Join(branch.Required, "+"); choice != "" && !slices.Contains(choices, choice) {
+			choices = append(choices, choice)
+		}
+	}
+	if len(choices) < 2 {
+		return nil
+	}
+	return choices
+}

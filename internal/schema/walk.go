@@ -1,0 +1,171 @@
+// Package schema walks the OpenAPI schemas of a CRD and names their parts.
+package schema
+
+import (
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// Props is a schema, in the form that v1 and v1beta1 are both converted to.
+type Props = apiextensions.JSONSchemaProps
+
+// The keywords that hold other schemas, and some that are often named.
+const (
+	Properties           = "properties"
+	Items                = "items"
+	AdditionalProperties = "additionalProperties"
+	AllOf                = "allOf"
+	AnyOf                = "anyOf"
+	OneOf                = "oneOf"
+	Not                  = "not"
+
+	Validations     = "x-kubernetes-validations"
+	IntOrString     = "x-kubernetes-int-or-string"
+	PreserveUnknown = "x-kubernetes-preserve-unknown-fields"
+	Embedded        = "x-kubernetes-embedded-resource"
+	ListType        = "x-kubernetes-list-type"
+	ListMapKeys     = "x-kubernetes-list-map-keys"
+	MapType         = "x-kubernetes-map-type"
+)
+
+// Types lists the types that a schema can have.
+var Types = []string{"array", "boolean", "integer", "number", "object", "string"}
+
+// IsJunctor reports whether the keyword combines checks on one value.
+func IsJunctor(keyword string) bool {
+	return keyword == AllOf || keyword == AnyOf || keyword == OneOf || keyword == Not
+}
+
+// A Node is a schema together with its place in the root schema.
+type Node struct {
+	*Props
+	Parent    *Node
+	Keyword   string // under which the parent holds it
+	Name      string // of a property
+	Index     int    // in a junctor's list
+	InJunctor bool
+}
+
+// Path leads from the root schema to the node, as the file has it.
+func (n *Node) Path() diag.Path {
+	switch n.Keyword {
+	case "":
+		return nil
+	case Properties:
+		return n.Parent.Path().Key(Properties, n.Name)
+	case AllOf, AnyOf, OneOf:
+		return n.Parent.Path().Key(n.Keyword).Index(n.Index)
+	}
+	return n.Parent.Path().Key(n.Keyword)
+}
+
+// Subject names the field that the node describes.
+func (n *Node) Subject() string { return Split(n.Path()).Subject }
+
+// Walk visits every node, parents first and siblings in no fixed order.
+func Walk(root *Props, visit func(*Node)) {
+	if root != nil {
+		walk(&Node{Props: root}, visit, false)
+	}
+}
+
+// Edit is Walk for a visitor that changes the nodes.
+func Edit(root *Props, visit func(*Node)) {
+	if root != nil {
+		walk(&Node{Props: root}, visit, true)
+	}
+}
+
+// Has reports whether any node satisfies the test.
+func Has(root *Props, test func(*Node) bool) (found bool) {
+	Walk(root, func(n *Node) { found = found || test(n) })
+	return found
+}
+
+func walk(n *Node, visit func(*Node), writeBack bool) {
+	visit(n)
+	descend := func(child *Props, keyword, name string, index int) {
+		if child != nil {
+			walk(&Node{child, n, keyword, name, index, n.InJunctor || IsJunctor(keyword)}, visit, writeBack)
+		}
+	}
+	for name, property := range n.Properties {
+		if descend(&property, Properties, name, 0); writeBack {
+			n.Properties[name] = property
+		}
+	}
+	descend(ItemsOf(n.Props), Items, "", 0)
+	descend(ValuesOf(n.Props), AdditionalProperties, "", 0)
+	for i := range n.AllOf {
+		descend(&n.AllOf[i], AllOf, "", i)
+	}
+	for i := range n.AnyOf {
+		descend(&n.AnyOf[i], AnyOf, "", i)
+	}
+	for i := range n.OneOf {
+		descend(&n.OneOf[i], OneOf, "", i)
+	}
+	descend(n.Not, Not, "", 0)
+}
+
+// ItemsOf returns the schema of a list's items, or nil.
+func ItemsOf(s *Props) *Props {
+	if s == nil || s.Items == nil {
+		return nil
+	}
+	return s.Items.Schema
+}
+
+// ValuesOf returns the schema of a map's values, or nil.
+func ValuesOf(s *Props) *Props {
+	if s == nil || s.AdditionalProperties == nil {
+		return nil
+	}
+	return s.AdditionalProperties.Schema
+}
+
+// Preserves reports whether the node keeps fields that it does not declare.
+func Preserves(s *Props) bool {
+	return s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields
+}
+
+// Child returns the schema of a value's field or item, and the path to it
+// from the value's schema. The schema is nil if there is none.
+func Child(s *Props, step diag.Step) (*Props, diag.Path) {
+	if step.IsIndex {
+		return ItemsOf(s), diag.Keys(Items)
+	}
+	if property, declared := s.Properties[step.Key]; declared {
+		return &property, diag.Keys(Properties, step.Key)
+	}
+	return ValuesOf(s), diag.Keys(AdditionalProperties)
+}
+
+// Describing returns the schema of the value at a path of an object, or nil,
+// and the path to that schema.
+func Describing(root *Props, value diag.Path) (*Props, diag.Path) {
+	var path diag.Path
+	for _, step := range value {
+		if root == nil {
+			break
+		}
+		var hop diag.Path
+		root, hop = Child(root, step)
+		path = append(path, hop...)
+	}
+	return root, path
+}
+
+// ImpliedType returns the type that a node's keywords are meant for, or "".
+func ImpliedType(s *Props) string {
+	switch {
+	case len(s.Properties) > 0 || s.AdditionalProperties != nil || len(s.Required) > 0:
+		return "object"
+	case s.Items != nil || s.MinItems != nil || s.MaxItems != nil:
+		return "array"
+	case s.Pattern != "" || s.MinLength != nil || s.MaxLength != nil:
+		return "string"
+	}
+	return ""
+}

@@ -1,0 +1,44 @@
+package source
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// A Chunk is the text that kubectl hands to a decoder in one piece: what lies
+// between two --- lines, or one of several JSON values.
+type Chunk struct {
+	File         *File
+	Text         []byte
+	Line, Column int // where Text starts
+	IsJSON       bool
+
+	fault *diag.Finding // set where the file cannot be split any further
+	index textIndex
+}
+
+// A ChunkID is the same for a chunk each time its file is read.
+type ChunkID struct {
+	file         *File
+	line, column int
+}
+
+// ID identifies the chunk.
+func (c *Chunk) ID() ChunkID { return ChunkID{c.File, c.Line, c.Column} }
+
+// Follows reports whether c comes later in the same file.
+func (c *Chunk) Follows(other *Chunk) bool {
+	return c.File == other.File && (c.Line > other.Line || c.Line == other.Line && c.Column > other.Column)
+}
+
+// disguise matches each way in which YAML or JSON can hold a word without
+// spelling it out: an escaped character, an escaped line break, a binary tag.
+var disguise = regexp.MustCompile(`\\[xuU\r\n\x{85}\x{2028}\x{2029}]|![^\s]*(?:binary|%)|%TAG`)
+
+// MayContain reports whether the word, which has no spaces or quotes, may be
+// part of a value in the chunk. It does not parse, and errs only towards yes.
+func (c *Chunk) MayContain(word string) bool {
+	return bytes.Contains(c.Text, []byte(word)) || bytes.ContainsAny(c.Text, `\!`) && disguise.Match(c.Text)
+}

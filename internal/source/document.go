@@ -1,0 +1,132 @@
+package source
+
+import (
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// A Document is one object that kubectl would send, or a failure to read one.
+type Document struct {
+	Chunk  *Chunk
+	Object map[string]any // nil if there is no object to judge
+	// Findings are faults and losses in reading the document.
+	Findings []diag.Finding
+	// EndsFile says that kubectl reads no further in this file.
+	EndsFile bool
+
+	prefix diag.Path // where the object lies in the chunk, if in a List
+}
+
+// FromObject returns a document for an object that has no text.
+func FromObject(name string, object map[string]any) *Document {
+	return &Document{Chunk: &Chunk{File: Bytes(name, nil), Line: 1, Column: 1}, Object: object}
+}
+
+var (
+	namePath      = diag.Keys("metadata", "name")
+	namespacePath = diag.Keys("metadata", "namespace")
+)
+
+// APIVersion returns the object's apiVersion, or "".
+func (d *Document) APIVersion() string { return text(d.Object["apiVersion"]) }
+
+// Kind returns the object's kind, or "".
+func (d *Document) Kind() string { return text(d.Object["kind"]) }
+
+// Name returns the object's name, or "".
+func (d *Document) Name() string { return namePath.Text(d.Object) }
+
+// Namespace returns the object's namespace, or "".
+func (d *Document) Namespace() string { return namespacePath.Text(d.Object) }
+
+// GroupVersion splits the object's apiVersion.
+func (d *Document) GroupVersion() (group, version string) {
+	if group, version, found := strings.Cut(d.APIVersion(), "/"); found {
+		return group, version
+	}
+	return "", d.APIVersion()
+}
+
+func text(value any) string {
+	s, _ := value.(string)
+	return s
+}
+
+// Decode returns the chunk's documents: none if it is empty, and one for each
+// item of a List.
+func (c *Chunk) Decode() []*Document {
+	if c.fault != nil {
+		return c.broken(*c.fault)
+	}
+	decode := decodeYAML
+	if c.IsJSON {
+		decode = decodeJSON
+	}
+	d, err := decode(c.Text)
+	if err != nil {
+		return c.broken(c.explainSyntax(err))
+	}
+	var documents []*Document
+	if d.value != nil {
+		documents = c.flatten(nil, d.value, nil)
+	}
+	if d.keysClash {
+		c.reportDuplicates(documents)
+	}
+	if d.trailing {
+		if len(documents) == 0 {
+			documents = []*Document{{Chunk: c}}
+		}
+		last := documents[len(documents)-1]
+		last.Findings = append(last.Findings, c.explainTrailing())
+	}
+	return documents
+}
+
+func (c *Chunk) broken(fault diag.Finding) []*Document {
+	return []*Document{{Chunk: c, Findings: []diag.Finding{fault}, EndsFile: true}}
+}
+
+// flatten appends the objects in value. Like kubectl, it takes anything with
+// a top-level "items" for a list.
+func (c *Chunk) flatten(documents []*Document, value any, prefix diag.Path) []*Document {
+	document := &Document{Chunk: c, prefix: prefix}
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		document.Findings = []diag.Finding{notAnObject(value)}
+		return append(documents, document)
+	}
+	document.Object = object
+	if document.Findings = checkTypeMeta(object); document.Findings != nil {
+		return append(documents, document)
+	}
+	rawItems, hasItems := object["items"]
+	items, isList := rawItems.([]any)
+	if !hasItems || !isList && len(prefix) > 0 {
+		return append(documents, document)
+	}
+	itemKind, namedList := strings.CutSuffix(document.Kind(), "List")
+	if !isList && rawItems != nil {
+		document.Findings = []diag.Finding{diag.Errorf(diag.Syntax, diag.Keys("items"),
+			"kubectl takes an object with a top-level items for a List, and this items is not a list")}
+		return append(documents, document)
+	}
+	first := len(documents)
+	for i, item := range items {
+		// The items of a typed list, as the API returns it, go without their type.
+		if item, ok := item.(map[string]any); ok && len(prefix) == 0 && text(item["kind"]) == "" && text(item["apiVersion"]) == "" {
+			item["kind"], item["apiVersion"] = itemKind, object["apiVersion"]
+		}
+		documents = c.flatten(documents, item, prefix.Key("items").Index(i))
+	}
+	if !namedList {
+		lost := diag.Warningf(diag.LostContent, nil, "kubectl takes this %s for a List, because it has a top-level items, and sends only the items", document.Kind())
+		lost.Position = document.Locate(diag.Keys("items"), diag.AtKey)
+		if len(documents) == first {
+			documents = append(documents, &Document{Chunk: c, prefix: prefix})
+		}
+		documents[first].Findings = append(documents[first].Findings, lost)
+	}
+	return documents
+}

@@ -1,0 +1,52 @@
+package source
+
+import (
+	"bytes"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// How many code points of a long line are shown before and from the column.
+const (
+	excerptBefore = 80
+	excerptFrom   = 60
+)
+
+// position returns a place in the file with its excerpt.
+func (c *Chunk) position(line, column, width int) diag.Position {
+	runes := c.runesOf(line - c.Line)
+	start := column - 1
+	if line == c.Line {
+		start -= c.Column - 1
+	}
+	start = min(max(start, 0), len(runes))
+	from, to := max(start-excerptBefore, 0), min(start+excerptFrom, len(runes))
+	end := min(start+width, to)
+	excerpt := diag.Excerpt{Before: string(runes[from:start]), Marked: string(runes[start:end]), After: string(runes[end:to])}
+	if from > 0 {
+		excerpt.Before = "…" + excerpt.Before
+	}
+	if to < len(runes) {
+		excerpt.After += "…"
+	}
+	return diag.Position{Line: line, Column: column, Excerpt: excerpt}
+}
+
+// runesOf remembers each line, since minified JSON has all findings on one.
+func (c *Chunk) runesOf(index int) []rune {
+	x := &c.index
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.lines == nil {
+		text := bytes.ReplaceAll(c.Text, []byte("\r\n"), []byte("\n"))
+		x.lines = bytes.Split(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), []byte("\n"))
+		x.runes = map[int][]rune{}
+	}
+	if index < 0 || index >= len(x.lines) {
+		return nil
+	}
+	if _, known := x.runes[index]; !known {
+		x.runes[index] = bytes.Runes(x.lines[index])
+	}
+	return x.runes[index]
+}

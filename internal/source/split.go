@@ -1,0 +1,190 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// kubectl looks at so many bytes to tell JSON from YAML.
+const sniffSize = 4096
+
+// Chunks splits the file as kubectl does. An error means that the file
+// itself cannot be read; faults in its text come out of Chunk.Decode.
+func (f *File) Chunks() iter.Seq2[*Chunk, error] {
+	return func(yield func(*Chunk, error) bool) {
+		content, err := f.open()
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer content.Close()
+		text := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+		s := splitter{file: f, reader: bufio.NewReaderSize(text, sniffSize), line: 1, column: 1}
+		if err := s.split(func(c *Chunk) bool { return yield(c, nil) }); err != nil {
+			yield(nil, unreadable(f.Name, err))
+		}
+	}
+}
+
+// A splitter does what apimachinery's YAMLOrJSONDecoder does, and keeps the
+// positions, which that one loses. The tests hold it to the original.
+type splitter struct {
+	file         *File
+	reader       *bufio.Reader
+	line, column int
+}
+
+func (s *splitter) split(yield func(*Chunk) bool) error {
+	start, err := s.reader.Peek(sniffSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if utilyaml.IsJSONBuffer(start) {
+		return s.splitJSON(yield)
+	}
+	return s.splitYAML(yield)
+}
+
+// take returns a chunk for the text at the current position, and moves past it.
+func (s *splitter) take(text []byte) *Chunk {
+	chunk := &Chunk{File: s.file, Text: text, Line: s.line, Column: s.column}
+	s.line, s.column = advance(s.line, s.column, text)
+	return chunk
+}
+
+func advance(line, column int, text []byte) (int, int) {
+	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
+		return line + bytes.Count(text, []byte{'\n'}), 1 + utf8.RuneCount(text[last+1:])
+	}
+	return line, column + utf8.RuneCount(text)
+}
+
+func (s *splitter) splitJSON(yield func(*Chunk) bool) error {
+	var unread bytes.Buffer
+	decoder := json.NewDecoder(io.TeeReader(s.reader, &unread))
+	for count := 0; ; count++ {
+		before := decoder.InputOffset()
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil:
+			s.take(unread.Next(int(decoder.InputOffset()-before) - len(value)))
+			unread.Next(len(value))
+			chunk := s.take(value)
+			chunk.IsJSON = true
+			if !yield(chunk) {
+				return nil
+			}
+		case !isSyntax && !errors.Is(err, io.ErrUnexpectedEOF):
+			return err
+		case count <= 1: // YAML in flow style starts like JSON
+			rest := unread.Bytes()
+			blank := len(rest) - len(bytes.TrimLeft(rest, " \t\r"))
+			if blank < len(rest) && rest[blank] == '\n' {
+				blank++
+			}
+			s.take(unread.Next(blank))
+			s.reader = bufio.NewReader(io.MultiReader(&unread, s.reader))
+			return s.splitYAML(yield)
+		default:
+			yield(s.brokenJSON(unread.Bytes(), syntax))
+			return nil
+		}
+	}
+}
+
+func (s *splitter) brokenJSON(text []byte, syntax *json.SyntaxError) *Chunk {
+	chunk := s.take(text)
+	reason, offset := "the last value is not closed", len(bytes.TrimSpace(text))
+	// A decoder's offsets leave out white space between values, so ask again.
+	if syntax != nil && errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
+		reason, offset = syntax.Error(), int(syntax.Offset)-1
+	}
+	line, column := advance(chunk.Line, chunk.Column, text[:max(offset, 0)])
+	fault := diag.Errorf(diag.Syntax, nil, "invalid JSON: %s", reason)
+	fault.Position = chunk.position(line, column, 1)
+	chunk.fault = &fault
+	return chunk
+}
+
+var separator = []byte("---")
+
+func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
+	var text []byte
+	for {
+		start := len(text)
+		var err error
+		if text, err = s.appendLine(text); err != nil {
+			return err
+		}
+		line := text[start:]
+		if len(line) == 0 {
+			if start > 0 {
+				yield(s.take(text))
+			}
+			return nil
+		}
+		rest, isSeparator := bytes.CutPrefix(line, separator)
+		if !isSeparator {
+			continue
+		}
+		if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
+			s.take(text[:start])
+			yield(s.brokenSeparator(line))
+			return nil
+		}
+		if start > 0 {
+			if !yield(s.take(text[:start:start])) {
+				return nil
+			}
+			s.take(line)
+			text = nil
+		}
+	}
+}
+
+// appendLine appends the next line, or nothing at the end. As in kubectl, the
+// last line gets a line break, which a block scalar then keeps.
+func (s *splitter) appendLine(text []byte) ([]byte, error) {
+	start := len(text)
+	for {
+		part, err := s.reader.ReadSlice('\n')
+		text = append(text, part...)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case errors.Is(err, io.EOF) && len(text) > start:
+			return append(text, '\n'), nil
+		case errors.Is(err, io.EOF):
+			return text, nil
+		default:
+			return text, err
+		}
+	}
+}
+
+func (s *splitter) brokenSeparator(line []byte) *Chunk {
+	chunk := s.take(line)
+	fault := diag.Errorf(diag.Syntax, nil, "kubectl allows only a comment after ---").
+		WithRepair("put --- on a line of its own, and start the document on the next")
+	if bytes.IndexByte(bytes.TrimSpace(line), '\r') >= 0 {
+		fault.Message, fault.Repair = "kubectl does not take a lone carriage return for the end of a line", lineEndRepair
+	}
+	content := bytes.TrimLeft(line[len(separator):], " \t")
+	fault.Position = chunk.position(chunk.Line, chunk.Column+len(line)-len(content), 1)
+	chunk.fault = &fault
+	return chunk
+}
