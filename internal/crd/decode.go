@@ -63,19 +63,22 @@ func toInternal(object map[string]any) (*apiextensions.CustomResourceDefinition,
 }
 
 // keyFindings reports the keys that the server does not know.
-func (d *Definition) keyFindings(faults *shape.Faults) []diag.Finding {
-	var unknown []diag.Finding
+// It also returns the paths of the keys that they seem to stand for.
+func (d *Definition) keyFindings(faults *shape.Faults) (findings []diag.Finding, meant map[string]bool) {
+	meant = map[string]bool{}
 	for _, path := range faults.Unknown {
-		unknown = append(unknown, d.explainKey(path))
+		finding, known := d.explainKey(path)
+		findings = append(findings, finding)
+		meant[known.String()] = known != nil && d.Strictness != diag.Warn && d.Strictness != diag.Ignore
 	}
-	findings := d.Strictness.Apply(unknown)
+	findings = d.Strictness.Apply(findings)
 	for _, path := range faults.Unnoticed {
-		dropped := d.explainKey(path)
+		dropped, _ := d.explainKey(path)
 		dropped.Severity, dropped.Rule = diag.Warning, diag.DroppedField
 		dropped.Message += ", and below items or additionalProperties the server drops it without a word"
 		findings = append(findings, dropped)
 	}
-	return findings
+	return findings, meant
 }
 
 // foreignKeywords are what people bring along from JSON Schema and v1beta1.
@@ -103,14 +106,14 @@ var movedInV1 = map[string]string{
 	"spec.conversion.conversionReviewVersions": "spec.conversion.webhook.conversionReviewVersions",
 }
 
-func (d *Definition) explainKey(path diag.Path) diag.Finding {
-	finding, _ := explain.Unknown(d.Doc, v1Shape, path)
+func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant diag.Path) {
+	finding, meant = explain.Unknown(d.Doc, v1Shape, path)
 	if home, moved := movedInV1[path.Dotted()]; moved {
-		return finding.WithRepair("that is v1beta1's layout; in v1 it belongs at %s", home)
+		return finding.WithRepair("that is v1beta1's layout; in v1 it belongs at %s", home), nil
 	}
 	place, inSchema := placeOf(path)
 	if !inSchema || len(place.Rest) != 1 {
-		return finding
+		return finding, meant
 	}
 	key := path.Last()
 	finding.Message = "the schema of " + place.Subject + " has " + explain.Value(key) + ", which is not a keyword of CRD schemas"
@@ -122,12 +125,12 @@ func (d *Definition) explainKey(path diag.Path) diag.Finding {
 		finding.Repair = foreignKeywords[key]
 	case object["type"] != nil && !misspelt:
 		finding.Repair = "if it is a field, put it under properties"
-	case misspelt:
-		return finding.WithRepair("did you mean %q?", similar)
+	case misspelt && (!strings.HasPrefix(key, "x-") || strings.HasPrefix(similar, "x-")):
+		return finding.WithRepair("did you mean %q?", similar), path.Parent().Key(similar)
 	default:
 		finding.Repair = "remove it"
 	}
-	return finding
+	return finding, nil
 }
 
 // adviseOnType recognises JSON Schema's newer spellings.

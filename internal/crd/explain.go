@@ -49,7 +49,7 @@ func derivedness(err *field.Error) int {
 	case strings.Contains(err.Detail, "contributed to"), strings.HasPrefix(err.Field, "status."), err.Field == "spec.version",
 		err.Field == "spec.names.listKind", err.Field == "spec.names.singular", err.Field == "metadata.name":
 		return 2
-	case err.Type == field.ErrorTypeNotSupported:
+	case err.Type == field.ErrorTypeNotSupported, strings.HasSuffix(err.Detail, "-type is specified"):
 		return 1
 	}
 	return 0
@@ -123,8 +123,10 @@ func (e *explainer) advise(f *diag.Finding, err *field.Error) {
 		f.Message = f.Path.Parent().Parent().String() + " has no schema"
 		f.Repair = "add schema.openAPIV3Schema; {type: object, " + schema.PreserveUnknown + ": true} accepts anything"
 	case f.Rule == diag.CRDPreserveUnknownFields:
-		f.Message = "spec.preserveUnknownFields " + strings.TrimPrefix(strings.Replace(err.Detail, "cannot set to true,", "cannot be true in a new v1 CRD,", 1), "is ")
-		f.Message, _, _ = strings.Cut(f.Message, ",")
+		if says("cannot set to true") {
+			f.Message = "spec.preserveUnknownFields cannot be set to true in a v1 CRD"
+		}
+		e.fold(f, "preserve")
 		f.Repair = "set it to false, and put " + schema.PreserveUnknown + ": true where the schema must keep unknown fields"
 	case err.Field == "metadata.name":
 		f.Message = "metadata.name must be the plural, a dot and the group"

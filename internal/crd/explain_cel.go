@@ -36,7 +36,8 @@ func explainRule(f *diag.Finding, s *schemaFault) {
 		f.Message, f.Repair = s.Subject+" has rules, but no type that CEL could check them against", "give it a type, or move the rules to its parent"
 	case complaint != nil:
 		f.Rule = diag.CELCompile
-		f.Message = subject + " does not compile: " + strings.TrimSuffix(complaint[1], " (in container '')")
+		reason, _, _ := strings.Cut(strings.TrimSuffix(complaint[1], " (in container '')"), " expecting {")
+		f.Message = subject + " does not compile: " + reason
 		f.Repair = compileRepair(s, complaint[1])
 	case s.says("must evaluate to"):
 		f.Rule = diag.CELCompile
@@ -45,7 +46,10 @@ func explainRule(f *diag.Finding, s *schemaFault) {
 		f.Rule, f.Message = diag.CELCompile, subject+" does not compile: "+s.err.Detail
 	default:
 		f.Rule = diag.CELOptions
-		f.Message = fmt.Sprintf("the %s of a rule on %s %s", key, s.Subject, explain.Predicate(s.err))
+		f.Message = fmt.Sprintf("%s in a rule on %s %s", key, s.Subject, explain.Predicate(s.err))
+		if key == "fieldPath" {
+			f.Repair = "name a declared field below " + s.Subject + ", as in .a.b, without list indexes"
+		}
 	}
 }
 

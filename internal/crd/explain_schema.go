@@ -165,6 +165,10 @@ func explainStructure(f *diag.Finding, s *schemaFault) {
 		set(diag.StructuralMetadata, "", "write type: "+strings.TrimPrefix(s.err.Detail, "must be "))
 	case s.says(schema.Embedded) && s.err.Type == field.ErrorTypeRequired && keyword == schema.Properties:
 		set(diag.StructuralEmbedded, s.Subject+" is an embedded resource that declares no fields", "add properties, or "+schema.PreserveUnknown+": true")
+	case s.says(schema.Embedded) && keyword == "":
+		set(diag.StructuralEmbedded, schema.Split(s.Node.Parent()).Subject+" is an embedded resource, which cannot have additionalProperties", "use "+schema.PreserveUnknown+": true")
+	case keyword == "nullable" && len(s.Owner) > 0:
+		set(diag.SchemaListType, s.Subject+" identifies an item of a set or map list, so it cannot be nullable", "remove nullable")
 	case s.says(schema.Embedded) || keyword == schema.Embedded:
 		set(diag.StructuralEmbedded, "", "")
 	case s.says(schema.IntOrString):
@@ -173,7 +177,7 @@ func explainStructure(f *diag.Finding, s *schemaFault) {
 		set(diag.SchemaListType, s.Subject+" is a key of its list, so it must be required or have a default",
 			fmt.Sprintf("add %q to required in the schema of the items", last))
 	case s.says("x-kubernetes-list") || s.says(schema.MapType) || strings.HasPrefix(keyword, "x-kubernetes-list") || keyword == schema.MapType:
-		set(diag.SchemaListType, strings.Replace(f.Message, " is required: must", " must", 1), "")
+		set(diag.SchemaListType, "", "")
 	case keyword == "" && last == schema.AdditionalProperties:
 		explainAdditional(f, s)
 	case keyword == "" && last == schema.Items:

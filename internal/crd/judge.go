@@ -25,7 +25,8 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 		return nil, tooLarge
 	}
 	decoded := d.decode()
-	findings := slices.Concat(decoded.faults.Undecodable, d.keyFindings(&decoded.faults))
+	findings, meant := d.keyFindings(&decoded.faults)
+	findings = append(findings, decoded.faults.Undecodable...)
 	if decoded.crd == nil {
 		return nil, findings
 	}
@@ -40,7 +41,10 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 	crd := prepare(decoded.crd, old)
 	errs := d.validate(b, crd, old)
 	errs = append(errs, d.hiddenFaults(b, crd, old, errs)...)
-	findings = append(findings, d.explainAll(crd, errs)...)
+	for _, finding := range d.explainAll(crd, errs) {
+		finding.Folded = finding.Folded || meant[finding.Path.String()]
+		findings = append(findings, finding)
+	}
 	return crd, append(findings, d.serverWarnings(b, crd)...)
 }
 

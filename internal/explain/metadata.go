@@ -33,9 +33,11 @@ func Predicate(err *field.Error) string {
 	detail, _, _ = strings.Cut(detail, ", regex used for")
 	detail = strings.TrimSpace(detail)
 	switch {
-	case err.Type == field.ErrorTypeRequired && detail == "":
+	case err.Type == field.ErrorTypeRequired && (detail == "" || strings.HasSuffix(detail, "not specified")):
 		return "is required"
-	case err.Type == field.ErrorTypeRequired:
+	case strings.HasPrefix(detail, "required "):
+		return "is " + detail
+	case err.Type == field.ErrorTypeRequired && !strings.HasPrefix(detail, "must "):
 		return "is required: " + detail
 	case err.Type == field.ErrorTypeDuplicate:
 		return "repeats " + Value(err.BadValue)

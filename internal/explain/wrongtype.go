@@ -28,7 +28,9 @@ func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string
 	finding := diag.Errorf(diag.WrongType, path, "%s must be %s, but it is %s", Subject(path), List(names, "or"), Describe(value))
 	typed, unquoted := doc.Unquoted(path, diag.AtValue)
 	if unquoted && !doc.Chunk.IsJSON && slices.Contains(wanted, "string") && value != nil {
-		finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", Subject(path), List(names, "or"), Shorten(typed, longestValue), Describe(value))
+		if typed != Value(value) {
+			finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", Subject(path), List(names, "or"), Shorten(typed, longestValue), Describe(value))
+		}
 		return finding.WithRepair("quote it: %q", typed)
 	}
 	finding.Repair = typeRepair(value, wanted)
