@@ -42,7 +42,7 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
         source:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/write/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/validator/**", "**/internal/write/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/diag
@@ -53,6 +53,7 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/explain
         crd:
@@ -64,6 +65,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -76,6 +78,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -89,6 +92,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape

@@ -57,8 +57,8 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 	return c, err
 }
 
-// load hands over the objects of files that are not judged. A file that
-// cannot be parsed still gets a result, or its content would be missed silently.
+// load hands over the objects of files that are not judged. A file or object
+// that cannot be read still gets a result, or its content would be missed silently.
 func (c *Checker) load(ctx context.Context, files []*source.File, use func(*source.Document)) error {
 	var numbers numbering
 	return eachChunk(ctx, files, c.options.Workers, (*source.Chunk).Decode, func(chunk *source.Chunk, docs []*source.Document) error {
@@ -66,7 +66,7 @@ func (c *Checker) load(ctx context.Context, files []*source.File, use func(*sour
 			number, reached := numbers.next(chunk, doc.EndsFile)
 			switch {
 			case !reached:
-			case doc.EndsFile:
+			case isUnreadable(doc):
 				result := newResult(doc, doc.Findings)
 				result.Document = number
 				c.broken = append(c.broken, result)
@@ -92,22 +92,31 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 			}
 		}
 	}
+	every := func(*source.Document) bool { return true }
+	return r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) })
+}
+
+// judgeAll is the second pass.
+func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*source.Document) bool, emit func(*source.Document, *diag.Result) error) error {
 	type judged struct {
-		result   diag.Result
-		endsFile bool
+		doc    *source.Document
+		result *diag.Result // nil if it is not wanted
 	}
 	var numbers numbering
-	return eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) (results []judged) {
+	return eachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) (all []judged) {
 		for _, doc := range r.decode(chunk) {
-			results = append(results, judged{r.judge(ctx, doc), doc.EndsFile})
+			j := judged{doc: doc}
+			if wanted(doc) {
+				j.result = new(r.judge(ctx, doc))
+			}
+			all = append(all, j)
 		}
-		return results
-	}, func(chunk *source.Chunk, results []judged) error {
-		for i := range results {
-			result := &results[i].result
-			var reached bool
-			if result.Document, reached = numbers.next(chunk, results[i].endsFile); reached {
-				if err := emit(result); err != nil {
+		return all
+	}, func(chunk *source.Chunk, all []judged) error {
+		for _, j := range all {
+			if number, reached := numbers.next(chunk, j.doc.EndsFile); reached && j.result != nil {
+				j.result.Document = number
+				if err := emit(j.doc, j.result); err != nil {
 					return err
 				}
 			}

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ type answer struct {
 	findings []diag.Finding
 	stored   map[string]any
 	skipped  bool
+	update   bool
 }
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
@@ -32,6 +34,7 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	}
 	newest := answers[len(answers)-1]
 	result := newResult(doc, merge(r.options.Target, answers))
+	result.Update = newest.update
 	if result.Verdict == diag.Accepted {
 		if result.Stored = newest.stored; newest.skipped {
 			result.Verdict = diag.Skipped
@@ -71,7 +74,7 @@ func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Docum
 
 func (r *run) answerDefinition(b *release.Behavior, definition *crd.Definition) *answer {
 	judgement := definition.Judge(b)
-	a := &answer{findings: slices.Clone(judgement.Findings)}
+	a := &answer{findings: slices.Clone(judgement.Findings), update: definition.Old != nil}
 	if conflict := r.set.Conflict(definition); conflict != nil {
 		finding := diag.Warningf(diag.DefinitionConflict, conflict.Path, "a different CRD also claims %s, and a cluster can serve only one of them", conflict.What)
 		finding.Related = []diag.Related{conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "the other CRD")}
@@ -95,6 +98,9 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	group, versionName := doc.GroupVersion()
 	definition := r.set.Find(b, group, doc.Kind())
 	if definition == nil {
+		if miscased := r.miscasedKind(doc); miscased != nil {
+			return &answer{findings: miscased}
+		}
 		return &answer{findings: []diag.Finding{r.noSchema(doc)}, skipped: true}
 	}
 	judgement := definition.Judge(b)
@@ -112,11 +118,28 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		return &answer{findings: []diag.Finding{finding}}
 	}
 	version := definition.Version(b, versionName)
+	old := r.old.find(doc, version.Namespaced)
 	outcome := resource.Write(ctx, b, resource.Request{
-		Version: version, Doc: doc, Old: r.old.find(doc, version.Namespaced),
-		Strictness: r.options.Strictness, WantStored: r.options.Stored,
+		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored,
 	})
-	return &answer{findings: append(outcome.Findings, r.unreportedConflict(definition)...), stored: outcome.Stored}
+	findings := append(outcome.Findings, r.unreportedConflict(definition)...)
+	if elsewhere := r.old.find(doc, false); old == nil && elsewhere != nil && doc.Namespace() == "" {
+		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
+		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
+	}
+	return &answer{findings: findings, stored: outcome.Stored, update: old != nil}
+}
+
+// miscasedKind refuses a kind that differs from a known one only in case:
+// kubectl finds the resource all the same, and the server then refuses it.
+func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
+	group, _ := doc.GroupVersion()
+	for _, kind := range slices.Sorted(maps.Keys(r.set.Kinds())) {
+		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(r.set.Kinds()[kind], group) {
+			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}
+		}
+	}
+	return nil
 }
 
 // unreportedConflict warns a resource of a conflict between CRDs that have no

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
@@ -23,8 +24,8 @@ type explainer struct {
 	causes map[string]bool
 }
 
-func (d *Definition) explainAll(crd *internalCRD, errs field.ErrorList) []diag.Finding {
-	e := explainer{d, crd, d.Schemas(crd), explain.Metadata{Object: d.Doc.Object}, map[string]bool{}}
+func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, errs field.ErrorList) []diag.Finding {
+	e := explainer{d, crd, d.Schemas(crd), explain.Metadata{Object: d.Doc.Object, Behavior: b}, map[string]bool{}}
 	// The first error of a cause stands for it, so put first those that name a
 	// field the user wrote, and make the order repeatable.
 	errs = slices.Clone(errs)
@@ -139,6 +140,7 @@ func (e *explainer) advise(f *diag.Finding, err *field.Error) {
 		f.Message = fmt.Sprintf("version %s cannot be removed, because objects may still be stored in it", bad)
 		f.Repair = "keep it with served: false, or migrate the objects and take it out of status.storedVersions first"
 	case strings.HasPrefix(err.Field, "status."):
+		f.Message = "status.storedVersions, which the server derives from spec.versions, " + explain.Predicate(err)
 		e.fold(f, "storage")
 	case says("unique version names"):
 		f.Message = "two versions have the same name"

@@ -41,7 +41,8 @@ func explainRule(f *diag.Finding, s *schemaFault) {
 		f.Repair = compileRepair(s, complaint[1])
 	case s.says("must evaluate to"):
 		f.Rule = diag.CELCompile
-		f.Message = subject + " " + s.err.Detail[strings.Index(s.err.Detail, "must evaluate"):]
+		_, wanted, _ := strings.Cut(s.err.Detail, "must evaluate to")
+		f.Message = subject + " must evaluate to" + wanted
 	case s.says(" failed: "):
 		f.Rule, f.Message = diag.CELCompile, subject+" does not compile: "+s.err.Detail
 	default:

@@ -41,7 +41,7 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 	crd := prepare(decoded.crd, old)
 	errs := d.validate(b, crd, old)
 	errs = append(errs, d.hiddenFaults(b, crd, old, errs)...)
-	for _, finding := range d.explainAll(crd, errs) {
+	for _, finding := range d.explainAll(b, crd, errs) {
 		finding.Folded = finding.Folded || meant[finding.Path.String()]
 		findings = append(findings, finding)
 	}

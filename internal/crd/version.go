@@ -3,6 +3,7 @@ package crd
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/validator"
 )
 
 // A Version is one version of an accepted CRD, ready for resources. It is
@@ -29,7 +31,7 @@ type Version struct {
 	Subresources apiextensions.CustomResourceSubresources
 
 	Structural *structural.Structural // nil if the schema is not
-	Validator  validation.SchemaValidator
+	Validator  *validator.Node
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
 }
@@ -77,7 +79,7 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 			return nil, err
 		}
 	}
-	v.Validator = validation.NewSchemaValidatorFromOpenAPI(&openAPI)
+	v.Validator = validator.Compile(&openAPI)
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural, true, celconfig.PerCallLimit) })
 	return v, nil
 }
@@ -102,7 +104,7 @@ func adapt(b *release.Behavior, s *spec.Schema) error {
 	if len(s.Type) != 1 {
 		return nil
 	}
-	oddBound := s.Type[0] == "integer" && !(isInteger(s.Minimum) && isInteger(s.Maximum) && isInteger(s.MultipleOf))
+	oddBound := s.Type[0] == "integer" && slices.ContainsFunc([]*float64{s.Minimum, s.Maximum, s.MultipleOf}, isNoInteger)
 	if (oddBound || hasRangeFormat(s.Type[0], s.Format)) && !b.Has(release.NumberRanges) {
 		s.Format = ""
 		if oddBound {
@@ -113,6 +115,6 @@ func adapt(b *release.Behavior, s *spec.Schema) error {
 	return nil
 }
 
-func isInteger(bound *float64) bool {
-	return bound == nil || *bound == math.Trunc(*bound) && math.Abs(*bound) < math.MaxInt64
+func isNoInteger(bound *float64) bool {
+	return bound != nil && (*bound != math.Trunc(*bound) || math.Abs(*bound) >= math.MaxInt64)
 }

@@ -19,6 +19,7 @@ type Result struct {
 	APIVersion, Kind, Namespace, Name string
 
 	Verdict  Verdict
+	Update   bool // judged against an old object
 	Findings []Finding
 	Stored   map[string]any // on request, an accepted object as the server keeps it
 }

@@ -26,6 +26,9 @@ var (
 	DefinitionConflict = define(OnInput, "definition-conflict",
 		"Two different CRDs claim one name or kind.",
 		"A cluster holds one CRD for each name. Within a group it gives a kind or resource name to the first CRD that asks, and never serves the second. Resources are checked against one of them: a CRD that the server accepts before one it refuses, an input before `--crds`, and then the first by file name.")
+	NotAnUpdate = define(OnInput, "not-an-update",
+		"The object under `--old` is in another namespace.",
+		"A manifest without a namespace is in `default`, so it does not replace an object of the same name elsewhere, and no transition rule was run. Write the namespace into the manifest.")
 	InternalError = define(OnInput, "internal-error",
 		"The check of this document crashed.",
 		"Code that crdsmith shares with the API server panicked on this document, which usually means that a server answers it with status 500. The other documents are still checked. Please report it with the input.")

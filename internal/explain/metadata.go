@@ -3,12 +3,14 @@ package explain
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
 )
 
 // FromServer starts a finding from an error of the server, in its own words.
@@ -55,15 +57,24 @@ func Predicate(err *field.Error) string {
 // A Metadata explains errors in the metadata of one object, or of the objects
 // embedded in it.
 type Metadata struct {
-	Object map[string]any
+	Object   map[string]any
+	Behavior *release.Behavior
 
 	keysByValue map[string]map[string][]string // of each labels map, so that many faults stay cheap
 }
 
+var ownerIndex = regexp.MustCompile(`(metadata\.ownerReferences)\[\d+\]`)
+
 // Explain points at the label, annotation or finalizer that the server means
-// when it names only their map or list.
+// when it names only their map or list. It rewrites err to the release's form.
 func (m *Metadata) Explain(err *field.Error) diag.Finding {
 	path := diag.Resolve(m.Object, err.Field, nil)
+	if ownerIndex.MatchString(err.Field) && !m.Behavior.Has(release.IndexedOwnerErrors) {
+		err.Field = ownerIndex.ReplaceAllString(err.Field, "$1")
+		if err.Type == field.ErrorTypeRequired {
+			err.Type, err.BadValue = field.ErrorTypeInvalid, ""
+		}
+	}
 	bad, isText := err.BadValue.(string)
 	anchor := diag.AtValue
 	switch holder, _ := path.In(m.Object); holder := holder.(type) {

@@ -27,11 +27,14 @@ func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string
 	}
 	finding := diag.Errorf(diag.WrongType, path, "%s must be %s, but it is %s", Subject(path), List(names, "or"), Describe(value))
 	typed, unquoted := doc.Unquoted(path, diag.AtValue)
-	if unquoted && !doc.Chunk.IsJSON && slices.Contains(wanted, "string") && value != nil {
+	_, isText := value.(string)
+	if unquoted && !doc.Chunk.IsJSON && value != nil && !isText {
 		if typed != Value(value) {
 			finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", Subject(path), List(names, "or"), Shorten(typed, longestValue), Describe(value))
 		}
-		return finding.WithRepair("quote it: %q", typed)
+		if slices.Contains(wanted, "string") {
+			return finding.WithRepair("quote it: %q", typed)
+		}
 	}
 	finding.Repair = typeRepair(value, wanted)
 	return finding

@@ -9,6 +9,7 @@ const (
 	CELListExtensions
 	NumberRanges
 	SetOfObjectsWarning
+	IndexedOwnerErrors
 	featureCount
 )
 
@@ -23,6 +24,7 @@ var table = [featureCount]change{
 	CELListExtensions:   {Release{35, 0}, "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
 	NumberRanges:        {Release{36, 0}, "Values and bounds must fit their type, and the formats `int32` and `float`."},
 	SetOfObjectsWarning: {Release{37, 0}, "A set of objects or arrays draws a warning."},
+	IndexedOwnerErrors:  {Release{37, 0}, "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
 }
 
 // Since names the first release that has the feature.

@@ -19,6 +19,7 @@ type jsonResult struct {
 	Namespace  string         `json:"namespace"`
 	Name       string         `json:"name"`
 	Verdict    diag.Verdict   `json:"verdict"`
+	Update     bool           `json:"update,omitempty"`
 	Findings   []jsonFinding  `json:"findings"`
 	Stored     map[string]any `json:"stored,omitempty"`
 }
@@ -78,7 +79,7 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 	return writeJSON(w.out, &w.buffer, before, jsonResult{
 		File: result.File, Document: result.Document, Line: result.Line,
 		APIVersion: result.APIVersion, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
-		Verdict: result.Verdict, Findings: findings, Stored: result.Stored,
+		Verdict: result.Verdict, Update: result.Update, Findings: findings, Stored: result.Stored,
 	}, "")
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,19 +16,25 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/validator"
 )
 
 // explainSchemaErrors words the validator's errors. The server's form of each
 // stands at the same index in errs.
-func (a *attempt) explainSchemaErrors(raw []error, errs field.ErrorList) []diag.Finding {
+func (a *attempt) explainSchemaErrors(faults []validator.Fault, errs field.ErrorList) []diag.Finding {
 	findings := make([]diag.Finding, len(errs))
-	for i, err := range errs {
-		if keyword, isKeyword := errors.AsType[*openapierrors.Validation](raw[i]); isKeyword {
-			findings[i] = a.explainKeyword(keyword, err)
+	for i, fault := range faults {
+		if keyword, isKeyword := errors.AsType[*openapierrors.Validation](fault.Err); isKeyword {
+			findings[i] = a.explainKeyword(a.locateKeyword(fault, keyword), keyword, errs[i])
 		} else {
-			findings[i] = a.explainPathless(err)
+			findings[i] = a.explainPathless(fault, errs[i])
 		}
 	}
+	// A junctor can repeat a check of the node itself.
+	slices.SortStableFunc(findings, func(a, b diag.Finding) int {
+		return cmp.Or(cmp.Compare(len(b.Message), len(a.Message)), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
+	})
+	findings = slices.CompactFunc(findings, func(a, b diag.Finding) bool { return a.Message == b.Message && a.Server == b.Server })
 	a.foldConsequences(findings)
 	return findings
 }
@@ -38,27 +43,37 @@ func (a *attempt) explainSchemaErrors(raw []error, errs field.ErrorList) []diag.
 // type fails all its other checks too, and a failed anyOf or oneOf comes with
 // the faults against one arbitrary alternative.
 func (a *attempt) foldConsequences(findings []diag.Finding) {
-	lead := map[string]int{}
-	rank := func(f *diag.Finding) int {
-		return slices.Index([]diag.Rule{diag.Junctor, diag.Enum, diag.WrongType}, f.Rule)*2 + strings.Count(f.Message, " or ")%2
+	lead := map[string]*diag.Finding{}
+	for _, rule := range []diag.Rule{diag.WrongType, diag.Enum} {
+		for i := range findings {
+			if f := &findings[i]; f.Rule == rule && lead[f.Path.String()] == nil {
+				lead[f.Path.String()] = f
+			}
+		}
 	}
 	failedJunctor := map[string]bool{}
-	for i := range findings {
-		f := &findings[i]
-		key := f.Path.String()
-		failedJunctor[key] = failedJunctor[key] || f.Rule == diag.Junctor && !strings.Contains(f.Server, "(allOf)")
-		if best, found := lead[key]; rank(f) > 1 && (!found || rank(f) > rank(&findings[best]) || rank(f) == rank(&findings[best]) && f.Message < findings[best].Message) {
-			lead[key] = i
+	for _, f := range findings {
+		if f.Rule == diag.Junctor && !f.Folded {
+			failedJunctor[f.Path.String()] = true
 		}
 	}
 	for i := range findings {
 		f := &findings[i]
-		best, found := lead[f.Path.String()]
-		f.Folded = f.Folded || found && best != i || strings.Contains(f.Server, "(allOf)") && len(findings) > 1
+		if first := lead[f.Path.String()]; first != nil && first != f {
+			f.Folded = true
+		}
 		if f.Rule == diag.Required && failedJunctor[f.Path.Parent().String()] {
 			f.Folded = f.Folded || !slices.Contains(a.schemaAt(f.Path.Parent()).Required, f.Path.Last())
 		}
 	}
+}
+
+// locate finds a field that upstream names at or below the place of a fault.
+func (a *attempt) locate(fault validator.Fault, name string, fits func(diag.Path) bool) diag.Path {
+	value, _ := fault.Path.In(a.object)
+	return fault.Path.Join(diag.Resolve(value, strings.TrimPrefix(name, fault.Name), func(below diag.Path) bool {
+		return fits != nil && fits(fault.Path.Join(below))
+	}))
 }
 
 // schemaAt returns the schema of a value, which is empty if it has none.
@@ -69,44 +84,18 @@ func (a *attempt) schemaAt(path diag.Path) *schema.Props {
 	return &schema.Props{}
 }
 
-// locateKeyword tells apart the fields that share the server's dotted spelling.
-func (a *attempt) locateKeyword(err *openapierrors.Validation) diag.Path {
-	return diag.Resolve(a.object, strings.TrimPrefix(err.Name, "."), func(path diag.Path) bool {
-		value, found := path.In(a.object)
-		switch err.Code() {
-		case openapierrors.RequiredFailCode:
-			return !found && slices.Contains(a.schemaAt(path.Parent()).Required, path.Last())
-		case openapierrors.InvalidTypeCode:
-			return found && (reflect.DeepEqual(err.Value, value) || err.Value == jsonType(value))
-		case openapierrors.PatternFailCode, openapierrors.EnumFailCode, openapierrors.TooLongFailCode, openapierrors.TooShortFailCode:
-			return found && reflect.DeepEqual(value, err.Value)
-		case openapierrors.MinFailCode, openapierrors.MaxFailCode, openapierrors.MultipleOfFailCode:
-			return found && fmt.Sprint(value) == fmt.Sprint(err.Value)
+// locateKeyword tells a missing a.b from a missing b in a.
+func (a *attempt) locateKeyword(fault validator.Fault, err *openapierrors.Validation) diag.Path {
+	return a.locate(fault, err.Name, func(path diag.Path) bool {
+		if err.Code() != openapierrors.RequiredFailCode {
+			return false
 		}
-		return found
+		_, found := path.In(a.object)
+		return !found && slices.Contains(a.schemaAt(path.Parent()).Required, path.Last())
 	})
 }
 
-func jsonType(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case bool:
-		return "boolean"
-	case string:
-		return "string"
-	case int64:
-		return "integer"
-	case float64:
-		return "number"
-	case []any:
-		return "array"
-	}
-	return "object"
-}
-
-func (a *attempt) explainKeyword(raw *openapierrors.Validation, err *field.Error) diag.Finding {
-	path := a.locateKeyword(raw)
+func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, err *field.Error) diag.Finding {
 	value, _ := path.In(a.object)
 	f := explain.FromServer(diag.Range, path, err)
 	subject := explain.Subject(path)
@@ -234,19 +223,19 @@ var (
 )
 
 // explainPathless reads the place out of errors that the server gives without one.
-func (a *attempt) explainPathless(err *field.Error) diag.Finding {
+func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.Finding {
 	if match := junctorError.FindStringSubmatch(err.Detail); match != nil {
 		name, _ := strconv.Unquote(match[1])
-		path := diag.Resolve(a.object, strings.TrimPrefix(name, "."), nil)
+		path := a.locate(fault, name, nil)
 		f := explain.FromServer(diag.Junctor, path, err)
 		f.Message = explain.Subject(path) + " " + a.junctorDemand(path, match[2], strings.Contains(match[3], "alternatives"))
-		if _, at := schema.Describing(a.Version.Schema.Root, path); match[2] != schema.AllOf {
-			f.Related = []diag.Related{a.relateToSchema(at.Key(match[2]), "the "+match[2]+" is here")}
-		}
+		f.Folded = match[2] == schema.AllOf // the failing parts have errors of their own
+		_, at := schema.Describing(a.Version.Schema.Root, path)
+		f.Related = []diag.Related{a.relateToSchema(at.Key(match[2]), "the "+match[2]+" is here")}
 		return f
 	}
 	if match := rangeError.FindStringSubmatch(err.Detail); match != nil {
-		path := diag.Resolve(a.object, match[4], nil)
+		path := a.locate(fault, match[4], nil)
 		f := explain.FromServer(diag.Format, path, err)
 		value, _ := path.In(a.object)
 		kind := cmp.Or(match[3], "int64")
@@ -257,7 +246,7 @@ func (a *attempt) explainPathless(err *field.Error) diag.Finding {
 		}
 		return f
 	}
-	return explain.FromServer(diag.Junctor, nil, err)
+	return explain.FromServer(diag.Junctor, fault.Path, err)
 }
 
 func (a *attempt) junctorDemand(path diag.Path, junctor string, several bool) string {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/cel/common"
@@ -38,41 +37,19 @@ func (a *attempt) validate(ctx context.Context) {
 	a.validateRules(ctx, unchanged, errs)
 }
 
-func (a *attempt) validateMetadata() field.ErrorList {
-	path := field.NewPath("metadata")
-	errs := apivalidation.ValidateObjectMeta(a.meta, a.Version.Namespaced, apivalidation.NameIsDNSSubdomain, path)
-	if a.oldMeta != nil {
-		errs = append(errs, apivalidation.ValidateObjectMetaUpdate(a.meta, a.oldMeta, path)...)
-	}
-	explainer := explain.Metadata{Object: a.object}
-	seen := map[string]bool{}
-	for _, err := range errs {
-		if seen[err.Error()] && a.oldMeta != nil {
-			continue // an update checks labels and annotations twice
-		}
-		seen[err.Error()] = true
-		finding := explainer.Explain(err)
-		finding.Folded = a.meant[finding.Path.String()] && err.Type == field.ErrorTypeRequired ||
-			err.Field == "metadata.name" && a.Doc.Name() == "" && a.meta.GenerateName != ""
-		a.report(finding)
-	}
-	return errs
-}
-
 // A replay lets upstream word a result that is already known.
 type replay struct{ result *validate.Result }
 
 func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result { return r.result }
 
 func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
-	var result *validate.Result
-	if unchanged == nil {
-		result = a.Version.Validator.Validate(a.object)
-	} else {
-		result = a.Version.Validator.ValidateUpdate(a.object, a.old, validation.WithRatcheting(unchanged))
+	faults := a.Version.Validator.Validate(a.object, unchanged)
+	var result validate.Result
+	for _, fault := range faults {
+		result.Errors = append(result.Errors, fault.Err)
 	}
-	errs := validation.ValidateCustomResource(nil, a.object, replay{result})
-	a.report(a.explainSchemaErrors(result.Errors, errs)...)
+	errs := validation.ValidateCustomResource(nil, a.object, replay{&result})
+	a.report(a.explainSchemaErrors(faults, errs)...)
 	return errs
 }
 
@@ -113,7 +90,7 @@ func (a *attempt) validateScale() field.ErrorList {
 
 func (a *attempt) validateEmbedded(ctx context.Context) field.ErrorList {
 	errs := objectmeta.Validate(ctx, nil, a.object, a.Version.Structural, false)
-	explainer := explain.Metadata{Object: a.object}
+	explainer := explain.Metadata{Object: a.object, Behavior: a.behavior}
 	for _, err := range errs {
 		finding := explainer.Explain(err)
 		finding.Rule = diag.EmbeddedResource

@@ -16,6 +16,7 @@ type Chunk struct {
 	IsJSON       bool
 
 	fault *diag.Finding // set where the file cannot be split any further
+	more  bool          // the file goes on after this chunk
 	index textIndex
 }
 

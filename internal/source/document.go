@@ -85,7 +85,13 @@ func (c *Chunk) Decode() []*Document {
 }
 
 func (c *Chunk) broken(fault diag.Finding) []*Document {
-	return []*Document{{Chunk: c, Findings: []diag.Finding{fault}, EndsFile: true}}
+	findings := []diag.Finding{fault}
+	if c.more {
+		unread := diag.Warningf(diag.LostContent, nil, "kubectl reads no further than this error, so the rest of the file was not checked").At(diag.AtDocument)
+		unread.Line, unread.Column = fault.Line, fault.Column
+		findings = append(findings, unread)
+	}
+	return []*Document{{Chunk: c, Findings: findings, EndsFile: true}}
 }
 
 // flatten appends the objects in value. Like kubectl, it takes anything with
@@ -103,6 +109,9 @@ func (c *Chunk) flatten(documents []*Document, value any, prefix diag.Path) []*D
 	}
 	rawItems, hasItems := object["items"]
 	items, isList := rawItems.([]any)
+	if !hasItems && document.Kind() == "List" && document.APIVersion() == "v1" {
+		document.Findings = []diag.Finding{diag.Errorf(diag.Syntax, diag.Keys("items"), "this List has no items").WithRepair("put the objects under items")}
+	}
 	if !hasItems || !isList && len(prefix) > 0 {
 		return append(documents, document)
 	}

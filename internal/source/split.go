@@ -148,7 +148,8 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 			return nil
 		}
 		if start > 0 {
-			if !yield(s.take(text[:start:start])) {
+			chunk := s.take(text[:start:start])
+			if chunk.more = true; !yield(chunk) {
 				return nil
 			}
 			s.take(line)

@@ -67,6 +67,8 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 	case looksLikeJSON(c.Text) && errors.As(json.Unmarshal(c.Text, new(json.RawMessage)), &jsonErr):
 		fault.Message, fault.Repair = "invalid JSON: "+jsonErr.Error(), ""
 		offset = min(int(jsonErr.Offset), len(bytes.TrimRight(c.Text, " \t\r\n"))) - 1
+	case bytes.HasPrefix(line, []byte("%YAML")) || bytes.HasPrefix(line, []byte("%TAG")):
+		fault.Message, fault.Repair = "kubectl cannot read a YAML directive, since it splits the file at the --- that follows", "remove this line"
 	case bytes.ContainsRune(indent, '\t'):
 		fault.Message, fault.Repair = "invalid YAML: this line is indented with a tab", "indent with spaces"
 	case bytes.ContainsRune(indent, '\u00a0'):
