@@ -1,0 +1,95 @@
+package site
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/example"
+	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// A frame is what every page has around its content.
+type frame struct {
+	Title string
+	Root  string // leads from the page to the top of the site
+}
+
+type indexPage struct {
+	frame
+	Groups []*group
+}
+
+type kindPage struct {
+	frame
+	Group   *group
+	Entry   *entry
+	Version version
+
+	Names    []fact
+	Checks   checks // on the whole object
+	Fields   []field
+	Example  string
+	Accepted bool
+}
+
+func newKindPage(g *group, e *entry, v version) (kindPage, error) {
+	object, accepted := example.Minimal(v.Version)
+	text, err := source.EncodeYAML(object)
+	root := withStandardFields(v)
+	return kindPage{
+		frame: frame{Title: e.Name + " · " + v.APIVersion(), Root: strings.Repeat("../", strings.Count(v.Path, "/"))},
+		Group: g, Entry: e, Version: v,
+		Names: namesOf(v), Checks: checksOf(&root, ""), Fields: fieldsOf(&root, ""),
+		Example: string(text), Accepted: accepted,
+	}, err
+}
+
+func namesOf(v version) (names facts) {
+	spec := v.V1.Spec
+	names.add("Scope", string(spec.Scope))
+	names.add("Plural", spec.Names.Plural)
+	names.add("Short names", spec.Names.ShortNames...)
+	names.add("Categories", spec.Names.Categories...)
+	var subresources, selectable []string
+	if v.Subresources.Status != nil {
+		subresources = append(subresources, "status")
+	}
+	if v.Subresources.Scale != nil {
+		subresources = append(subresources, "scale")
+	}
+	names.add("Subresources", subresources...)
+	for _, f := range v.Spec.SelectableFields {
+		selectable = append(selectable, f.JSONPath)
+	}
+	names.add("Field selectors", selectable...)
+	return names
+}
+
+// withStandardFields returns the root schema with the fields that every
+// object has, whether the CRD declares them or not.
+func withStandardFields(v version) schema.Props {
+	var root schema.Props
+	if v.Schema.Root != nil {
+		root = *v.Schema.Root
+	}
+	properties := map[string]schema.Props{"apiVersion": {}, "kind": {}, "metadata": {}}
+	maps.Copy(properties, root.Properties)
+	for name, value := range map[string]string{"apiVersion": v.APIVersion(), "kind": v.Kind.Kind} {
+		// Their generated descriptions are the same on every page, and say less than the value.
+		fixed := properties[name]
+		fixed.Type, fixed.Description, fixed.Enum = "string", "", []apiextensions.JSON{value}
+		properties[name] = fixed
+	}
+	metadata := properties["metadata"]
+	metadata.Type = "object"
+	metadata.Description = cmp.Or(metadata.Description, "Standard object metadata: name, labels, annotations and so on.")
+	properties["metadata"] = metadata
+	root.Properties = properties
+	root.Required = slices.Concat(root.Required, []string{"apiVersion", "kind", "metadata"})
+	return root
+}

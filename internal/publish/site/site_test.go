@@ -1,0 +1,99 @@
+package site
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/publish"
+	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+const (
+	markup     = `</script><img src=x> "é' &amp;`
+	widgetPage = "kinds/example.com/widget_v1.html"
+)
+
+func object(properties map[string]any) map[string]any {
+	return map[string]any{"type": "object", "properties": properties}
+}
+
+// awkward has markup wherever a schema holds text, and names whose paths read alike.
+func awkward(t *testing.T) *source.File {
+	t.Helper()
+	text := map[string]any{"type": "string"}
+	spec := object(map[string]any{
+		markup: map[string]any{"type": "string", "description": markup, "default": markup, "enum": []any{markup}, "pattern": markup},
+		"a":    map[string]any{"type": "array", "items": object(map[string]any{"b": object(map[string]any{"needle": text})})},
+		"a.b":  text, "a~2Eb": text, "": text,
+	})
+	spec["required"] = []any{markup}
+	spec["x-kubernetes-validations"] = []any{map[string]any{"rule": "'<img>' != ''", "message": markup}}
+	data, err := json.Marshal(random.CRD(spec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return source.Bytes("crd.json", data)
+}
+
+func build(t *testing.T, files ...*source.File) map[string][]byte {
+	t.Helper()
+	definitions, rejected, err := check.Definitions(t.Context(), files)
+	if err != nil || len(rejected) > 0 {
+		t.Fatal(err, rejected)
+	}
+	kinds, _, err := publish.Kinds(definitions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := Build(kinds)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output.Files
+}
+
+func backup() *source.File { return &source.File{Name: "../../../examples/backup/crd.yaml"} }
+
+func TestTextStaysText(t *testing.T) {
+	files := build(t, awkward(t))
+	for name, content := range files {
+		if strings.Contains(string(content), "<img") {
+			t.Errorf("%s holds the CRD's markup", name)
+		}
+	}
+	if !strings.Contains(string(files[widgetPage]), `<p class="text">&lt;/script&gt;&lt;img`) {
+		t.Error("the description is missing")
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	files := build(t, awkward(t), backup())
+	links := regexp.MustCompile(`(?:href|src)="([^"#]*)#?([^"]*)"`)
+	for _, name := range []string{"index.html", widgetPage, "kinds/example.com/backup_v1.html"} {
+		found := links.FindAllStringSubmatch(string(files[name]), -1)
+		if len(found) == 0 {
+			t.Errorf("%s has no links", name)
+		}
+		for _, link := range found {
+			switch file, id := link[1], link[2]; {
+			case file == "" && strings.Count(string(files[name]), ` id="`+id+`"`) != 1:
+				t.Errorf("%s: #%s is not one element", name, id)
+			case file != "" && file != "data:," && files[path.Join(path.Dir(name), file)] == nil:
+				t.Errorf("%s: %s is not in the site", name, file)
+			}
+		}
+	}
+}
+
+func TestSameBytesInAnyOrder(t *testing.T) {
+	if !maps.EqualFunc(build(t, awkward(t), backup()), build(t, backup(), awkward(t)), bytes.Equal) {
+		t.Error("the sites differ")
+	}
+}
