@@ -1,0 +1,87 @@
+package jsonschema
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+
+	"github.com/crdsmith/crdsmith/internal/random"
+)
+
+// A patternCase holds the verdicts of an RE2 pattern beside its translation.
+type patternCase struct {
+	Original, Portable string
+	Matches            map[string]bool
+}
+
+func patternCases(t *testing.T) (cases []patternCase) {
+	for seed := range uint64(3000) {
+		r := random.New(seed)
+		var pattern string
+		for range 1 + r.IntN(5) {
+			pattern += random.Pick(r, "a", "k", "ab", "-", ".", "^", "$", "|", "*", "+?", "{2}", "{1,}", "{,2}", "{", "]", "(a|B)", "(?i)", "(?s)", "(?U)",
+				"(?P<n>a)", "(?i:é)", `\A`, `\z`, `\b`, `\s`, `\S`, `\d`, `\-`, `\_`, `\pL`, `\p{Cs}`, `\Q.\E`, `\x{1F600}`, "[[:alpha:]]", "[^a]", "[]a]", `[\w-.]`, "[a-c-]")
+		}
+		original, err := regexp.Compile(pattern)
+		if err != nil {
+			continue
+		}
+		c := patternCase{Original: pattern, Matches: map[string]bool{}}
+		if c.Portable, err = portable(pattern); err != nil {
+			t.Fatalf("%s: %v", pattern, err)
+		}
+		for range 20 {
+			var text string
+			for range r.IntN(4) {
+				text += random.Pick(r, "a", "a", "A", "b", "B", "\u212a", "É", "7", "-", ".", "_", "]", "{", " ", "\u00a0", "\n", "\r", "😀")
+			}
+			c.Matches[text] = original.MatchString(text)
+		}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func TestPortablePatternsMeanTheSameInGo(t *testing.T) {
+	for _, c := range patternCases(t) {
+		translated := regexp.MustCompile(c.Portable)
+		for text, want := range c.Matches {
+			if translated.MatchString(text) != want {
+				t.Fatalf("%s became %s, which differs on %q", c.Original, c.Portable, text)
+			}
+		}
+	}
+}
+
+func TestPatternsLeftOut(t *testing.T) {
+	for _, pattern := range []string{"(?m)^a$", "(", strings.Repeat(`\pL`, 100)} {
+		if got, err := portable(pattern); err == nil {
+			t.Errorf("%.20s became %.20s", pattern, got)
+		}
+	}
+}
+
+func TestFormatsAdmitWhatTheServerDoes(t *testing.T) {
+	samples := []string{
+		"", "0", "1.h", "5 days", "1µs", "a", "a.example", "é.example", "A <a@example.com>", "/a", "*", "urn:a", "YQ==", "#fff", "rgb(1, 2, 3)",
+		"2026-01-31", "2026-01-31t23:59:59,5z", "2026-01-31T00:00:00+01:00", "192.0.2.001", "::ffff:192.0.2.1", "::", "192.0.2.0/24", "2001:db8::/32",
+		"00:00:5e:00:53:01", "0000.5e00.5301", "123-45-6789", "507f1f77bcf86cd799439011",
+		"A987FBC9-4BED-3078-8F07-9141BA07C9F3", "a987fbc94bed40788f079141ba07c9f3", "a987fbc9-4bed-5078-8f07-9141ba07c9f3",
+	}
+	for format, pattern := range formats {
+		translated, valid := regexp.MustCompile(must(portable(pattern))), 0
+		for _, sample := range samples {
+			if strfmt.Default.Validates(format, sample) {
+				valid++
+				if !translated.MatchString(sample) {
+					t.Errorf("%s refuses %q", format, sample)
+				}
+			}
+		}
+		if pattern != "" && (valid == 0 || translated.MatchString("? ?")) {
+			t.Errorf("%s has no valid sample, or admits anything", format)
+		}
+	}
+}
