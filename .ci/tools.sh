@@ -36,3 +36,11 @@ need_linter() {
 need_pyyaml() {
   python3 -c 'import yaml; yaml.CSafeLoader' 2>/dev/null || conda_tools python python pyyaml
 }
+
+need_external_programs() {
+  command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
+  command -v npm >/dev/null || conda_tools node nodejs
+  [[ -x $tools/npm/node_modules/.bin/yaml-language-server ]] || npm install --prefix "$tools/npm" yaml-language-server@1.25.0
+  PATH=$tools/npm/node_modules/.bin:$PATH
+  go_tool kubeconform github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
+}

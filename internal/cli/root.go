@@ -54,7 +54,7 @@ cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newCheck(), newRules(), newVersion())
+	root.AddCommand(newCheck(), newPublish(), newRules(), newVersion())
 	return root
 }
 

@@ -14,10 +14,11 @@ const (
 	OnResources   Topic = "Resources"
 	OnDefinitions Topic = "CustomResourceDefinitions"
 	OnSchemas     Topic = "Schemas"
+	OnPublishing  Topic = "Publishing"
 )
 
 // Topics lists the topics in the catalogue's order.
-var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas}
+var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas, OnPublishing}
 
 // An Entry explains a rule. Its texts may use Markdown code spans.
 type Entry struct {

@@ -1,0 +1,96 @@
+package publish
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
+)
+
+type candidate struct {
+	definition *crd.Definition
+	v1         *extv1.CustomResourceDefinition
+}
+
+func (c candidate) content() []byte {
+	text, _ := json.Marshal(c.v1.Spec) // it was decoded from JSON
+	return text
+}
+
+// Kinds returns the served versions of the CRDs that the newest release
+// accepts, by group, kind and version. Of two CRDs that would have the same
+// name in some format, one is left out with a note. Their content decides
+// which, so that neither the order nor the names of files matter.
+func Kinds(definitions []*crd.Definition) (kinds []Kind, leftOut []Note, err error) {
+	var candidates []candidate
+	for _, definition := range definitions {
+		if judgement := definition.Judge(release.Newest.Behavior()); judgement.CRD != nil {
+			v1, err := judgement.V1()
+			if err != nil {
+				return nil, nil, err
+			}
+			candidates = append(candidates, candidate{definition, v1})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		if order := strings.Compare(a.v1.Name, b.v1.Name); order != 0 {
+			return order
+		}
+		return bytes.Compare(a.content(), b.content())
+	})
+	owners := map[string]candidate{}
+	for _, c := range candidates {
+		if rival, what, path := c.claim(owners); rival != nil {
+			if !bytes.Equal(c.content(), rival.content()) {
+				leftOut = append(leftOut, clash(c, *rival, what, path))
+			}
+			continue
+		}
+		for _, version := range c.v1.Spec.Versions {
+			if version.Served {
+				kinds = append(kinds, Kind{c.definition.Version(release.Newest.Behavior(), version.Name), c.v1.Spec.Group, c.v1.Spec.Names.Kind, c.v1})
+			}
+		}
+	}
+	slices.SortFunc(kinds, func(a, b Kind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return kinds, leftOut, nil
+}
+
+// claim takes all of the candidate's names, or returns who has one of them.
+func (c candidate) claim(owners map[string]candidate) (rival *candidate, what string, path diag.Path) {
+	names, group := c.v1.Spec.Names, c.v1.Spec.Group
+	claims := []struct {
+		key, what string
+		path      diag.Path
+	}{
+		{c.v1.Name, "the name " + c.v1.Name, diag.Keys("metadata", "name")},
+		// In lower case, because file names are.
+		{group + "/" + strings.ToLower(names.Kind), "the definition name " + names.Kind, diag.Keys("spec", "names", "kind")},
+		{group + "/" + strings.ToLower(names.ListKind), "the definition name " + names.ListKind, diag.Keys("spec", "names", "listKind")},
+	}
+	for _, claim := range claims {
+		if owner, taken := owners[claim.key]; taken {
+			return &owner, claim.what, claim.path
+		}
+	}
+	for _, claim := range claims {
+		owners[claim.key] = c
+	}
+	return nil, "", nil
+}
+
+func clash(loser, winner candidate, what string, path diag.Path) Note {
+	finding := diag.Warningf(diag.DefinitionConflict, path, "%s is not published, because a different CRD also has %s", loser.v1.Name, what).
+		WithRepair("remove or rename one of the two")
+	finding.Related = []diag.Related{winner.definition.Doc.Relate(diag.Keys("metadata", "name"), diag.AtValue, "this one is published")}
+	return NoteOn(loser.definition, finding)
+}
