@@ -32,6 +32,22 @@ func Definitions(ctx context.Context, files []*source.File) (accepted []*crd.Def
 	return accepted, rejected, err
 }
 
+// Distinct returns one copy of each CRD, and a rejection for each that a
+// different one keeps from being served beside it.
+func Distinct(definitions []*crd.Definition) (distinct []*crd.Definition, conflicts []diag.Result) {
+	set, seen := crd.NewSet(definitions), map[string]bool{}
+	for _, definition := range definitions {
+		if conflict := set.Conflict(definition); conflict != nil {
+			finding := conflictFinding(conflict).WithRepair("remove or rename one")
+			finding.Severity = diag.Error
+			conflicts = append(conflicts, newResult(definition.Doc, []diag.Finding{finding}))
+		} else if name := definition.Doc.Name(); !seen[name] {
+			seen[name], distinct = true, append(distinct, definition)
+		}
+	}
+	return distinct, conflicts
+}
+
 // isUnreadable tells a broken file or object from YAML that never was an object.
 func isUnreadable(doc *source.Document) bool {
 	return doc.EndsFile || diag.FirstError(doc.Findings) != nil && doc.Name() != ""

@@ -76,9 +76,7 @@ func (r *run) answerDefinition(b *release.Behavior, definition *crd.Definition) 
 	judgement := definition.Judge(b)
 	a := &answer{findings: slices.Clone(judgement.Findings), update: definition.Old != nil}
 	if conflict := r.set.Conflict(definition); conflict != nil {
-		finding := diag.Warningf(diag.DefinitionConflict, conflict.Path, "a different CRD also claims %s, and a cluster can serve only one of them", conflict.What)
-		finding.Related = []diag.Related{conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "the other CRD")}
-		a.findings = append(a.findings, finding.WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
+		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
 	if r.options.Stored && judgement.CRD != nil {
 		var err error
@@ -87,6 +85,12 @@ func (r *run) answerDefinition(b *release.Behavior, definition *crd.Definition) 
 		}
 	}
 	return a
+}
+
+func conflictFinding(conflict *crd.Conflict) diag.Finding {
+	finding := diag.Warningf(diag.DefinitionConflict, conflict.Path, "a different CRD also claims %s, and a cluster can serve only one of them", conflict.What)
+	finding.Related = []diag.Related{conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "the other CRD")}
+	return finding
 }
 
 var (

@@ -24,6 +24,9 @@ type Release struct{ minor, patch int }
 // Newest is the release that the linked Kubernetes libraries belong to.
 var Newest = Release{newestMinor, lastPatch}
 
+// Linked is the exact version of those libraries.
+const Linked = "1.37.2"
+
 func (r Release) String() string {
 	if r.patch == lastPatch {
 		return fmt.Sprintf("1.%d", r.minor)

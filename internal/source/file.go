@@ -11,6 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A File is an input that can be read more than once.
@@ -36,6 +39,22 @@ func (f *File) open() (io.ReadCloser, error) {
 		return nil, unreadable(f.Name, err)
 	}
 	return file, nil
+}
+
+// asText decodes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
+func asText(content io.Reader) io.Reader {
+	return transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// ReadText returns the text of a small file that is no manifest.
+func ReadText(path string) (string, error) {
+	content, err := (&File{Name: path}).open()
+	if err != nil {
+		return "", err
+	}
+	defer content.Close()
+	text, err := io.ReadAll(asText(content))
+	return string(text), err
 }
 
 // A Finder turns the paths of one run into files.

@@ -9,8 +9,6 @@ import (
 	"iter"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -29,8 +27,7 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 			return
 		}
 		defer content.Close()
-		text := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-		s := splitter{file: f, reader: bufio.NewReaderSize(text, sniffSize), line: 1, column: 1}
+		s := splitter{file: f, reader: bufio.NewReaderSize(asText(content), sniffSize), line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool { return yield(c, nil) }); err != nil {
 			yield(nil, unreadable(f.Name, err))
 		}

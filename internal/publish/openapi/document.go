@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/controller/openapi/builder"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kube-openapi/pkg/handler"
+	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 )
 
@@ -85,6 +86,11 @@ func PartV2(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err e
 	if err != nil {
 		return nil, err
 	}
+	return FromV2(built)
+}
+
+// FromV2 turns what upstream's builder made into a part.
+func FromV2(built *spec.Swagger) (*Part, error) {
 	built.Definitions = handler.PruneDefaults(built.Definitions)
 	for name, definition := range built.Definitions {
 		built.Definitions[name] = settle(name, definition)
@@ -102,6 +108,11 @@ func PartV3(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err e
 	if err != nil {
 		return nil, err
 	}
+	return FromV3(built)
+}
+
+// FromV3 turns what upstream's builder made into a part.
+func FromV3(built *spec3.OpenAPI) (*Part, error) {
 	for name, definition := range built.Components.Schemas {
 		built.Components.Schemas[name] = new(settle(name, *definition))
 	}

@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/klog/v2"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/kubeconfig"
+	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/serve"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+type serveFlags struct {
+	serve.Options
+	crds                  []string
+	kubeconfig, tokenFile string
+}
+
+func newServe() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve [flags] [-- COMMAND...]",
+		Short: "Run a real Kubernetes API server for CRDs, in one process",
+		Long: `Serve runs the Kubernetes API for CRDs and their resources, with OpenAPI, and with
+Namespaces, Secrets, ConfigMaps, Events and Leases as plain storage. It has no
+workloads, garbage collection, admission or RBAC.
+
+By default it listens on a free loopback port, and its storage vanishes on exit.
+With a COMMAND, it runs that with KUBECONFIG set, stops, and exits with its status.`,
+		Example: `  # One command against a fresh server
+  crdsmith serve --crds config/crd -- kubectl apply -f config/samples
+  crdsmith serve --crds config/crd -- go test ./...
+
+  # A server that stays, and keeps its objects
+  crdsmith serve --data-dir data --write-kubeconfig kubeconfig`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				return usageError(cmd, fmt.Errorf("unexpected %q: name CRDs with --crds, and put -- before a command", args[0]))
+			}
+			return nil
+		},
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	f.StringArrayVar(&flags.crds, "crds", nil, "install the CRDs at `PATH` before the server is ready (repeatable)")
+	f.StringVar(&flags.Listen, "listen", "127.0.0.1:0", "serve at `ADDRESS`; port 0 picks a free one")
+	f.StringVar(&flags.kubeconfig, "write-kubeconfig", "", "add the server to the kubeconfig in `FILE` once it is ready")
+	f.StringVar(&flags.tokenFile, "token-file", "", "take the bearer token from `FILE` instead of making one up")
+	f.StringVar(&flags.CertFile, "tls-cert-file", "", "serve the certificate in `FILE` instead of a self-signed one")
+	f.StringVar(&flags.KeyFile, "tls-private-key-file", "", "the key of that certificate is in `FILE`")
+	f.StringVar(&flags.Storage.DataDir, "data-dir", "", "keep objects in `DIR`")
+	f.StringSliceVar(&flags.Storage.Endpoints, "etcd", nil, "keep objects in the etcd at `URL,...`, which replicas can share")
+	f.StringVar(&flags.Storage.CAFile, "etcd-cafile", "", "trust the CA in `FILE` for etcd")
+	f.StringVar(&flags.Storage.CertFile, "etcd-certfile", "", "show etcd the client certificate in `FILE`")
+	f.StringVar(&flags.Storage.KeyFile, "etcd-keyfile", "", "the key of that client certificate is in `FILE`")
+	f.BoolVarP(&flags.Storage.Verbose, "verbose", "v", false, "show the logs of Kubernetes' and etcd's libraries")
+	cmd.MarkFlagsMutuallyExclusive("data-dir", "etcd")
+	cmd.MarkFlagsRequiredTogether("tls-cert-file", "tls-private-key-file")
+	cmd.MarkFlagsRequiredTogether("etcd-certfile", "etcd-keyfile")
+	return cmd
+}
+
+// prepare does all that can fail before a server is started.
+func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
+	if len(command) > 0 {
+		if _, err := exec.LookPath(command[0]); err != nil {
+			return err
+		}
+	}
+	if f.kubeconfig != "" {
+		if err := kubeconfig.Check(f.kubeconfig); err != nil {
+			return err
+		}
+	}
+	if f.tokenFile != "" {
+		if f.Token, err = readToken(f.tokenFile); err != nil {
+			return fmt.Errorf("--token-file: %w", err)
+		}
+	}
+	findings := report.NewText(cmd.OutOrStdout(), report.Options{Color: wantsColor(cmd.OutOrStdout())})
+	definitions, refused, err := loadDefinitions(cmd, &source.Finder{Stdin: cmd.InOrStdin()}, f.crds, findings)
+	if err != nil {
+		return err
+	}
+	definitions, conflicts := check.Distinct(definitions)
+	for i := range conflicts {
+		err = cmp.Or(err, findings.Write(&conflicts[i]))
+	}
+	if refused+len(conflicts) > 0 {
+		cmd.PrintErrln("crdsmith: not started, because it could not serve all of --crds")
+		return cmp.Or(err, error(errFaults))
+	}
+	if len(f.crds) > 0 && len(definitions) == 0 {
+		cmd.PrintErrln("crdsmith: found no CRD under --crds")
+	}
+	f.CRDs = definitions
+	return nil
+}
+
+func readToken(path string) (string, error) {
+	text, err := source.ReadText(path)
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimSpace(text)
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
+		return "", fmt.Errorf("%s must hold one token of printable ASCII, without spaces", path)
+	}
+	return token, nil
+}
+
+func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
+	if err := f.prepare(cmd, command); err != nil {
+		return err
+	}
+	f.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if !f.Storage.Verbose {
+		klog.SetLogger(logr.Discard())
+	}
+	// A panic in a controller must cost one CRD its turn, not the process its life.
+	utilruntime.ReallyCrash = false
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
+	starting, started := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	count := len(f.CRDs)
+	server, err := serve.Start(starting, f.Options)
+	started()
+	f.CRDs = nil // they are large, and the server has its own
+	if unservable, isCRD := errors.AsType[*serve.CRDError](err); isCRD {
+		cmd.PrintErrln(report.Printable(unservable.Error()))
+		return errFaults
+	}
+	if errors.Is(err, context.Canceled) {
+		return exitStatus(128 + (<-signals).(syscall.Signal))
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, server.Stop()) }()
+
+	path := f.kubeconfig
+	if path == "" {
+		dir, err := os.MkdirTemp("", "crdsmith-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		path = filepath.Join(dir, "kubeconfig")
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return err
+	}
+	restore, err := kubeconfig.Add(path, server.Config())
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, restore()) }()
+
+	if len(command) > 0 {
+		return runChild(cmd, command, path, signals)
+	}
+	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", explain.Count(count, "CRD"), server.Config().Host, report.Printable(path))
+	<-signals
+	return nil
+}
+
+// runChild passes signals on and keeps serving, since the command may need
+// the server while it cleans up.
+func runChild(cmd *cobra.Command, command []string, kubeconfigPath string, signals <-chan os.Signal) error {
+	child := exec.Command(command[0], command[1:]...)
+	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	// Terraform's provider reads only the second.
+	child.Env = append(os.Environ(), "KUBECONFIG="+kubeconfigPath, "KUBE_CONFIG_PATH="+kubeconfigPath)
+	if err := child.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- child.Wait() }()
+	for {
+		select {
+		case received := <-signals:
+			_ = child.Process.Signal(received) // it may just have ended
+		case err := <-ended:
+			exit, failed := errors.AsType[*exec.ExitError](err)
+			if !failed {
+				return err
+			}
+			if status, known := exit.Sys().(syscall.WaitStatus); known && status.Signaled() {
+				return exitStatus(128 + status.Signal())
+			}
+			return exitStatus(exit.ExitCode())
+		}
+	}
+}

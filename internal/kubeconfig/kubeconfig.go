@@ -1,0 +1,96 @@
+// Package kubeconfig adds a server to a kubeconfig file, beside whatever the
+// file already holds.
+package kubeconfig
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/crdsmith/crdsmith/internal/atomicfile"
+)
+
+// marker is the extension by which crdsmith knows the entries that it may replace.
+const marker = "crdsmith"
+
+func load(path string) (*api.Config, error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return api.NewConfig(), nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.Load(text)
+	// Any YAML object loads as an empty kubeconfig.
+	if err == nil && len(bytes.TrimSpace(text)) > 0 && !bytes.Contains(text, []byte("Config")) && !bytes.Contains(text, []byte("clusters")) {
+		err = errors.New("it has no clusters")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s exists and is no kubeconfig, so it is left alone: %w", path, err)
+	}
+	return config, nil
+}
+
+func save(path string, config *api.Config) error {
+	text, err := clientcmd.Write(*config)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, text, 0o600)
+}
+
+// Check fails if Add would refuse the file.
+func Check(path string) error {
+	_, err := load(path)
+	return err
+}
+
+// Add makes the server the file's current context. Calling restore switches
+// back to the context before, if there was one.
+func Add(path string, server *rest.Config) (restore func() error, err error) {
+	config, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	name, previous := freeName(config), config.CurrentContext
+	config.Clusters[name] = &api.Cluster{
+		Server: server.Host, CertificateAuthorityData: server.CAData, TLSServerName: server.ServerName,
+		Extensions: map[string]runtime.Object{marker: &runtime.Unknown{Raw: []byte(`{"generated":true}`)}},
+	}
+	config.AuthInfos[name] = &api.AuthInfo{Token: server.BearerToken}
+	config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
+	config.CurrentContext = name
+	return func() error {
+		config, err := load(path)
+		if err != nil || config.CurrentContext != name || previous == "" || previous == name {
+			return err
+		}
+		config.CurrentContext = previous
+		return save(path, config)
+	}, save(path, config)
+}
+
+// freeName returns a name that is unused, or that crdsmith used before.
+func freeName(config *api.Config) string {
+	for name, number := marker, 2; ; name, number = marker+"-"+strconv.Itoa(number), number+1 {
+		cluster := config.Clusters[name]
+		if cluster != nil && cluster.Extensions[marker] != nil || cluster == nil && config.AuthInfos[name] == nil && config.Contexts[name] == nil {
+			return name
+		}
+	}
+}
