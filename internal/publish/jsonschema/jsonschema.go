@@ -8,10 +8,14 @@ package jsonschema
 import (
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/publish"
 )
 
-const draft07 = "http://json-schema.org/draft-07/schema#"
+const (
+	draft07    = "http://json-schema.org/draft-07/schema#"
+	bundleFile = "all.json"
+)
 
 // Build returns a self-contained schema for each kind, and all.json.
 func Build(kinds []publish.Kind) (publish.Output, error) {
@@ -20,6 +24,13 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 	// Versions with the same schema share its place in the file, and so its notes.
 	noted := map[string]bool{}
 	for _, kind := range kinds {
+		if kind.Group == bundleFile {
+			finding := diag.Warningf(diag.DefinitionConflict, diag.Keys("spec", "group"),
+				"%s %s is not published: its group's directory would take the place of the file %s", kind.APIVersion(), kind.Kind, bundleFile)
+			output.Notes = append(output.Notes, publish.NoteOn(kind.Definition, finding))
+			output.LeftOut++
+			continue
+		}
 		var t translator
 		root := t.root(kind)
 		for _, loss := range t.losses {
@@ -38,6 +49,6 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 		all.add(kind, root)
 	}
 	var err error
-	output.Files["all.json"], err = all.encode()
+	output.Files[bundleFile], err = all.encode()
 	return output, err
 }

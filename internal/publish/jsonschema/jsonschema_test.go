@@ -167,6 +167,10 @@ func TestVerdicts(t *testing.T) {
 			`{spec: {type: array, x-kubernetes-preserve-unknown-fields: true, items: {type: object}}}`,
 			[]string{`spec: [{a: 1}]`}, []string{`spec: [1]`, `spec: [null]`},
 		},
+		"additionalProperties preserves nothing below it": {
+			`{spec: {type: object, additionalProperties: true}}`,
+			[]string{`spec: {a: 1, b: {}, c: [1, {}], d: null}`}, []string{`spec: {a: {b: 1}}`, `spec: {a: [{b: 1}]}`},
+		},
 		"set":      {`{spec: {type: array, x-kubernetes-list-type: set, items: {type: string}}}`, []string{`spec: [a, b]`}, []string{`spec: [a, a]`}},
 		"bound":    {`{spec: {type: integer, maximum: 5, exclusiveMaximum: true}}`, []string{`spec: 4`}, []string{`spec: 5`}},
 		"duration": {`{spec: {type: string, format: duration, pattern: ^1}}`, []string{`spec: 1h30m`, `spec: 1 day`}, []string{`spec: "1"`, `spec: 2h`}},
@@ -203,6 +207,15 @@ func TestAllChoosesByAPIVersionAndKind(t *testing.T) {
 		if err := all.Validate(object{"apiVersion": apiVersion, "kind": "Widget"}); (err == nil) != want {
 			t.Errorf("%s: want valid: %v, got %v", apiVersion, want, err)
 		}
+	}
+}
+
+func TestGroupNamedLikeTheBundleIsLeftOut(t *testing.T) {
+	odd := random.CRD(object{"type": "string"})
+	odd["spec"].(object)["group"], odd["metadata"] = "all.json", object{"name": "widgets.all.json"}
+	output := must(Build(kindsOf(t, odd, random.CRD(object{"type": "string"}))))
+	if len(output.Files) != 2 || len(output.Notes) != 1 || output.LeftOut != 1 {
+		t.Errorf("got %d files, %d kinds left out and the notes %v", len(output.Files), output.LeftOut, output.Notes)
 	}
 }
 

@@ -88,6 +88,10 @@ func (t *translator) fields(n *node, s *schema.Node, in scope) {
 		n.Others = &others{}
 	case more != nil && more.Schema != nil:
 		n.Others = &others{field(child(s, more.Schema, schema.AdditionalProperties, ""), false)}
+	case more != nil && more.Allows && !in.metadata:
+		// The values have no schema, so the server knows no field within them.
+		closed := &others{}
+		n.Others = &others{&node{Others: closed, Items: &node{Others: closed}}}
 	}
 }
 
