@@ -42,5 +42,6 @@ need_external_programs() {
   command -v npm >/dev/null || conda_tools node nodejs
   [[ -x $tools/npm/node_modules/.bin/yaml-language-server ]] || npm install --prefix "$tools/npm" yaml-language-server@1.25.0
   PATH=$tools/npm/node_modules/.bin:$PATH
+  conda_tools clients kubernetes-client kubernetes-helm terraform terraform-provider-kubernetes etcd kustomize
   go_tool kubeconform github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
 }

@@ -74,7 +74,7 @@ func (c candidate) claim(owners map[string]candidate) (rival *candidate, what st
 	}{
 		{c.v1.Name, "the name " + c.v1.Name, diag.Keys("metadata", "name")},
 		// In lower case, because file names are.
-		{group + "/" + strings.ToLower(names.Kind), "the definition name " + names.Kind, diag.Keys("spec", "names", "kind")},
+		{group + "/" + strings.ToLower(names.Kind), "the definition name " + names.Kind + ", in this or another case", diag.Keys("spec", "names", "kind")},
 		{group + "/" + strings.ToLower(names.ListKind), "the definition name " + names.ListKind, diag.Keys("spec", "names", "listKind")},
 	}
 	for _, claim := range claims {

@@ -115,7 +115,9 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 	case openapierrors.EnumFailCode:
 		f.Rule = diag.Enum
 		f.Message = fmt.Sprintf("%s is %s, but must be %s", subject, explain.Value(value), explain.List(spellAll(raw.Values), "or"))
-		f.Repair = enumRepair(value, raw.Values)
+		if f.Repair = enumRepair(value, raw.Values); value == nil {
+			f.Message, f.Repair = subject+" is null, which the server refuses under any enum, even one that lists it", "give it a value, or remove it"
+		}
 	case openapierrors.PatternFailCode:
 		f.Rule = diag.Pattern
 		pattern := strings.TrimSuffix(strings.TrimPrefix(demand, "must match '"), "'")
@@ -138,8 +140,11 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 		key, _ := raw.Value.(string)
 		f.Rule, f.Path, f.Anchor = diag.UnknownField, path.Key(key), diag.AtKey
 		f.Message = fmt.Sprintf("%s is not allowed, because %s has additionalProperties: false", f.Path, subject)
+	case openapierrors.MultipleOfMustBePositiveCode:
+		f.Message = fmt.Sprintf("%s is %s, and the server cannot compare that with its multipleOf", subject, explain.Value(value))
+		f.Repair = "in the CRD, make multipleOf at least 1: for a whole value the server rounds it down"
 	default:
-		f.Message = subject + " " + demand
+		f.Message = subject + " " + cmp.Or(demand, "is invalid: "+raw.Error())
 	}
 	a.noteDefault(&f)
 	return f

@@ -136,15 +136,30 @@ func (m *merger) addNamed(section string, entries object) {
 	}
 	for _, name := range names {
 		ours := m.follow(entries[name]).(object)
+		if newName(name) != name {
+			m.noteRenamed(section, name, newName(name), entries[name], ours)
+		}
 		if theirs, present := into[newName(name)].(object); !present {
 			into[newName(name)] = ours
 		} else if kinds := joinKinds(theirs, ours); len(kinds) > 0 {
 			theirs[gvkExtension] = kinds
 		}
-		if newName(name) != name {
-			m.note(section, name, "the base has a different %s, so the CRDs' one is renamed to %s", name, newName(name))
-		}
 	}
+}
+
+// noteRenamed also leaves a kind to the base if both claim it, since clients
+// look definitions up by kind.
+func (m *merger) noteRenamed(section, name, newName string, original any, ours object) {
+	theirs, _ := m.section(section)[name].(object)
+	cause, result := "the base has a different "+name, ""
+	if sameButForKinds(theirs, original) {
+		cause = name + " refers to a definition that is renamed"
+	}
+	if claimed, _ := theirs[gvkExtension].([]any); ours[gvkExtension] != nil && len(joinKinds(theirs, ours)) == len(claimed) {
+		delete(ours, gvkExtension)
+		result = ", and the base keeps the kind"
+	}
+	m.note(section, name, "%s, so the CRDs' one is renamed to %s%s", cause, newName, result)
 }
 
 // follow returns a copy of the value whose references use the new names.

@@ -2,7 +2,10 @@ package openapi
 
 import (
 	"errors"
+	"maps"
+	"regexp"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -71,9 +74,11 @@ func buildParts(kinds []publish.Kind, build func(*extv1.CustomResourceDefinition
 	_ = group.Wait() // failures are kept for each kind
 
 	output := publish.Output{Files: map[string][]byte{}}
+	operations := operationOwners{}
 	for i, kind := range kinds {
 		if failures[i] == nil {
 			use(kind, parts[i])
+			output.Notes = append(output.Notes, operations.claim(kind, parts[i])...)
 			continue
 		}
 		rule := diag.InternalError
@@ -85,6 +90,28 @@ func buildParts(kinds []publish.Kind, build func(*extv1.CustomResourceDefinition
 		output.LeftOut++
 	}
 	return output
+}
+
+// operationOwners maps each operationId to the kind that has it.
+type operationOwners map[string]publish.Kind
+
+var operationID = regexp.MustCompile(`"operationId":"(\w+)"`)
+
+// claim warns if the part repeats an operationId. The server's names do, for
+// groups such as a-b.io and a.b.io, or for kinds such as Job and JobStatus.
+func (o operationOwners) claim(kind publish.Kind, part *Part) (notes []publish.Note) {
+	for _, path := range slices.Sorted(maps.Keys(part.Paths)) {
+		for _, match := range operationID.FindAllSubmatch(part.Paths[path], -1) {
+			id := string(match[1])
+			if rival, taken := o[id]; taken && notes == nil {
+				notes = append(notes, publish.NoteOn(kind.Definition, diag.Warningf(diag.DefinitionConflict, diag.Keys("spec", "names", "kind"),
+					"%s %s and %s %s share the operationId %s, as they do on a server, and client generators may refuse that",
+					kind.APIVersion(), kind.Kind, rival.APIVersion(), rival.Kind, id)))
+			}
+			o[id] = kind
+		}
+	}
+	return notes
 }
 
 var errSharedName = errors.New("its definition's name belongs to the types of Kubernetes that every CRD refers to")

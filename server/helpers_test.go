@@ -1,0 +1,132 @@
+package server_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/server"
+)
+
+const (
+	backupCRD = "../examples/backup/crd.yaml"
+	crds      = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+)
+
+type object = map[string]any
+
+func TestMain(m *testing.M) {
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+	os.Exit(m.Run())
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// An api is a server with a plain HTTP client.
+type api struct {
+	*server.Server
+	t      *testing.T
+	client *http.Client
+}
+
+func start(t *testing.T, paths ...string) api {
+	t.Helper()
+	s, err := server.Start(t.Context(), server.Options{CRDs: paths})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return api{s, t, must(rest.HTTPClientFor(s.Config()))}
+}
+
+func writeFile(t *testing.T, content any) string {
+	path := filepath.Join(t.TempDir(), "crd.json")
+	if err := os.WriteFile(path, must(json.Marshal(content)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+type answer struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// at returns the JSON value at the keys, or nil.
+func (a answer) at(keys ...string) any {
+	var document any
+	_ = json.Unmarshal(a.body, &document)
+	value, _ := diag.Keys(keys...).In(document)
+	return value
+}
+
+// call sends a string as it is, and any other body as JSON. Headers come in pairs.
+func (a api) call(method, path string, body any, headers ...string) answer {
+	text, isText := body.(string)
+	if !isText && body != nil {
+		text = string(must(json.Marshal(body)))
+	}
+	request := must(http.NewRequestWithContext(a.t.Context(), method, a.Config().Host+path, bytes.NewReader([]byte(text))))
+	request.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := a.client.Do(request)
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return answer{response.StatusCode, response.Header, must(io.ReadAll(response.Body))}
+}
+
+func (a api) expect(status int, method, path string, body any, headers ...string) answer {
+	a.t.Helper()
+	got := a.call(method, path, body, headers...)
+	if got.status != status {
+		a.t.Fatalf("%s %s: got status %d, want %d: %.500s", method, path, got.status, status, got.body)
+	}
+	return got
+}
+
+func (a api) get(path string, headers ...string) answer {
+	a.t.Helper()
+	return a.expect(http.StatusOK, http.MethodGet, path, nil, headers...)
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until", what)
+		}
+	}
+}
+
+func backup(name string) object {
+	return object{
+		"apiVersion": "example.com/v1", "kind": "Backup", "metadata": object{"name": name},
+		"spec": object{"volume": "a", "target": object{"bucket": "abc"}},
+	}
+}

@@ -1,0 +1,120 @@
+package server_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+	"k8s.io/client-go/rest"
+
+	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/server"
+)
+
+func TestStopLeavesNothingBehind(t *testing.T) {
+	scratch := t.TempDir()
+	for _, name := range []string{"TMPDIR", "TMP"} {
+		t.Setenv(name, scratch)
+	}
+	before := goleak.IgnoreCurrent()
+	a := start(t, backupCRD)
+	const backups = "/apis/example.com/v1/namespaces/a/backups"
+	a.expect(http.StatusCreated, http.MethodPost, backups, backup("a"))
+	a.get("/openapi/v2")
+	watch := must(a.client.Get(a.Config().Host + backups + "?watch=true"))
+	defer watch.Body.Close()
+	a.expect(http.StatusOK, http.MethodPatch, crds+"/backups.example.com", `{"spec":{"names":{"shortNames":["bk"]}}}`, "Content-Type", "application/merge-patch+json")
+
+	if err := errors.Join(a.Stop(), a.Stop()); err != nil {
+		t.Fatal(err)
+	}
+	goleak.VerifyNone(t, before)
+	if left := must(os.ReadDir(scratch)); len(left) > 0 {
+		t.Errorf("files are left: %v", left)
+	}
+	must(net.Listen("tcp", strings.TrimPrefix(a.Config().Host, "https://"))).Close()
+}
+
+func TestFailedStartsLeaveNothingBehind(t *testing.T) {
+	before := goleak.IgnoreCurrent()
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := server.Start(cancelled, server.Options{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+	if _, err := server.Start(t.Context(), server.Options{CRDs: []string{writeFile(t, random.CRD(object{"type": "array"}))}}); err == nil || !strings.Contains(err.Error(), `spec is an array without "items"`) {
+		t.Errorf("got %v, want the finding", err)
+	}
+	// Valid by itself, but never established.
+	unservable := random.CRD(object{"type": "string"})
+	unservable["spec"].(object)["conversion"] = object{"strategy": "Webhook", "webhook": object{
+		"conversionReviewVersions": []string{"v1"}, "clientConfig": object{"url": "https://127.0.0.1:1", "caBundle": "Cg=="},
+	}}
+	if _, err := server.Start(t.Context(), server.Options{CRDs: []string{writeFile(t, unservable)}}); err == nil || !strings.Contains(err.Error(), "CABundle is invalid") {
+		t.Errorf("got %v, want the condition's message", err)
+	}
+	goleak.VerifyNone(t, before)
+}
+
+// Under the race detector, this shows that no extension depends on timing.
+func TestFirstAnswersHaveEveryExtension(t *testing.T) {
+	var running sync.WaitGroup
+	for range 3 {
+		running.Go(func() {
+			for range 7 {
+				a := start(t, backupCRD)
+				checkExtensions(t, a.get("/openapi/v2"), "definitions", "com.example.v1.Backup", "io.k8s.api.core.v1.Secret",
+					"io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.CustomResourceDefinition")
+				checkExtensions(t, a.get("/openapi/v3/apis/example.com/v1"), "components schemas", "com.example.v1.Backup", "com.example.v1.BackupList")
+				checkExtensions(t, a.get("/openapi/v3/api/v1"), "components schemas", "io.k8s.api.core.v1.Namespace")
+				a.expect(http.StatusCreated, http.MethodPost, "/apis/example.com/v1/namespaces/a/backups", backup("only-here"))
+				if err := a.Stop(); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	running.Wait()
+}
+
+func checkExtensions(t *testing.T, document answer, section string, kinds ...string) {
+	const gvk = "x-kubernetes-group-version-kind"
+	definitions := document.at(strings.Fields(section)...).(object)
+	for _, kind := range kinds {
+		if definition, _ := definitions[kind].(object); definition[gvk] == nil {
+			t.Errorf("%s lacks %s", kind, gvk)
+		}
+	}
+	for path, item := range document.at("paths").(object) {
+		for method, operation := range item.(object) {
+			operation, isOperation := operation.(object)
+			if isOperation && !strings.HasSuffix(path, "/") && (operation[gvk] == nil || operation["x-kubernetes-action"] == nil) {
+				t.Errorf("%s %s lacks an extension", method, path)
+			}
+		}
+	}
+}
+
+func TestOnlyHealthIsOpenWithoutTheToken(t *testing.T) {
+	a := start(t)
+	for _, token := range []string{"", "wrong"} {
+		config := a.Config()
+		config.BearerToken = token
+		stranger := api{a.Server, t, must(rest.HTTPClientFor(config))}
+		for _, path := range []string{"/livez", "/readyz", "/healthz", "/readyz/etcd"} {
+			stranger.get(path)
+		}
+		for _, path := range []string{"/", "/version", "/metrics", "/api", "/apis", "/openapi/v2", "/swagger.json", "/api/v1/secrets", "/readyz/../api/v1/secrets", "/readyzz"} {
+			stranger.expect(http.StatusUnauthorized, http.MethodGet, path, nil)
+		}
+	}
+	if host := a.Config().Host; !strings.HasPrefix(host, "https://127.0.0.1:") {
+		t.Errorf("the server is at %s", host)
+	}
+}
