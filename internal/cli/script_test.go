@@ -14,16 +14,16 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"crdsmith": func() { os.Exit(Main()) }})
 }
 
-func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
 
-// runScripts gives each script a copy of the examples, and the command
+// scriptParams gives each script a copy of the examples, and the command
 // "status N PROGRAM ARG...", which expects that exit status.
-func runScripts(t *testing.T, dir string) {
+func scriptParams(t *testing.T, dir string) testscript.Params {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir:                 dir,
 		UpdateScripts:       *golden.Update,
 		RequireExplicitExec: true,
@@ -32,7 +32,7 @@ func runScripts(t *testing.T, dir string) {
 			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
-	})
+	}
 }
 
 func expectStatus(ts *testscript.TestScript, _ bool, args []string) {

@@ -137,10 +137,14 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	// A panic in a controller must cost one CRD its turn, not the process its life.
 	utilruntime.ReallyCrash = false
 
+	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		stops = append(stops, syscall.SIGHUP)
+	}
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(signals, stops...)
 	defer signal.Stop(signals)
-	starting, started := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	starting, started := signal.NotifyContext(cmd.Context(), stops...)
 	count := len(f.CRDs)
 	server, err := serve.Start(starting, f.Options)
 	started()

@@ -3,14 +3,16 @@
 package kubeconfig
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
+	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -33,14 +35,29 @@ func load(path string) (*api.Config, error) {
 		return nil, err
 	}
 	config, err := clientcmd.Load(text)
-	// Any YAML object loads as an empty kubeconfig.
-	if err == nil && len(bytes.TrimSpace(text)) > 0 && !bytes.Contains(text, []byte("Config")) && !bytes.Contains(text, []byte("clusters")) {
-		err = errors.New("it has no clusters")
+	if err == nil {
+		err = checkKeys(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s exists and is no kubeconfig, so it is left alone: %w", path, err)
 	}
 	return config, nil
+}
+
+// checkKeys is needed because any YAML object loads as an empty kubeconfig,
+// and saving that would drop all it held.
+func checkKeys(text []byte) error {
+	var fields map[string]any
+	if err := yaml.Unmarshal(text, &fields); err != nil {
+		return err
+	}
+	known := []string{"apiVersion", "kind", "preferences", "clusters", "users", "contexts", "current-context", "extensions"}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(known, key) {
+			return fmt.Errorf("it has the key %q", key)
+		}
+	}
+	return nil
 }
 
 func save(path string, config *api.Config) error {

@@ -14,6 +14,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/server/v3/storage/backend"
+	"go.etcd.io/etcd/server/v3/storage/datadir"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
@@ -75,6 +77,12 @@ func start(config *embed.Config) (_ *embed.Etcd, err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
+	// etcd opens its database in another goroutine, where a panic ends the process.
+	if path := datadir.ToBackendFileName(config.Dir); fileutil.Exist(path) {
+		if err := backend.NewDefaultBackend(zap.NewNop(), path).Close(); err != nil {
+			return nil, err
+		}
+	}
 	return embed.StartEtcd(config)
 }
 

@@ -1,0 +1,196 @@
+//go:build unix
+
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// killDuringWrites kills the server while several clients write, once it has
+// acknowledged so many objects. It returns all that it did acknowledge.
+func killDuringWrites(t *testing.T, s *served, count int) (acknowledged []types.UID) {
+	t.Helper()
+	var mutex sync.Mutex
+	var writers sync.WaitGroup
+	for range 4 {
+		writers.Go(func() {
+			for {
+				created, err := s.backups.Create(t.Context(), newBackup(), metav1.CreateOptions{})
+				if err != nil {
+					return
+				}
+				mutex.Lock()
+				if acknowledged = append(acknowledged, created.GetUID()); len(acknowledged) == count {
+					s.stop(os.Kill)
+				}
+				mutex.Unlock()
+			}
+		})
+	}
+	writers.Wait()
+	if len(acknowledged) < count {
+		t.Fatalf("writes failed before the kill, after %d objects:\n%s", len(acknowledged), s.output())
+	}
+	return acknowledged
+}
+
+func expectBackups(t *testing.T, s *served, acknowledged []types.UID) {
+	t.Helper()
+	list, err := s.backups.List(t.Context(), metav1.ListOptions{})
+	must(t, err)
+	stored := map[types.UID]bool{}
+	for _, item := range list.Items {
+		stored[item.GetUID()] = true
+	}
+	for i, uid := range acknowledged {
+		if !stored[uid] {
+			t.Fatalf("lost object %d of the %d that were acknowledged", i+1, len(acknowledged))
+		}
+	}
+}
+
+func TestServeLosesNothingWhenKilled(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := startServe(t, "--data-dir", dir, "--crds", backupCRD)
+	var acknowledged []types.UID
+	for round := range 20 {
+		acknowledged = append(acknowledged, killDuringWrites(t, s, 1+3*round)...)
+		s = startServe(t, "--data-dir", dir) // the CRD has to survive too
+		expectBackups(t, s, acknowledged)
+	}
+	t.Logf("%d objects acknowledged", len(acknowledged))
+}
+
+// Each archive is a data directory as a release left it. Never write one
+// again: a new format gets a new archive, with the same objects.
+func TestServeOpensStoredDirectories(t *testing.T) {
+	t.Parallel()
+	archives, err := os.ReadDir("testdata/stored")
+	must(t, err)
+	for _, archive := range archives {
+		t.Run(archive.Name(), func(t *testing.T) {
+			dir := t.TempDir()
+			must(t, exec.Command("tar", "-xzf", filepath.Join("testdata/stored", archive.Name()), "-C", dir).Run())
+			s := startServe(t, "--data-dir", dir)
+
+			_, err := s.core.CoreV1().Namespaces().Get(t.Context(), "team", metav1.GetOptions{})
+			must(t, err)
+			secret, err := s.core.CoreV1().Secrets("team").Get(t.Context(), "login", metav1.GetOptions{})
+			must(t, err)
+			if user := string(secret.Data["user"]); user != "backup" {
+				t.Errorf("the secret's user is %q", user)
+			}
+			backup, err := s.backups.Get(t.Context(), "nightly", metav1.GetOptions{})
+			must(t, err)
+			if bucket, _, _ := unstructured.NestedString(backup.Object, "spec", "target", "bucket"); bucket != "archive" {
+				t.Errorf("the backup's bucket is %q", bucket)
+			}
+			backup.SetLabels(map[string]string{"still": "writable"})
+			_, err = s.backups.Update(t.Context(), backup, metav1.UpdateOptions{})
+			must(t, err)
+		})
+	}
+}
+
+func expectNoTempFiles(t *testing.T, p *process) {
+	t.Helper()
+	if left, err := os.ReadDir(p.tempDir); err != nil || len(left) > 0 {
+		t.Errorf("TMPDIR holds %v (error: %v)", left, err)
+	}
+}
+
+var stopSignals = map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP}
+
+func skipIfIgnored(t *testing.T, stop os.Signal) {
+	t.Helper()
+	if stop == syscall.SIGHUP && signal.Ignored(stop) {
+		t.Skip("under nohup, the server ignores this signal too")
+	}
+}
+
+func TestServeStopsOnSignal(t *testing.T) {
+	t.Parallel()
+	for name, signal := range stopSignals {
+		t.Run(name, func(t *testing.T) {
+			skipIfIgnored(t, signal)
+			s := startServe(t, "--crds", backupCRD)
+			watch, err := s.backups.Watch(t.Context(), metav1.ListOptions{}) // must not hold the server up
+			must(t, err)
+			defer watch.Stop()
+			if status := s.stop(signal); status != 0 || !strings.HasPrefix(s.output(), "Serving 1 CRD at https://127.0.0.1:") {
+				t.Errorf("exit status %d:\n%s", status, s.output())
+			}
+			expectNoTempFiles(t, s.process)
+		})
+	}
+}
+
+func TestServeStopsWhileStarting(t *testing.T) {
+	t.Parallel()
+	p := startProcess(t, "crdsmith", "serve", "--crds", backupCRD)
+	p.await(t, "the storage appeared", func() bool {
+		entries, _ := os.ReadDir(p.tempDir)
+		return len(entries) > 0
+	})
+	// On a busy machine, the start may win the race.
+	if status := p.stop(syscall.SIGTERM); status != 128+int(syscall.SIGTERM) && status != 0 {
+		t.Errorf("exit status %d:\n%s", status, p.output())
+	}
+	expectNoTempFiles(t, p)
+}
+
+func TestServePassesSignalsOn(t *testing.T) {
+	t.Parallel()
+	// The child cleans up until the test has seen that the server still answers.
+	const child = `trap 'echo cleaning; until [ -e "$1" ]; do sleep 0.05; done; exit 7' "$0"
+		echo running; while kill -0 $PPID; do sleep 0.05; done`
+	for name, signal := range stopSignals {
+		t.Run(name, func(t *testing.T) {
+			skipIfIgnored(t, signal)
+			done := filepath.Join(t.TempDir(), "done")
+			s := startServe(t, "--", "sh", "-c", child, name, done)
+			s.await(t, "the child ran", func() bool { return strings.Contains(s.output(), "running") })
+			must(t, s.cmd.Process.Signal(signal))
+			s.await(t, "the child got the signal", func() bool { return strings.Contains(s.output(), "cleaning") })
+			if _, err := s.core.ServerVersion(); err != nil {
+				t.Errorf("no server while the child cleans up: %v", err)
+			}
+			must(t, os.WriteFile(done, nil, 0o600))
+			<-s.ended
+			if status := s.cmd.ProcessState.ExitCode(); status != 7 {
+				t.Errorf("exit status %d:\n%s", status, s.output())
+			}
+			expectNoTempFiles(t, s.process)
+		})
+	}
+}
+
+func TestServeTakesTokenFromFile(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "token")
+	must(t, os.WriteFile(file, []byte("shared\r\n"), 0o600))
+	s := startServe(t, "--token-file", file)
+	for token, admitted := range map[string]bool{"shared": true, "share": false, "": false} {
+		config := rest.CopyConfig(s.config)
+		config.BearerToken = token
+		_, err := kubernetes.NewForConfigOrDie(config).CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})
+		if admitted && err != nil || !admitted && !apierrors.IsUnauthorized(err) {
+			t.Errorf("token %q: got error %v", token, err)
+		}
+	}
+}
