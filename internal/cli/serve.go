@@ -85,7 +85,7 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 		}
 	}
 	if f.kubeconfig != "" {
-		if err := kubeconfig.Check(f.kubeconfig); err != nil {
+		if err := kubeconfig.Withdraw(f.kubeconfig); err != nil {
 			return err
 		}
 	}
@@ -185,33 +185,4 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", explain.Count(count, "CRD"), server.Config().Host, report.Printable(path))
 	<-signals
 	return nil
-}
-
-// runChild passes signals on and keeps serving, since the command may need
-// the server while it cleans up.
-func runChild(cmd *cobra.Command, command []string, kubeconfigPath string, signals <-chan os.Signal) error {
-	child := exec.Command(command[0], command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	// Terraform's provider reads only the second.
-	child.Env = append(os.Environ(), "KUBECONFIG="+kubeconfigPath, "KUBE_CONFIG_PATH="+kubeconfigPath)
-	if err := child.Start(); err != nil {
-		return err
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- child.Wait() }()
-	for {
-		select {
-		case received := <-signals:
-			_ = child.Process.Signal(received) // it may just have ended
-		case err := <-ended:
-			exit, failed := errors.AsType[*exec.ExitError](err)
-			if !failed {
-				return err
-			}
-			if status, known := exit.Sys().(syscall.WaitStatus); known && status.Signaled() {
-				return exitStatus(128 + status.Signal())
-			}
-			return exitStatus(exit.ExitCode())
-		}
-	}
 }

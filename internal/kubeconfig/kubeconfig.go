@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -71,10 +74,30 @@ func save(path string, config *api.Config) error {
 	return atomicfile.Write(path, text, 0o600)
 }
 
-// Check fails if Add would refuse the file.
-func Check(path string) error {
-	_, err := load(path)
-	return err
+// Withdraw fails if Add would refuse the file. It removes a file that holds
+// only an earlier run's server, so that the file's return means a ready one.
+func Withdraw(path string) error {
+	config, err := load(path)
+	if err != nil {
+		return err
+	}
+	ours := config.Clusters[marker]
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || ours == nil || ours.Extensions[marker] == nil ||
+		len(config.Clusters)+len(config.AuthInfos)+len(config.Contexts) > 3 || isListening(ours.Server) {
+		return nil
+	}
+	return os.Remove(path)
+}
+
+// isListening spares the file of a server that still runs on this machine.
+func isListening(server string) bool {
+	address, err := netip.ParseAddrPort(strings.TrimPrefix(server, "https://"))
+	if err != nil {
+		return false
+	}
+	// Binding asks the question without opening a connection.
+	listener, err := net.Listen("tcp", address.String())
+	return err != nil || listener.Close() != nil
 }
 
 // Add makes the server the file's current context. Calling restore switches

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -122,7 +121,7 @@ func (s *Server) apply(ctx context.Context, definition *crd.Definition) (stored 
 		switch {
 		case apierrors.IsNotFound(err):
 			stored, err = client.Create(ctx, wanted, metav1.CreateOptions{})
-		case err == nil && !equality.Semantic.DeepEqual(stored.Spec, wanted.Spec):
+		case err == nil: // the server makes nothing of an update that changes nothing
 			stored.Spec, stored.Labels, stored.Annotations = wanted.Spec, wanted.Labels, wanted.Annotations
 			stored, err = client.Update(ctx, stored, metav1.UpdateOptions{})
 		}
