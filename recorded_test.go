@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith"
-	"github.com/crdsmith/crdsmith/internal/release"
 )
 
 func check(t *testing.T, options crdsmith.Options, inputs ...crdsmith.Input) []crdsmith.Result {
@@ -33,13 +32,6 @@ func read(t *testing.T, path string) []byte {
 		t.Fatal(err)
 	}
 	return data
-}
-
-func skipUnknownRelease(t *testing.T, name string) {
-	t.Helper()
-	if _, err := release.Parse(name); err != nil {
-		t.Skip(err)
-	}
 }
 
 func agree(t *testing.T, got crdsmith.Result, verdict crdsmith.Verdict, fields []string) {
@@ -68,12 +60,12 @@ func TestRecordedDefinitions(t *testing.T) {
 		name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(recording), "expected-"), ".jsonl")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			skipUnknownRelease(t, name)
 			for line := range bytes.Lines(read(t, recording)) {
 				var record struct {
-					File    string
-					Verdict crdsmith.Verdict
-					Causes  []struct{ Field string }
+					File          string
+					Verdict       crdsmith.Verdict
+					Causes        []struct{ Field string }
+					NonStructural string
 				}
 				if err := json.Unmarshal(line, &record); err != nil {
 					t.Fatal(err)
@@ -84,6 +76,10 @@ func TestRecordedDefinitions(t *testing.T) {
 				}
 				results := check(t, crdsmith.Options{Kubernetes: name}, crdsmith.Path(filepath.Join("testdata/definitions", record.File)))
 				agree(t, results[0], record.Verdict, fields)
+				warned := slices.ContainsFunc(results[0].Findings, func(f crdsmith.Finding) bool { return strings.HasPrefix(f.Rule, "structural-") })
+				if record.Verdict == crdsmith.Accepted && warned != (record.NonStructural != "") {
+					t.Errorf("%s: warned %v, but the condition says %q", record.File, warned, record.NonStructural)
+				}
 			}
 		})
 	}
@@ -108,19 +104,7 @@ func TestRecordedCases(t *testing.T) {
 			if err := json.Unmarshal(read(t, expectation), &want); err != nil {
 				t.Fatal(err)
 			}
-			skipUnknownRelease(t, want.Release)
-			ifPresent := func(name string) []crdsmith.Input {
-				if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-					return nil
-				}
-				return []crdsmith.Input{crdsmith.Path(filepath.Join(dir, name))}
-			}
-			options := crdsmith.Options{Kubernetes: want.Release, CRDs: ifPresent("crd.yaml"), Old: ifPresent("old.yaml")}
-			inputs := ifPresent("input.yaml")
-			if inputs == nil {
-				inputs, options.CRDs = options.CRDs, nil
-			}
-			results := check(t, options, inputs...)
+			results := checkCase(t, dir, want.Release)
 			if want.Unreadable {
 				if len(results) != 1 || results[0].Verdict != crdsmith.Rejected || results[0].Findings[0].Rule != "syntax" {
 					t.Fatalf("want one result with a syntax error, got %+v", results)
@@ -134,5 +118,84 @@ func TestRecordedCases(t *testing.T) {
 				agree(t, results[i], document.Verdict, document.Fields)
 			}
 		})
+	}
+}
+
+// checkCase judges a directory's input.yaml or, without one, its crd.yaml.
+func checkCase(t *testing.T, dir, release string) []crdsmith.Result {
+	ifPresent := func(name string) []crdsmith.Input {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return nil
+		}
+		return []crdsmith.Input{crdsmith.Path(filepath.Join(dir, name))}
+	}
+	options := crdsmith.Options{Kubernetes: release, CRDs: ifPresent("crd.yaml"), Old: ifPresent("old.yaml"), Stored: true}
+	inputs := ifPresent("input.yaml")
+	if inputs == nil {
+		inputs, options.CRDs = options.CRDs, nil
+	}
+	return check(t, options, inputs...)
+}
+
+func TestRecordedBoundaries(t *testing.T) {
+	expectations, _ := filepath.Glob("testdata/boundaries/*/expected.json")
+	if len(expectations) == 0 {
+		t.Fatal("no boundaries")
+	}
+	for _, expectation := range expectations {
+		var want struct {
+			Releases map[string][]struct {
+				Verdict crdsmith.Verdict
+				Fields  []string
+				Stored  map[string]any
+			}
+		}
+		if err := json.Unmarshal(read(t, expectation), &want); err != nil {
+			t.Fatal(err)
+		}
+		dir := filepath.Dir(expectation)
+		for release, documents := range want.Releases {
+			t.Run(filepath.Base(dir)+"/"+release, func(t *testing.T) {
+				results := checkCase(t, dir, release)
+				if len(results) != len(documents) {
+					t.Fatalf("got %d results, want %d", len(results), len(documents))
+				}
+				for i, document := range documents {
+					agree(t, results[i], document.Verdict, document.Fields)
+					if delete(results[i].Stored, "metadata"); document.Stored != nil && !sameJSON(results[i].Stored, document.Stored) {
+						t.Errorf("document %d is stored as %v, but the server has %v", i, results[i].Stored, document.Stored)
+					}
+				}
+			})
+		}
+	}
+}
+
+func sameJSON(a, b map[string]any) bool {
+	first, _ := json.Marshal(a)
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
+// A range must give each release the findings that it gets by itself, although
+// releases share what is computed.
+func TestARangeAgreesWithItsReleases(t *testing.T) {
+	inputs := []crdsmith.Input{crdsmith.Path("testdata/definitions"), crdsmith.Path("testdata/boundaries")}
+	merged := check(t, crdsmith.Options{Kubernetes: "1.16.2..1.37"}, inputs...)
+	for _, release := range []string{"1.16", "1.19", "1.24", "1.27", "1.30", "1.35", "1.37"} {
+		for i, single := range check(t, crdsmith.Options{Kubernetes: release}, inputs...) {
+			var got, want []string
+			for _, f := range merged[i].Findings {
+				if slices.Contains(f.Releases, release) || f.Releases == nil {
+					got = append(got, f.Message)
+				}
+			}
+			for _, f := range single.Findings {
+				want = append(want, f.Message)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%s on %s:\n got %q\nwant %q", single.File, release, got, want)
+			}
+		}
 	}
 }

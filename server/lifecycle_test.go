@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 	"k8s.io/client-go/rest"
 
+	"github.com/crdsmith/crdsmith"
 	"github.com/crdsmith/crdsmith/internal/random"
 	"github.com/crdsmith/crdsmith/server"
 )
@@ -99,6 +100,26 @@ func checkExtensions(t *testing.T, document answer, section string, kinds ...str
 			}
 		}
 	}
+}
+
+func TestChecksOfOldReleasesDoNotDisturbARunningServer(t *testing.T) {
+	a := start(t)
+	const recent = "../testdata/definitions/cel-library-semver.yaml"
+	var running sync.WaitGroup
+	for release, want := range map[string]crdsmith.Verdict{"1.25": crdsmith.Rejected, "1.33": crdsmith.Rejected, "1.34": crdsmith.Accepted} {
+		running.Go(func() {
+			checker := must(crdsmith.NewChecker(t.Context(), crdsmith.Options{Kubernetes: release}))
+			for range 10 {
+				if got := must(checker.Check(t.Context(), crdsmith.Path(recent)))[0].Verdict; got != want {
+					t.Errorf("%s: got %s", release, got)
+				}
+			}
+		})
+	}
+	for range 10 {
+		a.expect(http.StatusCreated, http.MethodPost, crds+"?dryRun=All", string(must(os.ReadFile(recent))), "Content-Type", "application/yaml")
+	}
+	running.Wait()
 }
 
 func TestOnlyHealthIsOpenWithoutTheToken(t *testing.T) {

@@ -24,7 +24,8 @@ type Options struct {
 	Strictness     diag.Strictness
 	Stored         bool
 	RequireSchemas bool
-	Workers        int // all processors if 0
+	Ignore         []diag.Rule // whose warnings are left out
+	Workers        int         // all processors if 0
 }
 
 // A Checker keeps the CRDs and old objects between runs. It is safe for

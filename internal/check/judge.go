@@ -10,6 +10,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/lint"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/resource"
 	"github.com/crdsmith/crdsmith/internal/source"
@@ -28,12 +29,18 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 		return newResult(doc, doc.Findings)
 	}
 	var memo release.Memo[*answer]
+	linter := &lint.Linter{Definition: r.definition[doc]}
 	answers := make([]*answer, len(r.options.Target))
 	for i, target := range r.options.Target {
-		answers[i] = memo.Get(target.Behavior(), func(b *release.Behavior) *answer { return r.answer(ctx, b, doc) })
+		answers[i] = memo.Get(target.Behavior(), func(b *release.Behavior) *answer { return r.answer(ctx, b, doc, linter) })
 	}
 	newest := answers[len(answers)-1]
-	result := newResult(doc, merge(r.options.Target, answers))
+	result := newResult(doc, slices.DeleteFunc(merge(r.options.Target, answers), r.isIgnored))
+	if len(answers) > 1 && r.definition[doc] != nil {
+		for _, a := range answers {
+			result.Support = append(result.Support, supportOf(a))
+		}
+	}
 	result.Update = newest.update
 	if result.Verdict == diag.Accepted {
 		if result.Stored = newest.stored; newest.skipped {
@@ -41,6 +48,10 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 		}
 	}
 	return result
+}
+
+func (r *run) isIgnored(f diag.Finding) bool {
+	return f.Severity == diag.Warning && slices.Contains(r.options.Ignore, f.Rule)
 }
 
 func newResult(doc *source.Document, findings []diag.Finding) diag.Result {
@@ -59,22 +70,26 @@ func newResult(doc *source.Document, findings []diag.Finding) diag.Result {
 	return result
 }
 
-func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Document) (a *answer) {
+func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Document, linter *lint.Linter) (a *answer) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			a = &answer{findings: []diag.Finding{diag.Errorf(diag.InternalError, nil, "the check of this document crashed: %v", cause).At(diag.AtDocument)}}
 		}
 		a.findings = slices.Concat(doc.Findings, a.findings)
 	}()
-	if definition := r.definition[doc]; definition != nil {
-		return r.answerDefinition(b, definition)
+	if linter.Definition != nil {
+		return r.answerDefinition(b, linter)
 	}
 	return r.answerResource(ctx, b, doc)
 }
 
-func (r *run) answerDefinition(b *release.Behavior, definition *crd.Definition) *answer {
+func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer {
+	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: slices.Clone(judgement.Findings), update: definition.Old != nil}
+	if judgement.CRD != nil {
+		a.findings = append(a.findings, linter.Warnings(b, judgement.CRD)...)
+	}
 	if conflict := r.set.Conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
@@ -127,6 +142,9 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored,
 	})
 	findings := append(outcome.Findings, r.unreportedConflict(definition)...)
+	if diag.FirstError(findings) == nil {
+		findings = append(findings, lint.SizeOfResource(doc.Object)...)
+	}
 	if elsewhere := r.old.find(doc, false); old == nil && elsewhere != nil && doc.Namespace() == "" {
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
 		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
 )
@@ -9,7 +11,7 @@ import (
 // releases that it holds for.
 func merge(target release.Target, answers []*answer) []diag.Finding {
 	if len(target) == 1 {
-		return answers[0].findings
+		return slices.Clone(answers[0].findings)
 	}
 	type identity struct {
 		severity            diag.Severity

@@ -16,9 +16,9 @@ import (
 )
 
 type checkFlags struct {
-	crds, old                    []string
-	kubernetes, validate, output string
-	stored, requireSchemas       bool
+	crds, old, ignore                        []string
+	kubernetes, validate, output             string
+	stored, requireSchemas, warningsAsErrors bool
 }
 
 func newCheck() *cobra.Command {
@@ -37,6 +37,9 @@ other inputs.`,
   # Resources, against CRDs that are kept elsewhere
   crdsmith check --crds vendor/crds deploy/
 
+  # What each release does with a CRD
+  crdsmith check --kubernetes 1.16..1.37 crd.yaml
+
   # An update: transition rules and ratcheting
   kubectl get backup nightly -o yaml | crdsmith check --crds crd.yaml --old - nightly.yaml
 
@@ -53,13 +56,16 @@ other inputs.`,
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.Formats(), "or"))
 	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
 	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it")
+	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
+	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
+	completeWith(cmd, "ignore", ruleNames()...)
 	completeWith(cmd, "validate", string(diag.Strict), string(diag.Warn), string(diag.Ignore))
 	completeWith(cmd, "output", report.Formats()...)
 	return cmd
 }
 
 func addKubernetesFlag(cmd *cobra.Command, value *string) {
-	cmd.Flags().StringVar(value, "kubernetes", release.Newest.String(), "Kubernetes `RELEASE`, such as 1.34 or 1.34.2, or a range such as 1.34..1.37")
+	cmd.Flags().StringVar(value, "kubernetes", release.Newest.String(), "Kubernetes `RELEASE`, such as 1.34 or 1.34.2, or a range such as 1.29..1.37")
 	completeWith(cmd, "kubernetes", release.Minors()...)
 }
 
@@ -70,6 +76,9 @@ func (f *checkFlags) options() (options check.Options, err error) {
 	}
 	if options.Strictness, err = diag.ParseStrictness(f.validate); err != nil {
 		return options, fmt.Errorf("--validate: %w", err)
+	}
+	if options.Ignore, err = matchRules(f.ignore); err != nil {
+		return options, fmt.Errorf("--ignore: %w", err)
 	}
 	return options, nil
 }
@@ -100,7 +109,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if summary.Documents() == 0 {
 		cmd.PrintErrln("crdsmith: found no documents; of a directory, it reads the files that end in .yaml, .yml or .json")
 	}
-	if summary.Rejected > 0 {
+	if summary.Rejected > 0 || f.warningsAsErrors && summary.Warnings > 0 {
 		return errFaults
 	}
 	return nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +37,23 @@ func ruleNames() []string {
 		names = append(names, string(entry.Rule))
 	}
 	return names
+}
+
+// matchRules returns the named rules. A name that ends in * is a prefix.
+func matchRules(names []string) (rules []diag.Rule, err error) {
+	for _, name := range names {
+		count := len(rules)
+		for _, entry := range diag.Catalogue() {
+			if prefix, isPrefix := strings.CutSuffix(name, "*"); name == string(entry.Rule) || isPrefix && strings.HasPrefix(string(entry.Rule), prefix) {
+				rules = append(rules, entry.Rule)
+			}
+		}
+		if len(rules) == count {
+			_, err := findRule(name)
+			return nil, err
+		}
+	}
+	return rules, nil
 }
 
 func findRule(name string) (diag.Entry, error) {

@@ -3,6 +3,8 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,8 +18,7 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
 
-// scriptParams gives each script a copy of the examples, and the command
-// "status N PROGRAM ARG...", which expects that exit status.
+// scriptParams gives each script a copy of the examples, and the commands below.
 func scriptParams(t *testing.T, dir string) testscript.Params {
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
@@ -31,10 +32,19 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			env.Setenv("BACKUP", "examples/backup/crd.yaml")
 			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "pad": pad},
 	}
 }
 
+// pad is "pad FROM N TO", which copies a CRD and makes a description N bytes longer.
+func pad(ts *testscript.TestScript, _ bool, args []string) {
+	length, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	text := strings.Replace(ts.ReadFile(args[0]), "description: ", "description: "+strings.Repeat("x", length), 1)
+	ts.Check(os.WriteFile(ts.MkAbs(args[2]), []byte(text), 0o600))
+}
+
+// expectStatus is "status N PROGRAM ARG...", which expects that exit status.
 func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 	got := "exit status 0"
 	if err := ts.Exec(args[1], args[2:]...); err != nil {

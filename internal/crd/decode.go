@@ -6,30 +6,43 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	extv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	"k8s.io/apimachinery/pkg/conversion"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/shape"
+	"github.com/crdsmith/crdsmith/internal/write"
 )
 
 var (
-	v1Shape     = shape.Of(reflect.TypeFor[extv1.CustomResourceDefinition]())
-	schemaShape = shape.Of(reflect.TypeFor[extv1.JSONSchemaProps]())
+	v1Shape      = shape.Of(reflect.TypeFor[extv1.CustomResourceDefinition]())
+	v1beta1Shape = shape.Of(reflect.TypeFor[extv1beta1.CustomResourceDefinition]())
+	schemaShape  = shape.Of(reflect.TypeFor[extv1.JSONSchemaProps]())
 )
 
-// decoded is a CRD after the server's decoding, defaulting and conversion.
+// decoded is a CRD after the newest release's decoding, defaulting and conversion.
 type decoded struct {
-	crd    *apiextensions.CustomResourceDefinition // nil if it cannot be decoded
-	faults shape.Faults
+	crd      *internalCRD // nil if it cannot be decoded
+	faults   shape.Faults
+	late     []LateUse
+	tooLarge []diag.Finding
+}
+
+func (d *Definition) shape() shape.Type {
+	if d.IsV1beta1() {
+		return v1beta1Shape
+	}
+	return v1Shape
 }
 
 // decode is the same for all releases, so it runs once.
 func (d *Definition) decode() *decoded {
 	d.decodeOnce.Do(func() {
-		d.decoded.faults = v1Shape.Check(d.Doc, nil, d.Doc.Object)
+		d.decoded = decoded{faults: d.shape().Check(d.Doc, nil, d.Doc.Object), late: LateKeys(d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
 		faults := &d.decoded.faults
 		for i := range faults.Undecodable {
 			adviseOnType(&faults.Undecodable[i])
@@ -38,45 +51,52 @@ func (d *Definition) decode() *decoded {
 			return
 		}
 		var err error
-		if d.decoded.crd, err = toInternal(d.Doc.Object); err != nil {
+		if d.IsV1beta1() {
+			d.decoded.crd, err = toInternal(d.Doc.Object, extv1beta1.SetObjectDefaults_CustomResourceDefinition,
+				extv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
+		} else {
+			d.decoded.crd, err = toInternal(d.Doc.Object, extv1.SetObjectDefaults_CustomResourceDefinition,
+				extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
+		}
+		if err != nil {
 			faults.Undecodable = []diag.Finding{diag.Errorf(diag.WrongType, nil, "the server cannot decode this CRD: %v", err)}
 		}
 	})
 	return &d.decoded
 }
 
-func toInternal(object map[string]any) (*apiextensions.CustomResourceDefinition, error) {
+func toInternal[External any](object map[string]any, setDefaults func(*External), convert func(*External, *internalCRD, conversion.Scope) error) (*internalCRD, error) {
 	text, err := json.Marshal(object)
 	if err != nil {
 		return nil, err
 	}
-	var external extv1.CustomResourceDefinition
+	var external External
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(text, &external); err != nil {
 		return nil, err
 	}
-	extv1.SetObjectDefaults_CustomResourceDefinition(&external)
-	var internal apiextensions.CustomResourceDefinition
-	if err := extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &internal, nil); err != nil {
+	setDefaults(&external)
+	var internal internalCRD
+	if err := convert(&external, &internal, nil); err != nil {
 		return nil, err
 	}
 	return &internal, nil
 }
 
-// keyFindings reports the keys that the server does not know.
-// It also returns the paths of the keys that they seem to stand for.
-func (d *Definition) keyFindings(faults *shape.Faults) (findings []diag.Finding, meant map[string]bool) {
+// keyFindings reports the keys that no release knows. It also returns the
+// paths of the keys that the refused ones seem to stand for.
+func (d *Definition) keyFindings(b *release.Behavior, faults *shape.Faults) (findings []diag.Finding, meant map[string]bool) {
 	meant = map[string]bool{}
-	for _, path := range faults.Unknown {
+	for _, path := range slices.Concat(faults.Unknown, faults.Unnoticed) {
 		finding, known := d.explainKey(path)
-		findings = append(findings, finding)
-		meant[known.String()] = known != nil && d.Strictness != diag.Warn && d.Strictness != diag.Ignore
-	}
-	findings = d.Strictness.Apply(findings)
-	for _, path := range faults.Unnoticed {
-		dropped, _ := d.explainKey(path)
-		dropped.Severity, dropped.Rule = diag.Warning, diag.DroppedField
-		dropped.Message += ", and below items or additionalProperties the server drops it without a word"
-		findings = append(findings, dropped)
+		refuses := refusesUnknown(b, path)
+		if !refuses && isUnnoticed(path) {
+			finding.Severity, finding.Rule = diag.Warning, diag.DroppedField
+			finding.Message += ", and below items or additionalProperties the server drops it without a word"
+			findings = append(findings, finding)
+			continue
+		}
+		findings = append(findings, d.Strictness.Apply([]diag.Finding{finding}, refuses)...)
+		meant[known.String()] = known != nil && refuses && d.Strictness.IsStrict()
 	}
 	return findings, meant
 }
@@ -107,8 +127,8 @@ var movedInV1 = map[string]string{
 }
 
 func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant diag.Path) {
-	finding, meant = explain.Unknown(d.Doc, v1Shape, path)
-	if home, moved := movedInV1[path.Dotted()]; moved {
+	finding, meant = explain.Unknown(d.Doc, d.shape(), path)
+	if home, moved := movedInV1[path.Dotted()]; moved && !d.IsV1beta1() {
 		return finding.WithRepair("that is v1beta1's layout; in v1 it belongs at %s", home), nil
 	}
 	place, inSchema := placeOf(path)

@@ -37,8 +37,18 @@ type Definition struct {
 
 	decodeOnce sync.Once
 	decoded    decoded
+	// What is costly, and the same for several releases.
+	newest, enumless onceErrors
+	needsOnce        sync.Once
+	needs            []need
+
 	judgements release.Memo[*Judgement]
 	compiled   sync.Map // *release.Memo[*Version] by name
+}
+
+type onceErrors struct {
+	sync.Once
+	errs field.ErrorList
 }
 
 var (
@@ -136,6 +146,8 @@ func (d *Definition) pathOf(serverField string) diag.Path {
 	if strings.HasPrefix(serverField, "status.storedVersions") {
 		return diag.Keys("spec", "versions")
 	}
-	serverField = strings.TrimSuffix(strings.TrimPrefix(v1Spellings.Replace("^"+serverField+"$"), "^"), "$")
+	if !d.IsV1beta1() {
+		serverField = strings.TrimSuffix(strings.TrimPrefix(v1Spellings.Replace("^"+serverField+"$"), "^"), "$")
+	}
 	return diag.Resolve(d.Doc.Object, serverField, nil)
 }

@@ -29,15 +29,23 @@ func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, errs fiel
 	// The first error of a cause stands for it, so put first those that name a
 	// field the user wrote, and make the order repeatable.
 	errs = slices.Clone(errs)
+	for i, err := range errs {
+		errs[i] = new(*err)
+		errs[i].Detail = selfType.ReplaceAllString(err.Detail, "self")
+	}
 	slices.SortStableFunc(errs, func(a, b *field.Error) int {
 		return cmp.Or(cmp.Compare(derivedness(a), derivedness(b)), strings.Compare(a.Field, b.Field), strings.Compare(a.Detail, b.Detail))
 	})
 	errs = slices.CompactFunc(errs, func(a, b *field.Error) bool {
-		return a.Field == b.Field && a.Detail == b.Detail && explain.Value(a.BadValue) == explain.Value(b.BadValue)
+		bothCompile := compilerError.MatchString(a.Detail) && compilerError.MatchString(b.Detail)
+		return a.Field == b.Field && (bothCompile || a.Detail == b.Detail && explain.Value(a.BadValue) == explain.Value(b.BadValue))
 	})
 	findings := make([]diag.Finding, len(errs))
 	for i, err := range errs {
 		findings[i] = e.explain(err)
+		if node, below, found := strings.Cut(err.Field, "].default"); found && findings[i].Rule == diag.SchemaDefault {
+			findings[i].Field = node + "].default" + explain.SchemaField(b, below)
+		}
 	}
 	return findings
 }

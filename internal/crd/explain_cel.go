@@ -20,7 +20,9 @@ import (
 var (
 	compilerError  = regexp.MustCompile(`ERROR: <input>:-?\d+:-?\d+: (.*)`)
 	undefinedField = regexp.MustCompile(`undefined field '(.*?)'`)
-	costFactor     = regexp.MustCompile(`by factor of (more than )?(\d+(?:\.\d{1,2})?)\d*x`)
+	// Upstream names the type of self after the clock.
+	selfType   = regexp.MustCompile(`selfType\d+`)
+	costFactor = regexp.MustCompile(`by factor of (more than )?(\d+(?:\.\d{1,2})?)\d*x`)
 )
 
 func explainRule(f *diag.Finding, s *schemaFault) {
@@ -112,6 +114,9 @@ func (e *explainer) explainCost(f *diag.Finding, s *schemaFault) {
 	f.Repair = "lower the limits of the lists and strings that it reads, or simplify it"
 	if len(repairs) > 0 {
 		f.Repair = "add " + explain.List(repairs, "and")
+	}
+	if strings.HasPrefix(s.err.Origin, needsRelease) {
+		f.Repair = "add maxLength beside each enum that it reads; to be bounded by the enum alone, it " + s.err.Origin
 	}
 }
 

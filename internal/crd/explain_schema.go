@@ -101,6 +101,8 @@ func explainDefault(f *diag.Finding, s *schemaFault) {
 	}
 	_, predicate, fromSchema := strings.Cut(s.err.Detail, " in body ")
 	switch {
+	case s.says("must not be set in v1beta1"):
+		f.Message, f.Repair = s.Subject+" has a default, which a v1beta1 CRD cannot have", "remove it, or migrate the CRD to v1"
 	case s.says("must not be set"):
 		f.Message, f.Repair = subject+" "+s.err.Detail, "remove it"
 	case s.says("unknown fields"):

@@ -33,7 +33,7 @@ func (d *Definition) hiddenFaults(b *release.Behavior, crd, old *internalCRD, er
 				fault.blank(n)
 			}
 		})
-		errs = d.validate(b, crd, old)
+		errs = d.excuse(b, crd, old, d.validate(crd, old))
 		for _, err := range errs {
 			if !known[err.Field] && d.isWritten(err.Field) {
 				hidden = append(hidden, err)

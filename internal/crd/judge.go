@@ -1,13 +1,9 @@
 package crd
 
 import (
-	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
@@ -18,15 +14,16 @@ import (
 type internalCRD = apiextensions.CustomResourceDefinition
 
 func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
-	if _, version := d.Doc.GroupVersion(); version != "v1" {
-		return nil, []diag.Finding{notServed(version)}
-	}
-	if tooLarge := write.CheckSize(d.Doc.Object); tooLarge != nil {
-		return nil, tooLarge
+	if unserved := d.checkAPIVersion(b); unserved != nil {
+		return nil, unserved
 	}
 	decoded := d.decode()
-	findings, meant := d.keyFindings(&decoded.faults)
-	findings = append(findings, decoded.faults.Undecodable...)
+	if decoded.tooLarge != nil {
+		return nil, slices.Clone(decoded.tooLarge)
+	}
+	findings, meant := d.keyFindings(b, &decoded.faults)
+	late, lost := d.lateKeyFindings(b)
+	findings = slices.Concat(findings, late, decoded.faults.Undecodable)
 	if decoded.crd == nil {
 		return nil, findings
 	}
@@ -38,22 +35,34 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 			return nil, append(findings, unusable)
 		}
 	}
-	crd := prepare(decoded.crd, old)
-	errs := d.validate(b, crd, old)
-	errs = append(errs, d.hiddenFaults(b, crd, old, errs)...)
-	for _, finding := range d.explainAll(b, crd, errs) {
+	whole := prepare(decoded.crd, old)
+	stored := d.without(whole, lost)
+	errs := d.validateOn(b, whole, stored, old, lost)
+	errs = append(errs, d.hiddenFaults(b, stored, old, errs)...)
+	for _, finding := range d.explainAll(b, stored, errs) {
 		finding.Folded = finding.Folded || meant[finding.Path.String()]
 		findings = append(findings, finding)
 	}
-	return crd, append(findings, d.serverWarnings(b, crd)...)
+	if len(errs) == 0 {
+		findings = append(findings, d.nonStructural(b, stored)...)
+	}
+	return stored, append(findings, d.serverWarnings(b, stored)...)
 }
 
-func notServed(version string) diag.Finding {
-	finding := diag.Errorf(diag.VersionNotServed, diag.Keys("apiVersion"), "%s/%s is not served", Group, version)
-	if version == "v1beta1" {
-		finding.Message += " from Kubernetes 1.22 on"
+func (d *Definition) checkAPIVersion(b *release.Behavior) []diag.Finding {
+	_, version := d.Doc.GroupVersion()
+	finding := diag.Errorf(diag.VersionNotServed, diag.Keys("apiVersion"), "%s/%s is not served", Group, version).WithRepair("use %s/v1", Group)
+	switch {
+	case version == "v1" && b.Has(release.V1), version == "v1beta1" && !b.Has(release.V1beta1Removed):
+		return nil
+	case version == "v1":
+		finding.Message += " before Kubernetes " + release.V1.Since()
+		finding.Repair = "ship a v1beta1 CRD to older clusters"
+	case version == "v1beta1":
+		finding.Message += " from Kubernetes " + release.V1beta1Removed.Since() + " on"
+		finding.Repair = "migrate the CRD to v1"
 	}
-	return finding.WithRepair("migrate the CRD to %s/v1", Group)
+	return []diag.Finding{finding}
 }
 
 // prepare does what the server does between decoding and validation. The
@@ -89,28 +98,6 @@ func (d *Definition) established() *internalCRD {
 	return &crd
 }
 
-// validate gives the release's errors: upstream's, which are those of the
-// newest release, corrected for what the release does otherwise.
-func (d *Definition) validate(b *release.Behavior, crd, old *internalCRD) field.ErrorList {
-	errs := validateUpstream(crd, old)
-	if slices.ContainsFunc(errs, isRangeError) && !b.Has(release.NumberRanges) {
-		errs = validateUpstream(d.edited(crd, dropNumberFormat), old)
-		errs = slices.DeleteFunc(errs, isRangeError)
-	}
-	return append(errs, d.rulesTooNew(b, crd, old, errs)...)
-}
-
-func validateUpstream(crd, old *internalCRD) field.ErrorList {
-	// Not the caller's context: judgements are shared, and must be whole.
-	ctx := context.Background()
-	// Validation coerces the metadata in defaults in place.
-	crd = crd.DeepCopy()
-	if old == nil {
-		return validation.ValidateCustomResourceDefinition(ctx, crd)
-	}
-	return validation.ValidateCustomResourceDefinitionUpdate(ctx, crd, old)
-}
-
 // edited returns a copy of the CRD in which edit has visited every schema node.
 func (d *Definition) edited(crd *internalCRD, edit func(Schema, *schema.Node)) *internalCRD {
 	crd = crd.DeepCopy()
@@ -118,18 +105,4 @@ func (d *Definition) edited(crd *internalCRD, edit func(Schema, *schema.Node)) *
 		schema.Edit(s.Root, func(n *schema.Node) { edit(s, n) })
 	}
 	return crd
-}
-
-func isRangeError(err *field.Error) bool {
-	return strings.Contains(err.Detail, " value must be of type ")
-}
-
-func dropNumberFormat(_ Schema, n *schema.Node) {
-	if hasRangeFormat(n.Type, n.Format) {
-		n.Format = ""
-	}
-}
-
-func hasRangeFormat(schemaType, format string) bool {
-	return schemaType == "integer" && format == "int32" || schemaType == "number" && format == "float"
 }

@@ -81,9 +81,9 @@ func (e expression) text(n *schema.Node) string {
 
 // A need is the CEL library that an expression cannot do without.
 type need struct {
-	field, expression string
-	feature           release.Feature
-	complaint         string // of the compiler that lacks it
+	field, key, expression string
+	feature                release.Feature
+	complaint              string // of the compiler that lacks it
 }
 
 // libraryNeeds finds the expressions that the newest release compiles and
@@ -102,7 +102,7 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 				for e, complaint := range failed {
 					if _, fails := stillFailed[e]; !fails {
 						path := schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key)
-						needs = append(needs, need{path.String(), e.text(n), library, complaint})
+						needs = append(needs, need{path.String(), e.key, e.text(n), library, complaint})
 					}
 				}
 				failed = stillFailed
@@ -114,15 +114,11 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 
 // rulesTooNew refuses expressions whose library the release lacks, unless the
 // old CRD already has them.
-func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, known field.ErrorList) field.ErrorList {
-	if !d.uses(crd, hasRules) {
+func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, lost dropped) field.ErrorList {
+	if b.Has(release.CELLibraries[len(release.CELLibraries)-1]) {
 		return nil
 	}
-	missing := slices.DeleteFunc(slices.Clone(release.CELLibraries), b.Has)
-	// As in the server, rules are not compiled against a broken schema.
-	if len(missing) == 0 || len(d.faultsByNode(known)) > 0 {
-		return nil
-	}
+	d.needsOnce.Do(func() { d.needs = d.libraryNeeds(crd, release.CELLibraries) })
 	existing := map[string]bool{}
 	if old != nil {
 		for _, s := range d.Old.Schemas(old) {
@@ -134,8 +130,8 @@ func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, kno
 		}
 	}
 	var errs field.ErrorList
-	for _, n := range d.libraryNeeds(crd, missing) {
-		if !existing[n.expression] {
+	for _, n := range d.needs {
+		if !existing[n.expression] && !lost[n.key] && !b.Has(n.feature) {
 			errs = append(errs, &field.Error{
 				Type: field.ErrorTypeInvalid, Field: n.field, BadValue: n.expression, Detail: n.complaint,
 				Origin: needsRelease + n.feature.Since(),

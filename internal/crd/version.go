@@ -13,6 +13,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/validator"
@@ -74,6 +75,10 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 			if err := defaulting.PruneDefaults(v.Structural); err != nil {
 				return nil, err
 			}
+			if v.Prunes && !b.Has(release.NullPruning) {
+				// A null then passes pruning and defaulting untouched; the validator has its own schema.
+				(&structural.Visitor{Structural: func(s *structural.Structural) bool { s.Nullable = true; return true }}).Visit(v.Structural)
+			}
 		}
 		if err := validation.ConvertJSONSchemaPropsWithPostProcess(root, &openAPI, func(s *spec.Schema) error { return adapt(b, s) }); err != nil {
 			return nil, err
@@ -98,6 +103,10 @@ func (d *Definition) SchemaOf(crd *apiextensions.CustomResourceDefinition, versi
 
 // adapt makes the newest validator treat a node as the release does.
 func adapt(b *release.Behavior, s *spec.Schema) error {
+	// Before the fixed list, the validator saw every format that it had.
+	if !isNameFormat(s.Format) && s.Type.Contains("string") && strfmt.Default.ContainsName(s.Format) && !knowsFormat(b, "string", s.Format) && !b.Has(release.FixedFormats) {
+		return nil
+	}
 	if err := validation.StripUnsupportedFormatsPostProcessorForVersion(formatsVersion(b, s.Format))(s); err != nil {
 		return err
 	}

@@ -4,7 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
@@ -18,6 +20,10 @@ import (
 // name no place, so they are found again here, node by node.
 func (d *Definition) serverWarnings(b *release.Behavior, crd *internalCRD) []diag.Finding {
 	var findings []diag.Finding
+	if d.IsV1beta1() && b.Has(release.Deprecation) {
+		findings = append(findings, diag.Warningf(diag.DeprecatedVersion, diag.Keys("apiVersion"),
+			"%s/v1beta1 is deprecated, and Kubernetes %s no longer serves it", Group, release.V1beta1Removed.Since()).WithRepair("migrate the CRD to v1"))
+	}
 	for _, s := range d.Schemas(crd) {
 		schema.Walk(s.Root, func(n *schema.Node) {
 			if n.Format != "" && !knowsFormat(b, n.Type, n.Format) {
@@ -33,6 +39,43 @@ func (d *Definition) serverWarnings(b *release.Behavior, crd *internalCRD) []dia
 		})
 	}
 	return findings
+}
+
+// nonStructural gives the causes of the condition NonStructuralSchema, which
+// the server sets after it has accepted a CRD that does not prune.
+func (d *Definition) nonStructural(b *release.Behavior, crd *internalCRD) []diag.Finding {
+	if crd.Spec.PreserveUnknownFields == nil || !*crd.Spec.PreserveUnknownFields {
+		return nil
+	}
+	var errs field.ErrorList
+	for _, s := range d.Schemas(crd) {
+		if converted, err := structural.NewStructural(s.Root); err != nil {
+			errs = append(errs, field.Invalid(s.Server, "", err.Error()))
+		} else {
+			errs = append(errs, structural.ValidateStructural(s.Server, converted)...)
+		}
+	}
+	const consequence = "its schema is not published, so kubectl explain and Terraform cannot use it"
+	findings := d.explainAll(b, crd, errs)
+	for i := range findings {
+		f := &findings[i]
+		if f.Severity = diag.Warning; !strings.HasPrefix(string(f.Rule), "structural-") {
+			f.Rule = diag.StructuralKeyword
+		}
+		f.Message += "; the CRD gets the condition NonStructuralSchema, and " + consequence
+	}
+	preserving := diag.Warningf(diag.CRDPreserveUnknownFields, diag.Keys("spec", "preserveUnknownFields"), "spec.preserveUnknownFields is true").
+		WithRepair("set it to false, with %s: true wherever the schema must keep unknown fields", schema.PreserveUnknown)
+	if _, written := preserving.Path.In(d.Doc.Object); !written {
+		preserving.Message += " by default"
+	}
+	if b.Has(release.PreservingIsNonStructural) {
+		preserving.Rule = diag.StructuralPreserve
+		preserving.Message += "; the CRD gets the condition NonStructuralSchema, and " + consequence
+	} else {
+		preserving.Message += ", so the server stores whatever it is sent, and from Kubernetes " + release.PreservingIsNonStructural.Since() + " sets the condition NonStructuralSchema"
+	}
+	return append(findings, preserving)
 }
 
 func isNameFormat(format string) bool { return strings.HasPrefix(format, "k8s") }

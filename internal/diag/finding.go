@@ -146,17 +146,26 @@ func ParseStrictness(text string) (Strictness, error) {
 	return "", fmt.Errorf("unknown validation level %q: use strict, warn or ignore", text)
 }
 
-// Apply turns errors about unknown fields into what the level asks for.
-func (s Strictness) Apply(unknown []Finding) []Finding {
-	switch s {
-	case Ignore:
+// IsStrict reports whether an unknown field is to be refused.
+func (s Strictness) IsStrict() bool { return s != Warn && s != Ignore }
+
+// KubectlMayRefuse is the warning for a release whose server cannot refuse
+// unknown fields, since kubectl then checks them itself.
+const KubectlMayRefuse = "kubectl may refuse the file without --validate=false"
+
+// Apply turns errors about unknown fields into what the level asks for, on a
+// server that can refuse them or on one that cannot.
+func (s Strictness) Apply(unknown []Finding, canRefuse bool) []Finding {
+	if s == Ignore {
 		return nil
-	case Warn:
-		for i := range unknown {
-			unknown[i].Severity = Warning
-			unknown[i].Message += ", so the server drops it"
+	}
+	for i := 0; i < len(unknown) && (s == Warn || !canRefuse); i++ {
+		unknown[i].Severity = Warning
+		unknown[i].Message += ", so the server drops it"
+		if !canRefuse {
+			unknown[i].Message += ", and " + KubectlMayRefuse
+			unknown[i].Server = ""
 		}
-	case Strict:
 	}
 	return unknown
 }

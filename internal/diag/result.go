@@ -21,8 +21,21 @@ type Result struct {
 	Verdict  Verdict
 	Update   bool // judged against an old object
 	Findings []Finding
-	Stored   map[string]any // on request, an accepted object as the server keeps it
+	// Support says, for a CRD over a range, how it fares on each release.
+	Support []Support
+	Stored  map[string]any // on request, an accepted object as the server keeps it
 }
+
+// Support says how well a CRD works on a release.
+type Support string
+
+// The degrees of support.
+const (
+	Whole   Support = "ok"
+	Partly  Support = "partly" // a key is dropped, or the schema is not published
+	Crashes Support = "crashes"
+	Refused Support = "refused"
+)
 
 // A Summary counts results.
 type Summary struct {

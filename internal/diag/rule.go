@@ -14,11 +14,12 @@ const (
 	OnResources   Topic = "Resources"
 	OnDefinitions Topic = "CustomResourceDefinitions"
 	OnSchemas     Topic = "Schemas"
+	OnMishandling Topic = "Accepted, but mishandled"
 	OnPublishing  Topic = "Publishing"
 )
 
 // Topics lists the topics in the catalogue's order.
-var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas, OnPublishing}
+var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas, OnMishandling, OnPublishing}
 
 // An Entry explains a rule. Its texts may use Markdown code spans.
 type Entry struct {

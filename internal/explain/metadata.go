@@ -29,6 +29,16 @@ func FromServer(rule diag.Rule, path diag.Path, err *field.Error) diag.Finding {
 	return finding
 }
 
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// SchemaField spells the field of a schema error as the release does.
+func SchemaField(b *release.Behavior, name string) string {
+	if strings.Contains(name, "[") && !b.Has(release.IndexedSchemaErrors) {
+		return listIndex.ReplaceAllString(name, "")
+	}
+	return name
+}
+
 // Predicate words an error so that it can follow the name of its field.
 func Predicate(err *field.Error) string {
 	detail, _, _ := strings.Cut(err.Detail, " (e.g. ")

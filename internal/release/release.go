@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	oldestMinor = 34
+	oldestMinor = 15
 	newestMinor = 37
 	lastPatch   = math.MaxInt
 )
@@ -97,7 +97,7 @@ func parseOne(text string) (Release, error) {
 	}
 	switch {
 	case r.minor < oldestMinor:
-		return Release{}, fmt.Errorf("releases before 1.%d, such as %s, are not supported yet; %s", oldestMinor, r, known)
+		return Release{}, fmt.Errorf("release %s is too old: structural schemas came with 1.%d; %s", r, oldestMinor, known)
 	case r.minor > newestMinor:
 		return Release{}, fmt.Errorf("release %s is newer than this crdsmith; %s", r, known)
 	}
@@ -122,6 +122,14 @@ func (t Target) Names() []string {
 		}
 	}
 	return names
+}
+
+// First names the first patch that the target's release at an index stands for.
+func (t Target) First(index int) string {
+	if r := t[index]; index > 0 && t[index-1].minor == r.minor {
+		return Release{r.minor, t[index-1].patch + 1}.String()
+	}
+	return t[index].String()
 }
 
 // String spells the target briefly: 1.34, or 1.34..1.37.

@@ -1,10 +1,16 @@
 package release
 
-import "testing"
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "1.37", "1.34": "1.34", "v1.35.2": "1.35.2", "1.34..1.37": "1.34..1.37", "1.36..1.36": "1.36", "1.34.1..1.35.0": "1.34..1.35.0",
+		"1.15..1.16.1": "1.15..1.16.1", "1.16.1..1.17": "1.16..1.17",
 	} {
 		if target, err := Parse(text); err != nil || target.String() != want {
 			t.Errorf("%q: got %v, %v; want %s", text, target, err, want)
@@ -14,6 +20,34 @@ func TestParse(t *testing.T) {
 		if target, err := Parse(text); err == nil {
 			t.Errorf("%q: got %v, want an error", text, target)
 		}
+	}
+}
+
+func TestARangeCoversThePatchesThatDiffer(t *testing.T) {
+	target, _ := Parse("1.16..1.17")
+	if got := fmt.Sprint([]Release(target)); got != "[1.16.0 1.16.1 1.16 1.17]" {
+		t.Errorf("got %s", got)
+	}
+	if got := target.First(2); got != "1.16.2" {
+		t.Errorf("the last patch of 1.16 stands for those from %s", got)
+	}
+}
+
+func TestTableIsCompleteAndInOrder(t *testing.T) {
+	for f := range featureCount {
+		if table[f].description == "" || f > 0 && table[f].since.compare(table[f-1].since) < 0 {
+			t.Errorf("entry %d is empty or out of order", f)
+		}
+	}
+	if featureCount > 64 {
+		t.Error("a featureSet cannot hold all features")
+	}
+}
+
+func TestLinkedIsTheVersionInGoMod(t *testing.T) {
+	text, err := os.ReadFile("../../go.mod")
+	if want := "k8s.io/apiserver v0." + strings.TrimPrefix(Linked, "1.") + "\n"; err != nil || !strings.Contains(string(text), want) {
+		t.Errorf("go.mod lacks %q (%v)", want, err)
 	}
 }
 

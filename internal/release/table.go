@@ -5,7 +5,42 @@ type Feature int
 
 // The features. The table says what each means.
 const (
-	NameFormats Feature = iota
+	IntOrStringBackport Feature = iota
+	V1
+	ListTypes
+	ServerSideVerdict
+	IntOrStringFix
+	MapTypes
+	FixedFormats
+	UniqueListItems
+	SoundListKeys
+	Deprecation
+	OneLetterKinds
+	PreservingIsNonStructural
+	NullPruning
+	CompleteDefaults
+	V1beta1Removed
+	RulesKnown
+	IndexedSchemaErrors
+	Rules
+	FieldValidation
+	MessageExpressions
+	RuleReasons
+	CELQuantity
+	EnumsBoundCost
+	EnumsBlockRules
+	FinalizerWarnings
+	OptionalOldSelfKnown
+	Ratcheting
+	CELSets
+	SelectableFieldsKnown
+	SelectableFields
+	CELAddresses
+	ValidCABundles
+	CELFormats
+	CELTwoVariables
+	CELSemver
+	NameFormats
 	CELListExtensions
 	NumberRanges
 	SetOfObjectsWarning
@@ -15,17 +50,61 @@ const (
 
 // A change says from which release a feature holds.
 type change struct {
-	since       Release
+	since Release
+	// seen names the real servers, before and after, that show the change.
+	// It is empty for a change that is taken from source.
+	seen        string
 	description string
 }
 
 var table = [featureCount]change{
-	NameFormats:         {Release{35, 0}, "The formats `k8s-short-name` and `k8s-long-name` are checked."},
-	CELListExtensions:   {Release{35, 0}, "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
-	NumberRanges:        {Release{36, 0}, "Values and bounds must fit their type, and the formats `int32` and `float`."},
-	SetOfObjectsWarning: {Release{37, 0}, "A set of objects or arrays draws a warning."},
-	IndexedOwnerErrors:  {Release{37, 0}, "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
+	IntOrStringBackport: {Release{15, 5}, "", "The fix for the `x-kubernetes-int-or-string` crash is backported. Earlier patches may be affected."},
+	V1:                  {Release{16, 0}, "", "`apiextensions.k8s.io/v1` is served. It requires structural schemas and pruning, and allows defaults."},
+	ListTypes:           {Release{16, 0}, "", "`x-kubernetes-list-type` and `x-kubernetes-list-map-keys` are known."},
+	ServerSideVerdict:   {Release{16, 0}, "", "crdsmith gives the server's verdict on unknown keys of a CRD, which it drops. For 1.15 it gives kubectl's, which refuses them."},
+	IntOrStringFix:      {Release{16, 2}, "", "`x-kubernetes-int-or-string` no longer makes requests panic and the deletion of its CRD kill the server."},
+	MapTypes:            {Release{17, 0}, "", "`x-kubernetes-map-type` is known, and the items of a set must be atomic."},
+	FixedFormats:        {Release{17, 0}, "", "Formats outside a fixed list are ignored."},
+
+	UniqueListItems:           {Release{18, 0}, "1.17, 1.18", "The items of set and map lists must be unique."},
+	SoundListKeys:             {Release{18, 0}, "1.17, 1.18", "The keys of a map list must be required or have a default. Neither keys nor items may be nullable."},
+	Deprecation:               {Release{19, 0}, "1.18, 1.20", "`deprecated` and `deprecationWarning` are known, and v1beta1 draws a warning."},
+	OneLetterKinds:            {Release{19, 0}, "1.18, 1.20", "A kind of one letter no longer crashes the server."},
+	PreservingIsNonStructural: {Release{20, 0}, "1.18, 1.20", "`spec.preserveUnknownFields: true` gives the condition `NonStructuralSchema`."},
+	NullPruning:               {Release{20, 0}, "1.18, 1.20", "A null in a field that is not nullable is dropped or defaulted, and no longer refused."},
+	CompleteDefaults:          {Release{20, 0}, "1.18, 1.20", "A default must itself hold the required fields that have defaults."},
+	V1beta1Removed:            {Release{22, 0}, "1.21, 1.22", "`apiextensions.k8s.io/v1beta1` is no longer served."},
+	RulesKnown:                {Release{23, 0}, "1.22, 1.23", "`x-kubernetes-validations` is known. It is still dropped, and refused inside a junctor."},
+	IndexedSchemaErrors:       {Release{24, 0}, "1.23, 1.24", "The field of a schema error names list indexes."},
+	Rules:                     {Release{25, 0}, "1.24, 1.25", "CEL rules are compiled and enforced."},
+	FieldValidation:           {Release{25, 0}, "1.24, 1.25", "Unknown fields are refused on request, and no longer just dropped."},
+	MessageExpressions:        {Release{27, 0}, "1.25, 1.29", "A rule's `messageExpression` is known."},
+	RuleReasons:               {Release{28, 0}, "1.25, 1.29", "A rule's `reason` and `fieldPath` are known."},
+
+	CELQuantity:           {Release{29, 0}, "1.25, 1.29", "CEL: quantities, optionals, and comparing across number types."},
+	EnumsBoundCost:        {Release{29, 0}, "1.25, 1.29", "CEL: an enum bounds the length of a string in cost estimates."},
+	EnumsBlockRules:       {Release{29, 0}, "1.25, 1.29", "A value outside its enum keeps CEL rules from running."},
+	FinalizerWarnings:     {Release{29, 0}, "1.25, 1.29", "A finalizer without a domain draws a warning."},
+	OptionalOldSelfKnown:  {Release{29, 0}, "1.25, 1.29", "A rule's `optionalOldSelf` is known, but still dropped."},
+	Ratcheting:            {Release{30, 0}, "1.29, 1.30", "Updates may keep invalid values that do not change, and `optionalOldSelf` takes effect."},
+	CELSets:               {Release{30, 0}, "1.29, 1.30", "CEL: sets, and version 2 of the string functions."},
+	SelectableFieldsKnown: {Release{30, 0}, "1.29, 1.30", "`selectableFields` is known, but still dropped."},
+	SelectableFields:      {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
+	CELAddresses:          {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
+	ValidCABundles:        {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`."},
+	CELFormats:            {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
+	CELTwoVariables:       {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
+	CELSemver:             {Release{34, 0}, "1.33, 1.34", "CEL: semantic versions."},
+
+	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
+	CELListExtensions:   {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
+	NumberRanges:        {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
+	SetOfObjectsWarning: {Release{37, 0}, "", "A set of objects or arrays draws a warning."},
+	IndexedOwnerErrors:  {Release{37, 0}, "", "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
 }
+
+// CELLibraries lists the features that add to CEL, oldest first.
+var CELLibraries = []Feature{CELQuantity, CELSets, CELAddresses, CELFormats, CELTwoVariables, CELSemver, CELListExtensions}
 
 // Since names the first release that has the feature.
 func (f Feature) Since() string {
@@ -47,5 +126,14 @@ func settledPatch(minor int) int {
 	return settled
 }
 
-// CELLibraries lists the features that add to CEL, oldest first.
-var CELLibraries = []Feature{CELListExtensions}
+// A Change is an entry of the table, for the manual.
+type Change struct{ Since, Seen, Description string }
+
+// Changes returns the table, oldest first.
+func Changes() []Change {
+	changes := make([]Change, featureCount)
+	for f := range featureCount {
+		changes[f] = Change{f.Since(), table[f].seen, table[f].description}
+	}
+	return changes
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
 )
 
 // The keys below are a promise to scripts: add to them, and never change one.
@@ -20,6 +21,7 @@ type jsonResult struct {
 	Name       string         `json:"name"`
 	Verdict    diag.Verdict   `json:"verdict"`
 	Update     bool           `json:"update,omitempty"`
+	WholeFrom  string         `json:"wholeFrom,omitempty"`
 	Findings   []jsonFinding  `json:"findings"`
 	Stored     map[string]any `json:"stored,omitempty"`
 }
@@ -54,6 +56,7 @@ type jsonSummary struct {
 // jsonWriter writes one JSON object, with a line for each result.
 type jsonWriter struct {
 	out     io.Writer
+	target  release.Target
 	started bool
 	buffer  bytes.Buffer
 }
@@ -79,7 +82,7 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 	return writeJSON(w.out, &w.buffer, before, jsonResult{
 		File: result.File, Document: result.Document, Line: result.Line,
 		APIVersion: result.APIVersion, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
-		Verdict: result.Verdict, Update: result.Update, Findings: findings, Stored: result.Stored,
+		Verdict: result.Verdict, Update: result.Update, WholeFrom: wholeFrom(w.target, result.Support), Findings: findings, Stored: result.Stored,
 	}, "")
 }
 

@@ -28,7 +28,7 @@ var formats = []struct {
 	new  func(io.Writer, Options) Writer
 }{
 	{"text", func(out io.Writer, options Options) Writer { return NewText(out, options) }},
-	{"json", func(out io.Writer, _ Options) Writer { return &jsonWriter{out: out} }},
+	{"json", func(out io.Writer, options Options) Writer { return &jsonWriter{out: out, target: options.Target} }},
 }
 
 // Formats names the output formats.

@@ -12,6 +12,10 @@ func TestRulesPageIsCurrent(t *testing.T) {
 	golden.Compare(t, "../../docs/rules.md", RulesPage())
 }
 
+func TestReleasesPageIsCurrent(t *testing.T) {
+	golden.Compare(t, "../../docs/changes-by-release.md", ReleasesPage())
+}
+
 func TestUsersTextCannotSteerTheTerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\r\n\u202e\u009b"
 	finding := diag.Errorf(diag.Enum, nil, "%s", hostile).WithRepair("%s", hostile)

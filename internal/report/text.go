@@ -17,6 +17,7 @@ type Text struct {
 	palette
 	out    io.Writer
 	target release.Target
+	rows   []supportRow
 }
 
 // NewText returns a writer of the text format.
@@ -30,6 +31,9 @@ func (t *Text) Write(result *diag.Result) error {
 		if f := &result.Findings[i]; !f.Folded {
 			t.finding(&text, result, f)
 		}
+	}
+	if result.Support != nil {
+		t.rows = append(t.rows, supportRow{Printable(result.Name), result.Support})
 	}
 	if text.Len() == 0 {
 		return nil
@@ -80,7 +84,7 @@ func (t *Text) excerpt(text *strings.Builder, position diag.Position, color styl
 		t.paint(color, strings.Repeat("^", max(cells(marked), 1))))
 }
 
-// Close writes the summary line.
+// Close writes the table of releases, over a range, and the summary line.
 func (t *Text) Close(summary diag.Summary) error {
 	count := func(n int, verdict string, color style) string {
 		text := strconv.Itoa(n) + " " + verdict
@@ -93,6 +97,6 @@ func (t *Text) Close(summary diag.Summary) error {
 	if summary.Warnings > 0 {
 		counts = append(counts, t.paint(yellow, explain.Count(summary.Warnings, "warning")))
 	}
-	_, err := fmt.Fprintf(t.out, "%s on Kubernetes %s: %s\n", explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
+	_, err := fmt.Fprintf(t.out, "%s%s on Kubernetes %s: %s\n", t.supportTable(), explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
 	return err
 }

@@ -35,6 +35,9 @@ func (a *attempt) explainSchemaErrors(faults []validator.Fault, errs field.Error
 		return cmp.Or(cmp.Compare(len(b.Message), len(a.Message)), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
 	})
 	findings = slices.CompactFunc(findings, func(a, b diag.Finding) bool { return a.Message == b.Message && a.Server == b.Server })
+	for i := range findings {
+		findings[i].Field = explain.SchemaField(a.behavior, findings[i].Field)
+	}
 	a.foldConsequences(findings)
 	return findings
 }

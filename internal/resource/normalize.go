@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/shape"
 )
 
@@ -68,7 +69,11 @@ func (a *attempt) decode() bool {
 	a.meta = meta
 	if len(unknown) > 0 && a.Strictness != diag.Ignore {
 		setMetadata(a.object, meta)
-		a.report(a.Strictness.Apply(a.explainUnknown(unknown))...)
+		canRefuse := a.behavior.Has(release.FieldValidation)
+		a.report(a.Strictness.Apply(a.explainUnknown(unknown), canRefuse)...)
+		if !canRefuse || !a.Strictness.IsStrict() {
+			a.meant = nil // an error must not be folded under a warning
+		}
 	}
 	applyDefaults(a.Version, a.object)
 	return true
@@ -111,7 +116,7 @@ func (a *attempt) explainUnknown(fields []string) []diag.Finding {
 		finding, meant := explain.Unknown(a.Doc, outline{a.Version.Structural, true}, path)
 		finding.Field, finding.Server = fields[i], `unknown field "`+fields[i]+`"`
 		findings[i] = finding
-		for ; len(meant) > 0 && a.Strictness != diag.Warn; meant = meant.Parent() {
+		for ; len(meant) > 0; meant = meant.Parent() {
 			a.meant[meant.String()] = true
 		}
 	}

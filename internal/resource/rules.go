@@ -16,14 +16,15 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
 // blocksRules reports whether an error leaves the object in a state that
 // rules, which are compiled against the schema, cannot safely run on.
-func blocksRules(err *field.Error) bool {
-	return slices.Contains([]field.ErrorType{
-		field.ErrorTypeRequired, field.ErrorTypeNotSupported, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
+func (a *attempt) blocksRules(err *field.Error) bool {
+	return err.Type == field.ErrorTypeNotSupported && a.behavior.Has(release.EnumsBlockRules) || slices.Contains([]field.ErrorType{
+		field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
 	}, err.Type)
 }
 
@@ -37,7 +38,7 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 	if rules == nil {
 		return
 	}
-	if slices.ContainsFunc(earlier, blocksRules) {
+	if slices.ContainsFunc(earlier, a.blocksRules) {
 		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
 		return
 	}

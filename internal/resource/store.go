@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/write"
 )
 
@@ -41,7 +42,7 @@ func (a *attempt) warnOfDeprecation() {
 func (a *attempt) warnOfFinalizers() {
 	standard := []string{metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents, "kubernetes"}
 	for i, name := range a.meta.Finalizers {
-		if !strings.Contains(name, "/") && !slices.Contains(standard, name) && a.isNew(name) {
+		if !strings.Contains(name, "/") && !slices.Contains(standard, name) && a.isNew(name) && a.behavior.Has(release.FinalizerWarnings) {
 			finding := diag.Warningf(diag.FinalizerName, diag.Keys("metadata", "finalizers").Index(i), "the finalizer %q may clash with another controller's", name)
 			finding.Field = "metadata.finalizers"
 			a.report(finding.WithRepair("give it a domain and a path, as in example.com/cleanup"))

@@ -18,13 +18,14 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
 func (a *attempt) validate(ctx context.Context) {
 	// With ratcheting, faults under a value that did not change are forgiven.
 	var unchanged *common.CorrelatedObject
-	if a.old != nil {
+	if a.old != nil && a.behavior.Has(release.Ratcheting) {
 		unchanged = common.NewCorrelatedObject(a.object, a.old, &model.Structural{Structural: a.Version.Structural})
 	}
 	errs := slices.Concat(
@@ -107,6 +108,9 @@ func (a *attempt) validateListTypes() field.ErrorList {
 		return nil // the server lets an object that already has duplicates keep any
 	}
 	errs := listtype.ValidateListSetsAndMaps(nil, a.Version.Structural, a.object)
+	if len(errs) == 0 || !a.behavior.Has(release.UniqueListItems) {
+		return nil
+	}
 	firsts := map[string]map[string]int{} // by list, the first index of each identity
 	for _, err := range errs {
 		path := diag.Resolve(a.object, err.Field, nil)

@@ -21,7 +21,7 @@ func Size(object map[string]any) int {
 
 // CheckSize refuses an object that does not fit in a request.
 func CheckSize(object map[string]any) []diag.Finding {
-	if sizeBound(object) <= MaxRequestBytes {
+	if !MayExceed(object, MaxRequestBytes) {
 		return nil
 	}
 	size := Size(object)
@@ -31,7 +31,9 @@ func CheckSize(object map[string]any) []diag.Finding {
 	return []diag.Finding{diag.Errorf(diag.Limit, nil, "the object is %.1f MiB as JSON, and the server takes at most 3 MiB", float64(size)/(1<<20)).At(diag.AtDocument)}
 }
 
-// sizeBound is never below Size, and much cheaper.
+// MayExceed is true whenever Size is over the limit, and is much cheaper.
+func MayExceed(object map[string]any, limit int) bool { return sizeBound(object) > limit }
+
 func sizeBound(value any) int {
 	const longestEscape, longestNumber = len(`\u003c`), 32
 	size := longestNumber

@@ -1,0 +1,41 @@
+package diag
+
+// Warnings on what a server accepts and then mishandles.
+var (
+	DroppedByRelease = define(OnMishandling, "dropped-by-release",
+		"An older release drops this key of the CRD.",
+		"The CRD installs, but without the key and its effect. Where the release does not know the key at all, kubectl may refuse the file without `--validate=false`.")
+	StructuralPreserve = define(OnMishandling, "structural-preserve-unknown-fields",
+		"`spec.preserveUnknownFields` is true, as it is by default in v1beta1.",
+		"The CRD gets the condition `NonStructuralSchema`, and its schema is not published in OpenAPI v2, so `kubectl explain` and Terraform cannot use it. Set it to false, with `x-kubernetes-preserve-unknown-fields: true` wherever unknown fields must stay. The other `structural-*` rules are warnings too on a v1beta1 CRD that does not prune.")
+	StructuralKeyword = define(OnMishandling, "structural-keyword",
+		"A keyword or pattern keeps a v1beta1 schema from being structural.",
+		"v1 refuses it. In v1beta1 the CRD gets the condition `NonStructuralSchema`, and its schema is not published.")
+	CrashIntOrString = define(OnMishandling, "crash-int-or-string",
+		"`x-kubernetes-int-or-string` crashes this release.",
+		"On 1.16.0 and 1.16.1 every request for the resource panics, and deleting the CRD kills the API server each time it starts, until the CRD is removed from etcd. 1.15.0 to 1.15.4 may be affected. An `anyOf` beside the extension does not help; only leaving it out does.")
+	CrashOneLetterKind = define(OnMishandling, "crash-one-letter-kind",
+		"A kind of one letter crashes this release.",
+		"Before 1.19 the code that publishes OpenAPI panics on it, and takes the API server down.")
+	PrunedObject = define(OnMishandling, "pruned-object",
+		"An object declares no fields, so all its content is pruned.",
+		"Strict validation refuses whatever is written there, and other clients lose it silently. The usual victim is a nested `metadata`. An object that looks like a marker is not reported: one with `maxProperties: 0`, one that is an alternative of a `oneOf` or `anyOf`, or one whose name and description do not suggest content.")
+	SizeClientApply = define(OnMishandling, "size-client-side-apply",
+		"The object is too large for a plain `kubectl apply`.",
+		"Client-side apply keeps the whole object in an annotation, and all annotations together may have 256 KiB. `kubectl create` and server-side apply work.")
+	SizeEtcd = define(OnMishandling, "size-etcd",
+		"The object is near or over etcd's limit.",
+		"By default etcd takes 1.5 MiB an object, which a dry run does not test. The warning starts at nine tenths of that, since the server adds metadata and status.")
+	CrossedBounds = define(OnMishandling, "crossed-bounds",
+		"A minimum lies above its maximum.",
+		"The server accepts the CRD, and then refuses every value of the field.")
+	EnumType = define(OnMishandling, "enum-type",
+		"An enum value does not have the field's type.",
+		"No object can use that value. Often YAML has read an unquoted `on`, `no` or `1.0` as a boolean or number, or the enum belongs under `items`.")
+	UndeclaredRequired = define(OnMishandling, "undeclared-required",
+		"A required field is not declared.",
+		"The server prunes the field and then misses it, so it refuses every value of the parent.")
+	DanglingPath = define(OnMishandling, "dangling-path",
+		"A printer column or scale path names no field.",
+		"The server accepts the path, and never finds a value there.")
+)

@@ -1,0 +1,96 @@
+package lint
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/schema"
+)
+
+// contradictions finds keywords that cannot mean what they say.
+func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema) (findings []diag.Finding) {
+	schema.Walk(s.Root, func(n *schema.Node) {
+		found := slices.Concat(
+			crossedBounds(n, "minimum", n.Minimum, "maximum", n.Maximum, n.ExclusiveMinimum || n.ExclusiveMaximum),
+			crossedBounds(n, "minLength", n.MinLength, "maxLength", n.MaxLength, false),
+			crossedBounds(n, "minItems", n.MinItems, "maxItems", n.MaxItems, false),
+			crossedBounds(n, "minProperties", n.MinProperties, "maxProperties", n.MaxProperties, false),
+			mistypedEnum(n), undeclaredRequired(n, prunes(stored)),
+		)
+		for _, finding := range found {
+			findings = append(findings, s.Finding(finding))
+		}
+	})
+	return findings
+}
+
+func crossedBounds[N int64 | float64](n *schema.Node, lowName string, low *N, highName string, high *N, exclusive bool) []diag.Finding {
+	if low == nil || high == nil || *low < *high || *low == *high && !exclusive {
+		return nil
+	}
+	return []diag.Finding{diag.Warningf(diag.CrossedBounds, n.Path().Key(lowName),
+		"%s has the %s %v and the %s %v, so no value is accepted", n.Subject(), lowName, *low, highName, *high).WithRepair("correct one of the two")}
+}
+
+func mistypedEnum(n *schema.Node) []diag.Finding {
+	for i, value := range n.Enum {
+		if value == nil || !slices.Contains(schema.Types, n.Type) || n.XIntOrString || hasType(value, n.Type) {
+			continue
+		}
+		finding := diag.Warningf(diag.EnumType, n.Path().Key("enum").Index(i),
+			"%s has the type %s, so %s in its enum can never be used", n.Subject(), n.Type, explain.Describe(value))
+		switch _, isList := value.([]any); {
+		case n.Type == "array":
+			finding.Repair = "to limit the items, move the enum under items"
+		case n.Type == "string" && !isList:
+			finding.Repair = "quote it"
+		default:
+			finding.Repair = "correct the value or the type"
+		}
+		return []diag.Finding{finding}
+	}
+	return nil
+}
+
+func hasType(value any, schemaType string) bool {
+	switch value := value.(type) {
+	case string:
+		return schemaType == "string"
+	case bool:
+		return schemaType == "boolean"
+	case int64:
+		return schemaType == "integer" || schemaType == "number"
+	case float64:
+		return schemaType == "number" || schemaType == "integer" && value == math.Trunc(value)
+	case []any:
+		return schemaType == "array"
+	}
+	return schemaType == "object"
+}
+
+func undeclaredRequired(n *schema.Node, prunes bool) (findings []diag.Finding) {
+	// Without pruning, or where unknown fields stay, requiring one is sound.
+	if len(n.Required) == 0 || !prunes || n.InJunctor || n.Type != "object" || n.AdditionalProperties != nil || keepsUnknown(n) {
+		return nil
+	}
+	for i, name := range n.Required {
+		implicit := (n.Parent == nil || n.XEmbeddedResource) && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)
+		if _, declared := n.Properties[name]; declared || implicit {
+			continue
+		}
+		finding := diag.Warningf(diag.UndeclaredRequired, n.Path().Key("required").Index(i),
+			"%s requires %q, which it does not declare, so the server prunes that field and then refuses the object for lacking it", n.Subject(), name)
+		if similar, found := explain.Closest(name, slices.Collect(maps.Keys(n.Properties))); found {
+			findings = append(findings, finding.WithRepair("did you mean %q?", similar))
+		} else {
+			findings = append(findings, finding.WithRepair("declare it under properties, or take it out of required"))
+		}
+	}
+	return findings
+}
