@@ -158,6 +158,31 @@ linters:
             - github.com/crdsmith/crdsmith/internal/publish
             - github.com/crdsmith/crdsmith/internal/serve
             - github.com/crdsmith/crdsmith/internal/atomicfile
+        edit:
+          list-mode: lax
+          files: ["**/internal/edit/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/source
+        fix:
+          list-mode: lax
+          files: ["**/internal/fix/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/release
+            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/write
+            - github.com/crdsmith/crdsmith/internal/explain
+            - github.com/crdsmith/crdsmith/internal/shape
+            - github.com/crdsmith/crdsmith/internal/crd
+            - github.com/crdsmith/crdsmith/internal/resource
+            - github.com/crdsmith/crdsmith/internal/lint
+            - github.com/crdsmith/crdsmith/internal/check
+            - github.com/crdsmith/crdsmith/internal/edit
         root:
           list-mode: lax
           files: ["${config-path}/*.go", "!$test"]

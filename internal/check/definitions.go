@@ -5,6 +5,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
@@ -12,7 +13,12 @@ import (
 // commands that go on to use them. It returns those that are accepted, and a
 // result for each CRD or file that is not. Other objects are passed over.
 func Definitions(ctx context.Context, files []*source.File) (accepted []*crd.Definition, rejected []diag.Result, err error) {
-	c, err := New(ctx, Options{})
+	return DefinitionsOn(ctx, files, nil)
+}
+
+// DefinitionsOn is Definitions for a target.
+func DefinitionsOn(ctx context.Context, files []*source.File, target release.Target) (accepted []*crd.Definition, rejected []diag.Result, err error) {
+	c, err := New(ctx, Options{Target: target})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -30,6 +36,16 @@ func Definitions(ctx context.Context, files []*source.File) (accepted []*crd.Def
 		return nil
 	})
 	return accepted, rejected, err
+}
+
+// Objects returns the objects in the files, and a result for each that cannot be read.
+func Objects(ctx context.Context, files []*source.File) (objects []*source.Document, broken []diag.Result, err error) {
+	c, err := New(ctx, Options{})
+	if err != nil {
+		return nil, nil, err
+	}
+	err = c.load(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
+	return objects, c.broken, err
 }
 
 // Distinct returns one copy of each CRD, and a rejection for each that a

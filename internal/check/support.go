@@ -15,7 +15,7 @@ func supportOf(a *answer) diag.Support {
 			return diag.Refused
 		case strings.HasPrefix(rule, "crash-"):
 			support = diag.Crashes
-		case support == diag.Whole && (f.Rule == diag.DroppedByRelease || strings.HasPrefix(rule, "structural-")):
+		case support == diag.Whole && (f.Rule == diag.DroppedByRelease || f.Rule == diag.CRDPreserveUnknownFields || strings.HasPrefix(rule, "structural-")):
 			support = diag.Partly
 		}
 	}

@@ -89,6 +89,9 @@ func (j *Judgement) ServedVersions() []string {
 func (d *Definition) Judge(b *release.Behavior) *Judgement {
 	return d.judgements.Get(b, func(b *release.Behavior) *Judgement {
 		crd, findings := d.judge(b)
+		for i := range findings {
+			findings[i].Fixable = findings[i].Fixable || d.isFixable(&findings[i])
+		}
 		d.Doc.Place(findings)
 		if diag.FirstError(findings) != nil {
 			crd = nil

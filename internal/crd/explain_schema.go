@@ -129,12 +129,6 @@ var keywordRepairs = map[string]string{
 	"uniqueItems":       "use " + schema.ListType + ": set",
 }
 
-// typeSynonyms are the names of types in the languages that people come from.
-var typeSynonyms = map[string]string{
-	"int": "integer", "int32": "integer", "int64": "integer", "long": "integer", "float": "number", "double": "number",
-	"bool": "boolean", "str": "string", "text": "string", "list": "array", "map": "object", "dict": "object",
-}
-
 func explainStructure(f *diag.Finding, s *schemaFault) {
 	set := func(rule diag.Rule, message, repair string) {
 		f.Rule, f.Repair = rule, repair
@@ -228,10 +222,10 @@ func explainType(f *diag.Finding, s *schemaFault) {
 	default:
 		f.Message = fmt.Sprintf("%s has the unknown type %q", s.Subject, written)
 		f.Repair = "use " + explain.List(schema.Types, "or")
-		if similar, found := explain.Closest(written, schema.Types); found {
+		if meant := schema.TypeMeantBy(written); meant != "" {
+			f.Repair = fmt.Sprintf("did you mean %q?", meant)
+		} else if similar, found := explain.Closest(written, schema.Types); found {
 			f.Repair = fmt.Sprintf("did you mean %q?", similar)
-		} else if synonym := typeSynonyms[strings.ToLower(written)]; synonym != "" {
-			f.Repair = fmt.Sprintf("did you mean %q?", synonym)
 		}
 	}
 }

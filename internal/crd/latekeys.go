@@ -122,6 +122,7 @@ func (d *Definition) lateKeyFindings(b *release.Behavior) (findings []diag.Findi
 			if !b.Has(use.Known) && refusesUnknown(b, path) && d.Strictness.IsStrict() {
 				refused = append(refused, diag.Errorf(diag.UnknownField, path, "%s is not known before Kubernetes %s", use.Name, use.Known.Since()).At(diag.AtKey).
 					WithRepair("remove it, or require Kubernetes %s", use.Kept.Since()))
+				refused[len(refused)-1].Fixable = true
 			} else {
 				warned = append(warned, droppedFinding(b, use, path))
 			}

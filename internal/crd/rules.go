@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"regexp"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
@@ -86,6 +87,13 @@ type need struct {
 	complaint              string // of the compiler that lacks it
 }
 
+// Upstream does not pin the version of the optional library, so every
+// environment here has the functions that it gained later.
+var (
+	optionalListCall = regexp.MustCompile(`\.\s*(first|last|unwrap|unwrapOpt)\s*\(`)
+	stringLiteral    = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
+)
+
 // libraryNeeds finds the expressions that the newest release compiles and
 // some older one does not. Libraries only grow, so most nodes are settled by
 // one compilation with the oldest.
@@ -93,6 +101,16 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 	var needs []need
 	for _, s := range d.Schemas(crd) {
 		walkRules(s.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
+			pathOf := func(e expression) string {
+				return schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key).String()
+			}
+			for i := range n.XValidations {
+				for _, e := range []expression{{i, "rule"}, {i, "messageExpression"}} {
+					if call := optionalListCall.FindStringSubmatch(stringLiteral.ReplaceAllString(e.text(n), "''")); call != nil {
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), release.CELOptionalLists, "ERROR: <input>:1:1: undeclared reference to '" + call[1] + "'"})
+					}
+				}
+			}
 			failed := failures(compileAt(context, libraries[0].CompatibilityBefore()))
 			for _, library := range libraries {
 				if len(failed) == 0 {
@@ -101,8 +119,7 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 				stillFailed := failures(compileAt(context, library.Compatibility()))
 				for e, complaint := range failed {
 					if _, fails := stillFailed[e]; !fails {
-						path := schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key)
-						needs = append(needs, need{path.String(), e.key, e.text(n), library, complaint})
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), library, complaint})
 					}
 				}
 				failed = stillFailed

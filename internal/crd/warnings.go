@@ -73,7 +73,7 @@ func (d *Definition) nonStructural(b *release.Behavior, crd *internalCRD) []diag
 		preserving.Rule = diag.StructuralPreserve
 		preserving.Message += "; the CRD gets the condition NonStructuralSchema, and " + consequence
 	} else {
-		preserving.Message += ", so the server stores whatever it is sent, and from Kubernetes " + release.PreservingIsNonStructural.Since() + " sets the condition NonStructuralSchema"
+		preserving.Message += "; " + consequence
 	}
 	return append(findings, preserving)
 }

@@ -63,6 +63,8 @@ type Finding struct {
 	// Folded marks a consequence of another finding, whose repair also
 	// removes this one. Formats for people leave it out.
 	Folded bool
+	// Fixable says that the fix command repairs it.
+	Fixable bool
 	// Releases lists where the finding holds, when several were checked.
 	Releases []string
 }

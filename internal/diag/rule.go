@@ -27,13 +27,21 @@ type Entry struct {
 	Topic   Topic
 	Summary string
 	Detail  string
+	// Fixable says that the fix command repairs every finding of the rule.
+	// For some other rules it depends on the finding.
+	Fixable bool
 }
 
 var catalogue []Entry
 
 // define is the only way to make a rule, so none can lack an explanation.
 func define(topic Topic, rule Rule, summary, detail string) Rule {
-	catalogue = append(catalogue, Entry{rule, topic, summary, detail})
+	catalogue = append(catalogue, Entry{Rule: rule, Topic: topic, Summary: summary, Detail: detail})
+	return rule
+}
+
+func defineFixable(topic Topic, rule Rule, summary, detail string) Rule {
+	catalogue = append(catalogue, Entry{rule, topic, summary, detail, true})
 	return rule
 }
 

@@ -26,7 +26,7 @@ var (
 	CRDImmutable = define(OnDefinitions, "crd-immutable",
 		"An update changes what cannot change.",
 		"The group, plural, kind and scope of an established CRD are fixed. Changing one takes a new CRD, and deleting the old one deletes its objects.")
-	CRDPreserveUnknownFields = define(OnDefinitions, "crd-preserve-unknown-fields",
+	CRDPreserveUnknownFields = defineFixable(OnDefinitions, "crd-preserve-unknown-fields",
 		"`spec.preserveUnknownFields` is true where it may not be.",
 		"A new v1 CRD always prunes, and so must any CRD with defaults or a conversion webhook. To keep unknown fields, set `x-kubernetes-preserve-unknown-fields: true` on each object in the schema that needs them.")
 	CRDInvalid = define(OnDefinitions, "crd-invalid",

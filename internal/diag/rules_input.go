@@ -29,6 +29,9 @@ var (
 	NotAnUpdate = define(OnInput, "not-an-update",
 		"The object under `--old` is in another namespace.",
 		"A manifest without a namespace is in `default`, so it does not replace an object of the same name elsewhere, and no transition rule was run. Write the namespace into the manifest.")
+	Uneditable = define(OnInput, "uneditable",
+		"`fix` cannot edit this text safely.",
+		"It reads each edit back as kubectl would, and leaves the file alone unless the result is the CRD that it meant. Explicit `?` keys, lone carriage returns and bytes that are not UTF-8 are the usual causes.")
 	InternalError = define(OnInput, "internal-error",
 		"The check of this document crashed.",
 		"Code that crdsmith shares with the API server panicked on this document, which usually means that a server answers it with status 500. The other documents are still checked. Please report it with the input.")

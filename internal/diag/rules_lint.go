@@ -5,13 +5,13 @@ var (
 	DroppedByRelease = define(OnMishandling, "dropped-by-release",
 		"An older release drops this key of the CRD.",
 		"The CRD installs, but without the key and its effect. Where the release does not know the key at all, kubectl may refuse the file without `--validate=false`.")
-	StructuralPreserve = define(OnMishandling, "structural-preserve-unknown-fields",
+	StructuralPreserve = defineFixable(OnMishandling, "structural-preserve-unknown-fields",
 		"`spec.preserveUnknownFields` is true, as it is by default in v1beta1.",
 		"The CRD gets the condition `NonStructuralSchema`, and its schema is not published in OpenAPI v2, so `kubectl explain` and Terraform cannot use it. Set it to false, with `x-kubernetes-preserve-unknown-fields: true` wherever unknown fields must stay. The other `structural-*` rules are warnings too on a v1beta1 CRD that does not prune.")
 	StructuralKeyword = define(OnMishandling, "structural-keyword",
 		"A keyword or pattern keeps a v1beta1 schema from being structural.",
 		"v1 refuses it. In v1beta1 the CRD gets the condition `NonStructuralSchema`, and its schema is not published.")
-	CrashIntOrString = define(OnMishandling, "crash-int-or-string",
+	CrashIntOrString = defineFixable(OnMishandling, "crash-int-or-string",
 		"`x-kubernetes-int-or-string` crashes this release.",
 		"On 1.16.0 and 1.16.1 every request for the resource panics, and deleting the CRD kills the API server each time it starts, until the CRD is removed from etcd. 1.15.0 to 1.15.4 may be affected. An `anyOf` beside the extension does not help; only leaving it out does.")
 	CrashOneLetterKind = define(OnMishandling, "crash-one-letter-kind",
@@ -19,7 +19,7 @@ var (
 		"Before 1.19 the code that publishes OpenAPI panics on it, and takes the API server down.")
 	PrunedObject = define(OnMishandling, "pruned-object",
 		"An object declares no fields, so all its content is pruned.",
-		"Strict validation refuses whatever is written there, and other clients lose it silently. The usual victim is a nested `metadata`. An object that looks like a marker is not reported: one with `maxProperties: 0`, one that is an alternative of a `oneOf` or `anyOf`, or one whose name and description do not suggest content.")
+		"Strict validation refuses whatever is written there, and other clients lose it silently. The usual victim is a nested `metadata`. An object that looks like a marker is not reported: one with `maxProperties: 0`, one that is an alternative among objects, or one whose description speaks of enabling, indicating or being empty.")
 	SizeClientApply = define(OnMishandling, "size-client-side-apply",
 		"The object is too large for a plain `kubectl apply`.",
 		"Client-side apply keeps the whole object in an annotation, and all annotations together may have 256 KiB. `kubectl create` and server-side apply work.")

@@ -2,31 +2,31 @@ package diag
 
 // Rules about the schemas in a CRD.
 var (
-	SchemaMissing = define(OnSchemas, "schema-missing",
+	SchemaMissing = defineFixable(OnSchemas, "schema-missing",
 		"A version has no schema.",
 		"Every version of a v1 CRD needs `schema.openAPIV3Schema`. The smallest one that keeps everything is `{type: object, x-kubernetes-preserve-unknown-fields: true}`.")
 	StructuralType = define(OnSchemas, "structural-type",
 		"A type is missing or wrong.",
 		"In a structural schema the root, each field and each list item has a `type`, so that the server can prune and default. Only nodes with `x-kubernetes-int-or-string` or `x-kubernetes-preserve-unknown-fields` may go without. The root is an object.")
-	StructuralItems = define(OnSchemas, "structural-items",
+	StructuralItems = defineFixable(OnSchemas, "structural-items",
 		"An array has no `items`.",
 		"An array needs one schema for all its items. For items of any shape, use `items: {x-kubernetes-preserve-unknown-fields: true}`.")
-	StructuralIntOrString = define(OnSchemas, "structural-int-or-string",
+	StructuralIntOrString = defineFixable(OnSchemas, "structural-int-or-string",
 		"An integer-or-string field is not declared as the server wants.",
 		"Write `x-kubernetes-int-or-string: true` and no `type`. The only typed alternatives allowed beside it are exactly `anyOf: [{type: integer}, {type: string}]`, in that order.")
 	StructuralJunctor = define(OnSchemas, "structural-junctor",
 		"A junctor holds more than checks on values.",
 		"Inside `allOf`, `anyOf`, `oneOf` and `not` there may be no `type`, `default`, `description`, `title`, `nullable`, `additionalProperties` or `x-kubernetes-*` extension, and no mention of `metadata`. Move these outside the junctor.")
-	StructuralUndeclared = define(OnSchemas, "structural-undeclared",
+	StructuralUndeclared = defineFixable(OnSchemas, "structural-undeclared",
 		"A field appears only inside a junctor.",
 		"Pruning does not look inside junctors, so each field or item that one mentions must also be declared outside it.")
 	StructuralMetadata = define(OnSchemas, "structural-metadata",
 		"The schema constrains `metadata`, `kind` or `apiVersion` in a way it may not.",
 		"At the root, `metadata` may have `type: object` and limits on `name` and `generateName`, and nothing else, not even a description. `kind` and `apiVersion` are strings.")
-	StructuralEmbedded = define(OnSchemas, "structural-embedded",
+	StructuralEmbedded = defineFixable(OnSchemas, "structural-embedded",
 		"An embedded resource is declared wrongly.",
 		"A node with `x-kubernetes-embedded-resource` has `type: object`, either `properties` or `x-kubernetes-preserve-unknown-fields`, and no `additionalProperties`.")
-	StructuralAdditional = define(OnSchemas, "structural-additional-properties",
+	StructuralAdditional = defineFixable(OnSchemas, "structural-additional-properties",
 		"`additionalProperties` stands where it may not.",
 		"An object is either a struct with `properties` or a map with `additionalProperties`, and the root is a struct. `additionalProperties: false` is never needed, since the server prunes.")
 	SchemaKeyword = define(OnSchemas, "schema-keyword",

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -21,7 +22,7 @@ func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema
 			crossedBounds(n, "minLength", n.MinLength, "maxLength", n.MaxLength, false),
 			crossedBounds(n, "minItems", n.MinItems, "maxItems", n.MaxItems, false),
 			crossedBounds(n, "minProperties", n.MinProperties, "maxProperties", n.MaxProperties, false),
-			mistypedEnum(n), undeclaredRequired(n, prunes(stored)),
+			unknownType(n), mistypedEnum(n), undeclaredRequired(n, prunes(stored)),
 		)
 		for _, finding := range found {
 			findings = append(findings, s.Finding(finding))
@@ -31,20 +32,34 @@ func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema
 }
 
 func crossedBounds[N int64 | float64](n *schema.Node, lowName string, low *N, highName string, high *N, exclusive bool) []diag.Finding {
-	if low == nil || high == nil || *low < *high || *low == *high && !exclusive {
+	// Inside a junctor, crossed bounds are a way to test for a type.
+	if n.InJunctor || low == nil || high == nil || *low < *high || *low == *high && !exclusive {
 		return nil
 	}
 	return []diag.Finding{diag.Warningf(diag.CrossedBounds, n.Path().Key(lowName),
 		"%s has the %s %v and the %s %v, so no value is accepted", n.Subject(), lowName, *low, highName, *high).WithRepair("correct one of the two")}
 }
 
+// unknownType concerns v1beta1, since v1 refuses one.
+func unknownType(n *schema.Node) []diag.Finding {
+	if n.Type == "" || slices.Contains(schema.Types, n.Type) {
+		return nil
+	}
+	return []diag.Finding{diag.Warningf(diag.SchemaKeyword, n.Path().Key("type"), "%s has the unknown type %q, so no value is accepted", n.Subject(), n.Type).
+		WithRepair("use %s", cmp.Or(schema.TypeMeantBy(n.Type), explain.List(schema.Types, "or")))}
+}
+
 func mistypedEnum(n *schema.Node) []diag.Finding {
+	types := []string{n.Type}
+	if n.XIntOrString {
+		types = []string{"integer", "string"}
+	}
 	for i, value := range n.Enum {
-		if value == nil || !slices.Contains(schema.Types, n.Type) || n.XIntOrString || hasType(value, n.Type) {
+		if value == nil || !slices.Contains(schema.Types, types[0]) || slices.ContainsFunc(types, func(t string) bool { return hasType(value, t) }) {
 			continue
 		}
 		finding := diag.Warningf(diag.EnumType, n.Path().Key("enum").Index(i),
-			"%s has the type %s, so %s in its enum can never be used", n.Subject(), n.Type, explain.Describe(value))
+			"%s has the type %s, so %s in its enum can never be used", n.Subject(), explain.List(types, "or"), explain.Describe(value))
 		switch _, isList := value.([]any); {
 		case n.Type == "array":
 			finding.Repair = "to limit the items, move the enum under items"

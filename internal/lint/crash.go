@@ -27,6 +27,7 @@ func (l *Linter) intOrStringCrash(b *release.Behavior) []diag.Finding {
 	for i, path := range l.crashes {
 		findings[i] = diag.Warningf(diag.CrashIntOrString, path, message, schema.IntOrString).At(diag.AtKey).
 			WithRepair("require Kubernetes %s, or write %s: true with no type in its place", fixed.Since(), schema.PreserveUnknown)
+		findings[i].Fixable = true
 	}
 	return l.Definition.Doc.FoldRepeats(findings)
 }

@@ -11,8 +11,10 @@ import (
 	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
-// suggestsContent matches names and descriptions that promise more than a marker.
-var suggestsContent = regexp.MustCompile(`(?i)^(data|values|labels|annotations|template|selector|parameters|.*config(uration)?)$|arbitrary|free-?form|any (json|yaml)|key[-/ ]value|raw ?extension`)
+// describesMarker matches how authors describe an object whose presence is all that counts.
+var describesMarker = regexp.MustCompile(`(?i)\b(empty|no (fields|configuration|options|settings)|presence|if (set|present|specified)|when (set|present|specified)|set this|enables?|disables?|indicates?|signals?|selects?|uses?|using|configures this)\b`)
+
+var contentName = regexp.MustCompile(`(?i)(^spec|^status|data|values|labels|annotations|template|selector|parameters|config|configuration|settings|options|resources)$`)
 
 // prunedObjects finds objects that declare no fields, so that nothing in them is stored.
 func prunedObjects(d *crd.Definition, stored *apiextensions.CustomResourceDefinition, s crd.Schema) []diag.Finding {
@@ -59,5 +61,17 @@ func isMarker(n *schema.Node) bool {
 		return false
 	}
 	isChoice := slices.ContainsFunc(slices.Concat(n.Parent.OneOf, n.Parent.AnyOf), func(branch schema.Props) bool { return slices.Contains(branch.Required, n.Name) })
-	return isChoice || n.Description != "" && !suggestsContent.MatchString(n.Name) && !suggestsContent.MatchString(n.Description)
+	return isChoice || isUnionMember(n) && !contentName.MatchString(n.Name) || describesMarker.MatchString(n.Description)
+}
+
+// isUnionMember recognises one of several objects of which the user picks one.
+func isUnionMember(n *schema.Node) bool {
+	hasStruct := false
+	for _, sibling := range n.Parent.Properties {
+		if sibling.Type != "object" {
+			return false
+		}
+		hasStruct = hasStruct || len(sibling.Properties) > 0
+	}
+	return hasStruct
 }

@@ -124,6 +124,12 @@ func (t Target) Names() []string {
 	return names
 }
 
+// Has reports whether any release of the target has the feature.
+func (t Target) Has(feature Feature) bool { return t[len(t)-1].Behavior().Has(feature) }
+
+// Lacks reports whether any release of the target lacks the feature.
+func (t Target) Lacks(feature Feature) bool { return !t[0].Behavior().Has(feature) }
+
 // First names the first patch that the target's release at an index stands for.
 func (t Target) First(index int) string {
 	if r := t[index]; index > 0 && t[index-1].minor == r.minor {

@@ -39,6 +39,7 @@ const (
 	ValidCABundles
 	CELFormats
 	CELTwoVariables
+	CELOptionalLists
 	CELSemver
 	NameFormats
 	CELListExtensions
@@ -94,6 +95,7 @@ var table = [featureCount]change{
 	ValidCABundles:        {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`."},
 	CELFormats:            {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
 	CELTwoVariables:       {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
+	CELOptionalLists:      {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
 	CELSemver:             {Release{34, 0}, "1.33, 1.34", "CEL: semantic versions."},
 
 	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},

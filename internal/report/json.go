@@ -37,6 +37,7 @@ type jsonFinding struct {
 	Column        int           `json:"column"`
 	Related       []jsonRelated `json:"related,omitempty"`
 	Consequence   bool          `json:"consequence,omitempty"`
+	Fixable       bool          `json:"fixable,omitempty"`
 	Releases      []string      `json:"releases,omitempty"`
 }
 
@@ -69,7 +70,7 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 		findings[i] = jsonFinding{
 			Severity: f.Severity, Rule: f.Rule, Field: f.Field, Path: append(diag.Path{}, f.Path...),
 			Message: f.Sentence(), ServerMessage: f.Server, Line: f.Line, Column: f.Column,
-			Consequence: f.Folded, Releases: f.Releases,
+			Consequence: f.Folded, Fixable: f.Fixable, Releases: f.Releases,
 		}
 		for _, r := range f.Related {
 			findings[i].Related = append(findings[i].Related, jsonRelated{r.File, r.Line, r.Column, r.Message})

@@ -21,6 +21,8 @@ type Writer interface {
 type Options struct {
 	Target release.Target
 	Color  bool
+	// AfterFix says that fix has had its try, so nothing is to be marked as fixable.
+	AfterFix bool
 }
 
 var formats = []struct {

@@ -25,7 +25,7 @@ func RuleList(out io.Writer) error {
 
 // Rule writes one rule's explanation.
 func Rule(out io.Writer, entry diag.Entry) error {
-	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, wrap(entry.Detail, 80))
+	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, wrap(detail(entry), 80))
 	return err
 }
 
@@ -41,9 +41,16 @@ func RulesPage() string {
 			topic = entry.Topic
 			fmt.Fprintf(&page, "\n## %s\n", topic)
 		}
-		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, wrap(entry.Summary+" "+entry.Detail, 100))
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, wrap(entry.Summary+" "+detail(entry), 100))
 	}
 	return page.String()
+}
+
+func detail(entry diag.Entry) string {
+	if entry.Fixable {
+		return entry.Detail + " `crdsmith fix` repairs it."
+	}
+	return entry.Detail
 }
 
 func wrap(text string, width int) string {

@@ -51,6 +51,9 @@ func (t *Text) supportTable() string {
 		whole := "on none of these"
 		if from := wholeFrom(t.target, row.support); from != "" {
 			whole = "from " + from
+			for i := len(row.support) - 1; row.support[i] != diag.Whole; i-- {
+				whole = "from " + from + " to " + t.target[i-1].String()
+			}
 		}
 		line(row.name, func(column int) (string, style) {
 			support := row.support[columns[column]]

@@ -15,14 +15,16 @@ import (
 // Text writes findings for people, one for each cause.
 type Text struct {
 	palette
-	out    io.Writer
-	target release.Target
-	rows   []supportRow
+	out      io.Writer
+	target   release.Target
+	afterFix bool
+	fixable  int
+	rows     []supportRow
 }
 
 // NewText returns a writer of the text format.
 func NewText(out io.Writer, options Options) *Text {
-	return &Text{palette: palette(options.Color), out: out, target: options.Target}
+	return &Text{palette: palette(options.Color), out: out, target: options.Target, afterFix: options.AfterFix}
 }
 
 func (t *Text) Write(result *diag.Result) error {
@@ -50,6 +52,10 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 	tag := "[" + string(f.Rule) + "]"
 	if f.Releases != nil && !slices.Equal(f.Releases, t.target.Names()) {
 		tag = "(on " + release.Span(f.Releases) + ") " + tag
+	}
+	if f.Fixable && !t.afterFix {
+		tag += " (fixable)"
+		t.fixable++
 	}
 	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.File, f.Position)+":"),
 		t.paint(color, string(f.Severity)+":"), Printable(f.Message), t.paint(faint, tag))
@@ -96,6 +102,9 @@ func (t *Text) Close(summary diag.Summary) error {
 	counts := []string{count(summary.Accepted, "accepted", green), count(summary.Rejected, "rejected", red), count(summary.Skipped, "skipped", yellow)}
 	if summary.Warnings > 0 {
 		counts = append(counts, t.paint(yellow, explain.Count(summary.Warnings, "warning")))
+	}
+	if t.fixable > 0 {
+		counts[len(counts)-1] += "; crdsmith fix can repair " + explain.Count(t.fixable, "finding")
 	}
 	_, err := fmt.Fprintf(t.out, "%s%s on Kubernetes %s: %s\n", t.supportTable(), explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
 	return err

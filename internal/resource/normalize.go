@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -113,7 +114,7 @@ func (a *attempt) explainUnknown(fields []string) []diag.Finding {
 	findings := make([]diag.Finding, len(fields))
 	a.meant = map[string]bool{}
 	for i, path := range dropped(fields, a.Doc.Object, a.object) {
-		finding, meant := explain.Unknown(a.Doc, outline{a.Version.Structural, true}, path)
+		finding, meant := explain.Unknown(a.Doc, outline{cmp.Or(a.Version.Structural, &structural.Structural{}), true}, path)
 		finding.Field, finding.Server = fields[i], `unknown field "`+fields[i]+`"`
 		findings[i] = finding
 		for ; len(meant) > 0; meant = meant.Parent() {

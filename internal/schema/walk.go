@@ -2,6 +2,9 @@
 package schema
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -31,6 +34,21 @@ const (
 
 // Types lists the types that a schema can have.
 var Types = []string{"array", "boolean", "integer", "number", "object", "string"}
+
+// typeSynonyms are the names of types in the languages that people come from.
+var typeSynonyms = map[string]string{
+	"int": "integer", "int32": "integer", "int64": "integer", "long": "integer",
+	"float": "number", "float32": "number", "float64": "number", "double": "number",
+	"bool": "boolean", "str": "string", "text": "string", "list": "array", "map": "object", "dict": "object",
+}
+
+// TypeMeantBy returns the type that a name in another case or language stands for, or "".
+func TypeMeantBy(name string) string {
+	if name = strings.ToLower(name); slices.Contains(Types, name) {
+		return name
+	}
+	return typeSynonyms[name]
+}
 
 // IsJunctor reports whether the keyword combines checks on one value.
 func IsJunctor(keyword string) bool {

@@ -13,6 +13,7 @@ type Chunk struct {
 	File         *File
 	Text         []byte
 	Line, Column int // where Text starts
+	Offset       int // the same, in bytes of UTF-8
 	IsJSON       bool
 
 	fault *diag.Finding // set where the file cannot be split any further

@@ -10,6 +10,7 @@ import (
 type Document struct {
 	Chunk  *Chunk
 	Object map[string]any // nil if there is no object to judge
+	Root   any            // the chunk's value, which is Object or the List that holds it
 	// Findings are faults and losses in reading the document.
 	Findings []diag.Finding
 	// EndsFile says that kubectl reads no further in this file.
@@ -59,17 +60,16 @@ func (c *Chunk) Decode() []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
 	}
-	decode := decodeYAML
-	if c.IsJSON {
-		decode = decodeJSON
-	}
-	d, err := decode(c.Text)
+	d, err := decodeText(c.Text, c.IsJSON)
 	if err != nil {
 		return c.broken(c.explainSyntax(err))
 	}
 	var documents []*Document
 	if d.value != nil {
 		documents = c.flatten(nil, d.value, nil)
+	}
+	for _, document := range documents {
+		document.Root = d.value
 	}
 	if d.keysClash {
 		c.reportDuplicates(documents)

@@ -11,7 +11,7 @@ import (
 // reportDuplicates warns of each key that replaces another, on the document
 // that holds it.
 func (c *Chunk) reportDuplicates(documents []*Document) {
-	if c.root() == nil || len(documents) == 0 {
+	if c.Syntax() == nil || len(documents) == 0 {
 		return
 	}
 	owners := make(map[string]*Document, len(documents))
@@ -37,18 +37,18 @@ func (c *Chunk) reportDuplicates(documents []*Document) {
 		owner.Findings = append(owner.Findings, c.duplicatesIn(node, inside)...)
 		for pair := range slices.Chunk(node.Content, 2) {
 			if len(pair[1].Content) > 0 {
-				visit(pair[1], path.Key(keyName(pair[0])), owner)
+				visit(pair[1], path.Key(KeyName(pair[0])), owner)
 			}
 		}
 	}
-	visit(c.root(), nil, documents[0])
+	visit(c.Syntax(), nil, documents[0])
 }
 
 func (c *Chunk) duplicatesIn(mapping *yaml3.Node, path diag.Path) []diag.Finding {
 	var findings []diag.Finding
 	report := func(finding diag.Finding, winner, loser *yaml3.Node) {
-		finding.Position = c.positionOf(winner)
-		finding.Related = []diag.Related{{File: c.File.Name, Position: c.positionOf(loser), Message: "this value is lost"}}
+		finding.Position = c.PositionOf(winner)
+		finding.Related = []diag.Related{{File: c.File.Name, Position: c.PositionOf(loser), Message: "this value is lost"}}
 		findings = append(findings, finding)
 	}
 	written := map[string]*yaml3.Node{}
@@ -66,7 +66,7 @@ func (c *Chunk) duplicatesIn(mapping *yaml3.Node, path diag.Path) []diag.Finding
 			}
 			continue
 		}
-		name := keyName(key)
+		name := KeyName(key)
 		if earlier := written[name]; earlier != nil {
 			finding := diag.Warningf(diag.DuplicateKey, path.Key(name), "%s is set twice, and kubectl silently keeps only the last", path.Key(name))
 			if earlier.Value != key.Value || earlier.Tag != key.Tag {

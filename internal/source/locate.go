@@ -34,7 +34,8 @@ var (
 	jsonOnly      = regexp.MustCompile(`\\\\|\\u[dD][89a-fA-F]|\\/|[\x7f-\x9f]`)
 )
 
-func (c *Chunk) root() *yaml3.Node {
+// Syntax returns the chunk's nodes with their positions, or nil. They must not be changed.
+func (c *Chunk) Syntax() *yaml3.Node {
 	c.index.parse.Do(func() {
 		text := unicodeBreaks.Replace(string(c.Text))
 		if c.IsJSON {
@@ -116,7 +117,7 @@ func (c *Chunk) locate(path diag.Path, anchor diag.Anchor) diag.Position {
 	case found.key != nil && (!exact || anchor == diag.AtKey || !startsOnItsOwn(node)):
 		node = found.key
 	}
-	return c.positionOf(node)
+	return c.PositionOf(node)
 }
 
 // startsOnItsOwn reports whether a value has a first character to point at.
@@ -128,7 +129,8 @@ func startsOnItsOwn(node *yaml3.Node) bool {
 	return node.Kind == yaml3.AliasNode || node.Style&yaml3.FlowStyle != 0
 }
 
-func (c *Chunk) positionOf(node *yaml3.Node) diag.Position {
+// PositionOf returns the place of one of Syntax's nodes in the file.
+func (c *Chunk) PositionOf(node *yaml3.Node) diag.Position {
 	column, width := node.Column, 1
 	if node.Line == 1 {
 		column += c.Column - 1
@@ -147,7 +149,7 @@ func (c *Chunk) positionOf(node *yaml3.Node) diag.Position {
 
 // find follows the path as far as the text goes.
 func (c *Chunk) find(path diag.Path) (found entry, exact bool) {
-	found.value = c.root()
+	found.value = c.Syntax()
 	if found.value == nil {
 		return found, false
 	}
@@ -183,7 +185,7 @@ func (x *textIndex) entriesOf(mapping *yaml3.Node) map[string]entry {
 	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		key, value := mapping.Content[i], mapping.Content[i+1]
 		if !isMerge(key) {
-			entries[keyName(key)] = entry{key, value}
+			entries[KeyName(key)] = entry{key, value}
 			continue
 		}
 		for name, merged := range x.mergedBy(value) {
@@ -218,8 +220,8 @@ func dealias(node *yaml3.Node) *yaml3.Node {
 	return node
 }
 
-// keyName returns the key that the server sees, such as "true" for y.
-func keyName(key *yaml3.Node) string {
+// KeyName returns the key that the server sees, such as "true" for y.
+func KeyName(key *yaml3.Node) string {
 	key = dealias(key)
 	if key.Style != 0 {
 		return key.Value
@@ -243,7 +245,7 @@ func scalarName(typed string) string {
 
 // lineAfterRoot returns the line after the last value of the first document.
 func (c *Chunk) lineAfterRoot() int {
-	node := c.root()
+	node := c.Syntax()
 	if node == nil {
 		return c.Line
 	}

@@ -51,11 +51,7 @@ func likeCrdsmith(t testing.TB, text []byte) (values []any, failed bool) {
 				}
 			}
 		}
-		decode := decodeYAML
-		if chunk.IsJSON {
-			decode = decodeJSON
-		}
-		d, err := decode(chunk.Text)
+		d, err := decodeText(chunk.Text, chunk.IsJSON)
 		if chunk.fault != nil || err != nil {
 			return values, true
 		}

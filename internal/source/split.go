@@ -37,9 +37,9 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 // A splitter does what apimachinery's YAMLOrJSONDecoder does, and keeps the
 // positions, which that one loses. The tests hold it to the original.
 type splitter struct {
-	file         *File
-	reader       *bufio.Reader
-	line, column int
+	file                 *File
+	reader               *bufio.Reader
+	line, column, offset int
 }
 
 func (s *splitter) split(yield func(*Chunk) bool) error {
@@ -55,7 +55,8 @@ func (s *splitter) split(yield func(*Chunk) bool) error {
 
 // take returns a chunk for the text at the current position, and moves past it.
 func (s *splitter) take(text []byte) *Chunk {
-	chunk := &Chunk{File: s.file, Text: text, Line: s.line, Column: s.column}
+	chunk := &Chunk{File: s.file, Text: text, Line: s.line, Column: s.column, Offset: s.offset}
+	s.offset += len(text)
 	s.line, s.column = advance(s.line, s.column, text)
 	return chunk
 }

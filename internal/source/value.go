@@ -23,6 +23,13 @@ type decoded struct {
 	trailing  bool // text follows the value, and kubectl ignores it
 }
 
+func decodeText(text []byte, isJSON bool) (decoded, error) {
+	if isJSON {
+		return decodeJSON(text)
+	}
+	return decodeYAML(text)
+}
+
 func decodeJSON(text []byte) (decoded, error) {
 	var d decoded
 	duplicates, err := kjson.UnmarshalStrict(text, &d.value, kjson.DisallowDuplicateFields)

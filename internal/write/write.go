@@ -63,7 +63,7 @@ const (
 func PrepareCreate(meta *metav1.ObjectMeta, namespaced bool) {
 	setNamespace(meta, namespaced)
 	ClearGenerated(meta)
-	meta.Generation = 1
+	meta.Generation, meta.UID, meta.CreationTimestamp = 1, "00000000-0000-4000-8000-000000000000", metav1.Unix(1, 0)
 	if meta.Name == "" && meta.GenerateName != "" {
 		meta.Name = meta.GenerateName[:min(len(meta.GenerateName), longestGenerated)] + generatedSuffix
 	}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/internal/atomicfile"
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/fix"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+type fixFlags struct {
+	kubernetes         string
+	examples           []string
+	prune, write, diff bool
+}
+
+func newFix() *cobra.Command {
+	var flags fixFlags
+	cmd := &cobra.Command{
+		Use:   "fix PATH...",
+		Short: "Make CRDs structural and v1, without losing what users store in them",
+		Long: `Fix repairs CRDs: it converts v1beta1 to v1, makes schemas structural, and removes
+what the target release refuses. It edits the text, so comments and layout stay.
+
+By default every object that the old CRD accepted is still accepted and stored
+whole. The repaired files go to standard output, and each repair is listed on
+standard error. What cannot be repaired is reported, with exit status 1.`,
+		Example: `  # See what would change, then change it
+  crdsmith fix --diff crds/
+  crdsmith fix --write crds/
+
+  # A tight schema for Terraform and kubectl explain, that keeps what your objects use
+  crdsmith fix --prune --examples manifests/ --write crds/
+
+  # CRDs inside a chart
+  helm template --include-crds my-chart | crdsmith fix -`,
+		Args: needPaths,
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	addKubernetesFlag(cmd, &flags.kubernetes)
+	f.BoolVar(&flags.prune, "prune", false, "drop unknown fields wherever the schema declares some; tightens only what fix has opened")
+	f.StringArrayVar(&flags.examples, "examples", nil, "with --prune: keep every field that the objects at `PATH` use (repeatable)")
+	f.BoolVarP(&flags.write, "write", "w", false, "replace the files")
+	f.BoolVar(&flags.diff, "diff", false, "print a patch for git apply")
+	cmd.MarkFlagsMutuallyExclusive("write", "diff")
+	return cmd
+}
+
+func (f *fixFlags) options(cmd *cobra.Command, finder *source.Finder, findings *report.Text) (options fix.Options, err error) {
+	options.Prune = f.prune
+	if options.Target, err = release.Parse(f.kubernetes); err == nil {
+		err = options.Validate()
+	}
+	if err != nil {
+		return options, fmt.Errorf("--kubernetes: %w", err)
+	}
+	if len(f.examples) > 0 && !f.prune {
+		return options, usageError(cmd, errors.New("--examples goes with --prune; without that, every field is kept"))
+	}
+	files, err := finder.Find(f.examples)
+	if err != nil {
+		return options, err
+	}
+	var broken []diag.Result
+	options.Examples, broken, err = check.Objects(cmd.Context(), files)
+	for i := range broken {
+		err = cmp.Or(err, findings.Write(&broken[i]))
+	}
+	if len(broken) > 0 && err == nil {
+		cmd.PrintErrln("crdsmith: nothing was repaired, because pruning would lose the fields of the examples that cannot be read")
+		err = errFaults
+	}
+	return options, err
+}
+
+func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
+	finder := &source.Finder{Stdin: cmd.InOrStdin()}
+	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: wantsColor(cmd.ErrOrStderr()), AfterFix: true})
+	options, err := f.options(cmd, finder, findings)
+	if err != nil {
+		return err
+	}
+	if f.write && slices.Contains(paths, "-") {
+		return usageError(cmd, errors.New("--write cannot replace standard input"))
+	}
+	files, err := finder.Find(paths)
+	if err != nil {
+		return err
+	}
+	var definitions, changed, unequal, remaining int
+	output := joiner{out: cmd.OutOrStdout(), alone: len(files) == 1}
+	for _, file := range files {
+		outcome, err := fix.File(cmd.Context(), file, options)
+		if err != nil {
+			return err
+		}
+		repairs, err := findings.Repairs(outcome.Repairs)
+		for i := range outcome.Remaining {
+			err = cmp.Or(err, findings.Write(&outcome.Remaining[i]))
+		}
+		if err := cmp.Or(err, f.deliver(file.Name, outcome, &output)); err != nil {
+			return err
+		}
+		if outcome.Changed() {
+			changed++
+		}
+		definitions, remaining = definitions+outcome.Definitions, remaining+len(outcome.Remaining)
+		unequal += len(slices.DeleteFunc(repairs, func(r diag.Repair) bool { return r.Effect == diag.Same || r.Effect == diag.Kept }))
+	}
+	cmd.PrintErrf("%s for Kubernetes %s: %s repaired, %s what is accepted or stored, %d still rejected\n", explain.Count(definitions, "CRD"),
+		options.Target, explain.Count(changed, "file"), explain.Count(unequal, "change")+" to", remaining)
+	if remaining > 0 {
+		return errFaults
+	}
+	return nil
+}
+
+func (f *fixFlags) deliver(name string, outcome *fix.Outcome, output *joiner) error {
+	switch {
+	case !f.write && !f.diff:
+		return output.add(outcome)
+	case !outcome.Changed():
+		return nil
+	case f.diff:
+		_, err := io.WriteString(output.out, udiff.Unified(patchName("a/", name), patchName("b/", name), string(outcome.Before.Raw), string(outcome.Raw)))
+		return err
+	}
+	info, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(name, outcome.Raw, info.Mode().Perm())
+}
+
+// patchName spells a path as git apply wants it: relative, clean, and quoted if it is odd.
+func patchName(prefix, name string) string {
+	if here, err := os.Getwd(); err == nil && filepath.IsAbs(name) {
+		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
+			name = relative
+		}
+	}
+	name = prefix + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(name)), "/")
+	if strings.ContainsAny(name, "\"\\\t\r\n") {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// A joiner writes several files as one stream that kubectl reads.
+type joiner struct {
+	out     io.Writer
+	alone   bool
+	started bool
+}
+
+func (j *joiner) add(outcome *fix.Outcome) error {
+	text := outcome.Raw
+	if !j.alone {
+		if text = outcome.Text; len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+			text = append(slices.Clip(text), '\n')
+		}
+		if j.started {
+			text = append([]byte("---\n"), text...)
+		}
+	}
+	j.started = true
+	_, err := j.out.Write(text)
+	return err
+}

@@ -1,0 +1,129 @@
+// Package fix makes CRDs structural, and fit for a range of releases, without
+// losing what users store in them.
+//
+// Repairs change a CRD's decoded value in place, in this order: the layout of
+// its API version (layout.go), each schema (refs.go, keywords.go, junctor.go,
+// structure.go), what the target refuses (target.go), and pruning on request
+// (prune.go). The edit package then carries the change over to the text.
+package fix
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/edit"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// Options say what the CRDs are to become.
+type Options struct {
+	Target release.Target
+	// Prune tightens what an earlier or the same run has opened.
+	Prune bool
+	// Examples are objects whose fields Prune keeps.
+	Examples []*source.Document
+}
+
+// Validate fails for a target that no CRD can satisfy.
+func (o Options) Validate() error {
+	if o.Target.Lacks(release.V1) && o.Target.Has(release.V1beta1Removed) {
+		return errors.New("no API version of CRDs is served by both " + release.Minors()[0] + " and " + release.V1beta1Removed.Since() + ": fix a copy for each part of the range")
+	}
+	return nil
+}
+
+// An Outcome is what became of one file.
+type Outcome struct {
+	Before *source.Whole
+	Text   []byte // as UTF-8
+	Raw    []byte // in the file's own encoding
+
+	Definitions int // how many CRDs the file has
+	Repairs     []diag.Repair
+	// Remaining holds the results that are still rejected, at their lines in Text.
+	Remaining []diag.Result
+}
+
+// Changed reports whether the file has a new text.
+func (o *Outcome) Changed() bool { return !bytes.Equal(o.Raw, o.Before.Raw) }
+
+// File repairs the CRDs in a file, and checks the result.
+func File(ctx context.Context, file *source.File, options Options) (*Outcome, error) {
+	whole, err := file.ReadWhole()
+	if err != nil {
+		return nil, err
+	}
+	outcome := &Outcome{Before: whole}
+	var refusals []diag.Result
+	copied := 0
+	for chunk := range source.Bytes(file.Name, whole.Raw).Chunks() {
+		if !chunk.MayContain(crd.Kind) {
+			continue
+		}
+		text, repairs, err := outcome.repairChunk(chunk, options)
+		if err != nil {
+			refusals = append(refusals, uneditable(file.Name, chunk.Line, err.Error()))
+		} else if text != nil {
+			end := chunk.Offset + len(chunk.Text)
+			if end > len(whole.Text) { // kubectl's line break at the end is not the user's
+				end, text = len(whole.Text), bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+			}
+			outcome.Text, copied = append(append(outcome.Text, whole.Text[copied:chunk.Offset]...), text...), end
+			outcome.Repairs = append(outcome.Repairs, repairs...)
+		}
+	}
+	outcome.Text = append(outcome.Text, whole.Text[copied:]...)
+
+	var faithful bool
+	if outcome.Raw, faithful = whole.Encode(outcome.Text); !faithful || copied == 0 {
+		if copied > 0 {
+			refusals = append(refusals, uneditable(file.Name, 1, "the file has bytes that are not valid UTF-8, and writing it would lose them"))
+		}
+		outcome.Raw, outcome.Text, outcome.Repairs = whole.Raw, whole.Text, nil
+	}
+	_, rejected, err := check.DefinitionsOn(ctx, []*source.File{source.Bytes(file.Name, outcome.Raw)}, options.Target)
+	outcome.Remaining = slices.Concat(refusals, rejected)
+	return outcome, err
+}
+
+func uneditable(file string, line int, reason string) diag.Result {
+	finding := diag.Errorf(diag.Uneditable, nil, "this CRD was not repaired: %s", reason).WithRepair("save it as plain UTF-8 YAML or JSON, and run fix again")
+	finding.Line, finding.Column = line, 1
+	return diag.Result{File: file, Line: line, Verdict: diag.Rejected, Findings: []diag.Finding{finding}}
+}
+
+// repairChunk returns no text if there is nothing to change.
+func (o *Outcome) repairChunk(chunk *source.Chunk, options Options) ([]byte, []diag.Repair, error) {
+	var editor *edit.Editor
+	var repairs []diag.Repair
+	for _, doc := range chunk.Decode() {
+		if !crd.Is(doc) {
+			continue
+		}
+		o.Definitions++
+		broken := needsRepair(doc.Object, options.Target)
+		if !broken && (!options.Prune || !mayHaveMarks(chunk)) {
+			continue
+		}
+		if editor == nil {
+			var err error
+			if editor, err = edit.Open(chunk, doc.Root); err != nil {
+				return nil, nil, err
+			}
+		}
+		r := &repairer{Options: options, editor: editor, crd: doc.Object, doc: doc, closed: map[edit.Identity]bool{}}
+		r.run(broken)
+		repairs = append(repairs, r.repairs...)
+	}
+	if len(repairs) == 0 {
+		return nil, nil, nil
+	}
+	text, err := editor.Text()
+	return text, repairs, err
+}
