@@ -15,7 +15,7 @@ func shift(text string, by int) string {
 	}
 	lines := strings.Split(text, newline)
 	for i, line := range lines {
-		if line != "" {
+		if line != "" && line != odd {
 			indent := len(line) - len(strings.TrimLeft(line, " "))
 			lines[i] = spaces(indent+by) + line[indent:]
 		}
@@ -61,11 +61,12 @@ func (w *writer) block(n *node, value any) string {
 }
 
 func cutBlankLines(text string) (content, blank string) {
-	content = strings.TrimRight(text, newline)
+	content = strings.TrimRight(text, odd+newline)
 	if content == "" || content == text || strings.Contains(text, "|+") || strings.Contains(text, ">+") {
 		return text, ""
 	}
-	return text[:len(content)+1], text[len(content)+1:]
+	end := len(content) + strings.Index(text[len(content):], newline) + len(newline)
+	return text[:end], text[end:]
 }
 
 // lead returns an entry's comments and indentation. Dashes of the lists that
@@ -117,7 +118,7 @@ func isEmpty(value any) bool {
 func withDash(block string, column int) string {
 	lines := strings.SplitAfter(block, newline)
 	for i, line := range lines {
-		if content := strings.TrimLeft(line, " "); content != newline && !strings.HasPrefix(content, "#") {
+		if content := strings.TrimLeft(line, " "+odd); content != newline && !strings.HasPrefix(content, "#") {
 			lines[i] = line[:column] + "-" + line[column+1:]
 			break
 		}
@@ -131,7 +132,30 @@ func (w *writer) newField(in object, name string, column int) string {
 		text, _ := cutBlankLines(w.entry(origin.holder, name, value))
 		return shift(text, column-origin.holder.column)
 	}
-	return spaces(column) + w.scalar(name, nil) + ":" + w.newValue(value, column, w.comments[field{Identify(in), name}])
+	label := spaces(column) + w.scalar(name, nil) + ":"
+	if text, isText := value.(string); isText && w.blockScalars[text] != nil {
+		return label + " " + w.blockScalar(w.blockScalars[text], column)
+	}
+	if e := w.entryOf(in, name); e != nil && e.value.Kind == yaml3.ScalarNode && e.value.old == value && w.comments[field{Identify(in), name}] == "" {
+		// What a << supplied is written out with its remark, which may be a mark.
+		return label + w.newValue(value, column, w.remarkAfter(e))
+	}
+	return label + w.newValue(value, column, w.comments[field{Identify(in), name}])
+}
+
+// blockScalar returns the text of an entry's | or > scalar, for a key at the column.
+func (w *writer) blockScalar(e *entry, column int) string {
+	header, body, _ := strings.Cut(w.old(e.value.start, e.end), newline)
+	header, _, _ = strings.Cut(header, " ")
+	var text string
+	for _, line := range strings.SplitAfter(body, newline) {
+		if strings.Trim(line, " "+odd+newline) != "" && !strings.HasPrefix(line, spaces(e.column+1)) {
+			break // a comment below it
+		}
+		text += line
+	}
+	text, _ = cutBlankLines(header + newline + shift(text, column-e.column))
+	return text
 }
 
 func (w *writer) newItem(value any, column int) string {

@@ -57,7 +57,7 @@ func Open(chunk *source.Chunk, value any) (*Editor, error) {
 	e := &Editor{chunk: chunk, value: value, origins: map[Identity]*node{}, comments: map[field]string{}, newline: "\n"}
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {
 		e.newline = "\r\n"
-		if body, ended := strings.CutSuffix(text, "\n"); ended && !strings.HasSuffix(body, "\r") {
+		if body, ended := strings.CutSuffix(text, "\n"); ended && !strings.HasSuffix(body, "\r") && strings.Count(body, "\n") == strings.Count(body, "\r\n") {
 			text = body + "\r\n" // the line break that kubectl adds
 		}
 	}
@@ -86,13 +86,32 @@ func (e *Editor) adopt(n *node, value any) {
 	}
 	fields, _ := value.(object)
 	items, _ := value.([]any)
-	for i, entry := range n.entries {
-		if child, found := fields[entry.name]; found && entry == n.last(entry.name) {
+	for name, child := range fields {
+		if entry := e.supplier(n, name); entry != nil {
 			e.adopt(entry.value, child)
-		} else if i < len(items) {
-			e.adopt(entry.value, items[i])
 		}
 	}
+	for i, entry := range n.entries[:min(len(items), len(n.entries))] {
+		e.adopt(entry.value, items[i])
+	}
+}
+
+// supplier returns the entry that gives a mapping a key, itself or through <<, or nil.
+func (e *Editor) supplier(n *node, name string) *entry {
+	if n.Kind == yaml3.AliasNode {
+		n = e.nodes[n.Alias]
+	}
+	if own := n.last(name); own != nil {
+		return own
+	}
+	for _, entry := range n.entries {
+		if entry.isMerge() || entry.key == nil { // or an item of a list of merges
+			if found := e.supplier(entry.value, name); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
 }
 
 // last returns the entry that counts for a key, or nil.
@@ -145,7 +164,19 @@ func (e *Editor) HasComment(in object, key, text string) bool {
 		return true
 	}
 	entry := e.entryOf(in, key)
-	return entry != nil && entry.value.end > 0 && strings.HasPrefix(strings.TrimLeft(e.text[entry.value.end:], " \t,"), "# "+text)
+	return entry != nil && strings.HasPrefix(e.remarkAfter(entry), text)
+}
+
+// remarkAfter returns the words of the comment that follows an entry's value on its line.
+func (s *scanner) remarkAfter(e *entry) string {
+	if e.value.end == 0 {
+		return ""
+	}
+	words, found := strings.CutPrefix(strings.TrimLeft(s.text[e.value.end:s.lineEnd(e.value.end)], " \t,"), "# ")
+	if !found {
+		return ""
+	}
+	return strings.TrimSpace(words)
 }
 
 // Uncomment says that the remark after an entry goes when the entry does.
@@ -158,7 +189,7 @@ func (e *Editor) Uncomment(in object, key string) {
 
 func (e *Editor) entryOf(in object, key string) *entry {
 	if origin := e.origins[Identify(in)]; origin != nil {
-		return origin.last(key)
+		return e.supplier(origin, key)
 	}
 	return nil
 }
@@ -187,7 +218,7 @@ func (e *Editor) Text() (text []byte, err error) {
 		}
 	}()
 	w := newWriter(e)
-	text = []byte(strings.ReplaceAll(w.document(), newline, e.newline))
+	text = []byte(w.withLineBreaks(w.document()))
 	if read, err := source.DecodeValue(text, e.chunk.IsJSON); err != nil || !reflect.DeepEqual(read, e.value) {
 		return nil, errLayout
 	}

@@ -57,6 +57,18 @@ func TestEdits(t *testing.T) {
 			func(_ *Editor, o object) { o["jsonPath"] = o["JSONPath"]; delete(o, "JSONPath") }},
 		{"CRLF and a new remark", "a:\r\n  b: {}\r\n", "a:\r\n  b:\r\n    c: true # mark\r\n",
 			func(e *Editor, o object) { at(o, "a", "b")["c"] = true; e.Comment(at(o, "a", "b"), "c", "mark") }},
+		{"each line keeps its own end", "a:\r\n  b: 1\n\n  c: 2\r\nd:\n  e: 3\n", "d:\n  e: 3\n  a:\r\n    b: 1\n\n    c: 2\r\n",
+			func(_ *Editor, o object) { at(o, "d")["a"] = o["a"]; delete(o, "a") }},
+		{"comments outlive a map that is emptied or filled", "a: # one\n  b: 1 # two\nc: {} # three\n", "# one\n# two\na: {}\n# three\nc:\n  d: true\n",
+			func(_ *Editor, o object) { delete(at(o, "a"), "b"); at(o, "c")["d"] = true }},
+		{"a comment at the margin outlives its entry", "a:\n  b:\n    c: 1\n# why\n  d: 2\n", "a:\n  b:\n    c: 1\n  # why\n",
+			func(_ *Editor, o object) { delete(at(o, "a"), "d") }},
+		{"a block scalar moves as one", "a:\n  b: 1\n  text: |\n    one\n    two\n", "text: |\n  one\n  two\na:\n  b: 1\n",
+			func(_ *Editor, o object) { o["text"] = at(o, "a")["text"]; delete(at(o, "a"), "text") }},
+		{"what a merge supplied keeps its remark", "a: &x\n  k: 1 # mark\n  m: 2\nb:\n  <<: *x\n", "a: &x\n  k: 1 # mark\n  m: 2\nb:\n  k: 1 # mark\n",
+			func(_ *Editor, o object) { delete(at(o, "b"), "m") }},
+		{"a trailing comma stays on its line", "a: {\n  b: 1,\n  c: 2,\n}\n", "a: {\n  b: 1,\n  d: true, # mark\n}\n",
+			func(e *Editor, o object) { a := at(o, "a"); delete(a, "c"); a["d"] = true; e.Comment(a, "d", "mark") }},
 		{"flow style stays", "a: {x: 1, l: [p, q]} # c\n", "a: {type: t, l: [p, q, r]} # c\n",
 			func(_ *Editor, o object) {
 				a := at(o, "a")

@@ -91,6 +91,12 @@ func (w *writer) flow(n *node, value any) string {
 			pending = "," + ending
 		}
 	}
+	if rest, found := strings.CutPrefix(closing, ","); found && strings.HasPrefix(ending, " #") {
+		ending, closing = ","+ending, strings.TrimLeft(rest, " ") // a trailing comma stays on its entry's line
+		if strings.HasPrefix(closing, newline) {
+			ending = strings.TrimSuffix(strings.TrimRight(ending, " "), newline)
+		}
+	}
 	return text + ending + closing
 }
 

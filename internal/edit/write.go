@@ -14,6 +14,9 @@ import (
 // YAML cannot hold this character.
 const newline = "\x00"
 
+// odd precedes a newline that was not the file's usual one, in a file with both.
+const odd = "\x01"
+
 // A writer puts together the new text from pieces of the old.
 type writer struct {
 	*Editor
@@ -21,12 +24,21 @@ type writer struct {
 	anchors map[string]any
 	// moved holds the nodes that the new value still has somewhere.
 	moved map[*node]bool
+	// blockScalars finds the text of a | or > scalar that has moved, since a string has no identity.
+	blockScalars map[string]*entry
+	// remarks holds each line of comment, to tell one from a # in a scalar.
+	remarks map[string]bool
 	// The file's own habits, for what is new.
 	step, listStep int
 }
 
 func newWriter(e *Editor) *writer {
-	w := &writer{Editor: e, anchors: map[string]any{}, moved: map[*node]bool{}, step: 2}
+	w := &writer{Editor: e, anchors: map[string]any{}, moved: map[*node]bool{}, blockScalars: map[string]*entry{}, remarks: map[string]bool{}, step: 2}
+	for parsed := range e.nodes {
+		for line := range strings.Lines(parsed.HeadComment + "\n" + parsed.LineComment + "\n" + parsed.FootComment) {
+			w.remarks[strings.TrimSpace(line)] = true
+		}
+	}
 	w.noteKept(e.value)
 	var sawMap, sawList bool
 	var learn func(n *node)
@@ -39,6 +51,9 @@ func newWriter(e *Editor) *writer {
 					w.listStep, sawList = step, true
 				}
 			}
+			if child := entry.value; entry.key != nil && child.Style&(yaml3.LiteralStyle|yaml3.FoldedStyle) != 0 && w.afterProperties(child.start) == child.start && strings.ContainsAny(child.Value, " \n") {
+				w.blockScalars[child.Value] = entry
+			}
 			learn(entry.value)
 		}
 	}
@@ -47,7 +62,10 @@ func newWriter(e *Editor) *writer {
 }
 
 func (w *writer) noteKept(value any) {
-	w.moved[w.origins[Identify(value)]] = true
+	// What was empty, or has become so, is written anew and takes no comments along.
+	if origin := w.origins[Identify(value)]; origin != nil && len(origin.entries) > 0 && !isEmpty(value) {
+		w.moved[origin] = true
+	}
 	fields, _ := value.(object)
 	for _, child := range fields {
 		w.noteKept(child)
@@ -60,7 +78,24 @@ func (w *writer) noteKept(value any) {
 
 // old returns a piece of the old text.
 func (w *writer) old(from, to int) string {
-	return strings.ReplaceAll(w.text[from:to], w.newline, newline)
+	if w.newline == "\n" {
+		return fromLF.Replace(w.text[from:to])
+	}
+	return fromCRLF.Replace(w.text[from:to])
+}
+
+var (
+	fromLF   = strings.NewReplacer("\r\n", odd+newline, "\n", newline)
+	fromCRLF = strings.NewReplacer("\r\n", newline, "\n", odd+newline)
+)
+
+// withLineBreaks gives a complete text its real line breaks.
+func (w *writer) withLineBreaks(text string) string {
+	other := "\n"
+	if w.newline == other {
+		other = "\r\n"
+	}
+	return strings.NewReplacer(odd+newline, other, newline, w.newline).Replace(text)
 }
 
 func (w *writer) document() string {
@@ -213,33 +248,37 @@ func ordered(fields object) []string {
 
 // commentsOf returns the comments in a removed entry, so that they outlive it.
 func (w *writer) commentsOf(e *entry, from, to int) (comments []string) {
-	if w.moved[e.value] {
-		return nil
-	}
-	text := w.text[from:to]
-	var collect func(e *entry)
-	collect = func(e *entry) {
-		if w.moved[e.value] {
-			return
-		}
-		for _, n := range []*node{e.key, e.value} {
-			if n == nil {
-				continue
-			}
-			all := n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment
-			if e.dropsComment {
-				all = n.HeadComment + "\n" + n.FootComment
-			}
-			for line := range strings.Lines(all) {
-				if line = strings.TrimSpace(line); line != "" && strings.Contains(text, line) {
-					comments = append(comments, line)
+	// The parser's guess at whom a comment belongs to is not the writer's, so the text decides.
+	upTo := func(end int) {
+		for line := range strings.Lines(w.text[from:max(from, end)]) {
+			for i, c := range line {
+				if c == '#' && w.remarks[strings.TrimSpace(line[i:])] {
+					comments = append(comments, strings.TrimSpace(line[i:]))
+					break
 				}
 			}
 		}
-		for _, child := range e.value.entries {
-			collect(child)
+	}
+	skip := func(start, end int) {
+		upTo(start)
+		from = max(from, min(end, to))
+	}
+	var visit func(e *entry)
+	visit = func(e *entry) {
+		switch {
+		case w.moved[e.value] && e.end > 0:
+			skip(e.head, e.end)
+		case w.moved[e.value]:
+			skip(e.value.start, e.value.end)
+		case e.dropsComment && w.remarkAfter(e) != "":
+			skip(e.value.end, w.lineEnd(e.value.end))
+		default:
+			for _, child := range e.value.entries {
+				visit(child)
+			}
 		}
 	}
-	collect(e)
+	visit(e)
+	upTo(to)
 	return comments
 }

@@ -74,6 +74,10 @@ func (r *repairer) repairType(n *node) {
 			require(n.fields, object{schema.AnyOf: alternatives})
 		}
 	}
+	if n.fields["type"] == "" {
+		r.note(diag.Same, n, "type", "removed the empty type of %s, which is the same as none", n.subject())
+		delete(n.fields, "type")
+	}
 	written := n.schemaType()
 	if written == "" || written == "null" || slices.Contains(schema.Types, written) {
 		return

@@ -25,11 +25,13 @@ func (s sample) below(step diag.Step, value any) sample {
 // prune closes what fix has opened, wherever the schema declares something.
 func (r *repairer) prune(root rootSchema) {
 	spec := child(r.crd, "spec")
+	// Without a webhook an object is stored and served as it is in every version, and each one prunes it.
+	converts := child(spec, "conversion")["strategy"] == "Webhook"
 	var samples []sample
 	for _, doc := range r.Examples {
 		group, version := doc.GroupVersion()
 		serves := func(v object) bool { return v["name"] == version || v["version"] == version }
-		if group == spec["group"] && doc.Kind() == child(spec, "names")["kind"] && slices.ContainsFunc(root.versions, serves) {
+		if group == spec["group"] && doc.Kind() == child(spec, "names")["kind"] && (!converts || slices.ContainsFunc(root.versions, serves)) {
 			samples = append(samples, sample{doc.Object, doc, nil})
 		}
 	}
