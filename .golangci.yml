@@ -183,6 +183,23 @@ linters:
             - github.com/crdsmith/crdsmith/internal/lint
             - github.com/crdsmith/crdsmith/internal/check
             - github.com/crdsmith/crdsmith/internal/edit
+        generate:
+          list-mode: lax
+          files: ["**/internal/generate/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/release
+            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/write
+            - github.com/crdsmith/crdsmith/internal/explain
+            - github.com/crdsmith/crdsmith/internal/shape
+            - github.com/crdsmith/crdsmith/internal/crd
+            - github.com/crdsmith/crdsmith/internal/resource
+            - github.com/crdsmith/crdsmith/internal/lint
+            - github.com/crdsmith/crdsmith/internal/fix
         root:
           list-mode: lax
           files: ["${config-path}/*.go", "!$test"]

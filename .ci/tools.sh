@@ -44,4 +44,5 @@ need_external_programs() {
   PATH=$tools/npm/node_modules/.bin:$PATH
   conda_tools clients kubernetes-client kubernetes-helm terraform terraform-provider-kubernetes etcd kustomize
   go_tool kubeconform github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
+  go_tool controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0
 }

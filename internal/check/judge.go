@@ -86,10 +86,7 @@ func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Docum
 func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer {
 	definition := linter.Definition
 	judgement := definition.Judge(b)
-	a := &answer{findings: slices.Clone(judgement.Findings), update: definition.Old != nil}
-	if judgement.CRD != nil {
-		a.findings = append(a.findings, linter.Warnings(b, judgement.CRD)...)
-	}
+	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
 	if conflict := r.set.Conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}

@@ -54,7 +54,7 @@ cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newCheck(), newFix(), newPublish(), newServe(), newRules(), newVersion())
+	root.AddCommand(newGen(), newCheck(), newFix(), newPublish(), newServe(), newRules(), newVersion())
 	return root
 }
 

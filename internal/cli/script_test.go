@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -32,8 +33,26 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			env.Setenv("BACKUP", "examples/backup/crd.yaml")
 			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "pad": pad},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": expectStatus, "pad": pad, "gomodule": goModule,
+		},
 	}
+}
+
+// goModule is "gomodule", after which Go files in the script can import what crdsmith does.
+func goModule(ts *testscript.TestScript, _ bool, _ []string) {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text, err := os.ReadFile(filepath.Join("../..", name))
+		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(name), text, 0o600))
+	}
+	for _, name := range []string{"GOMODCACHE", "GOCACHE"} {
+		value, err := exec.Command("go", "env", name).Output()
+		ts.Check(err)
+		ts.Setenv(name, strings.TrimSpace(string(value)))
+	}
+	ts.Setenv("GOPROXY", "off")
+	ts.Setenv("CGO_ENABLED", "0")
 }
 
 // pad is "pad FROM N TO", which copies a CRD and makes a description N bytes longer.

@@ -42,6 +42,7 @@ type Excerpt struct {
 // Related is another place that explains a finding.
 type Related struct {
 	File string
+	Path Path // in that file's document, where known
 	Position
 	Message string
 }

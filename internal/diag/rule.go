@@ -10,16 +10,18 @@ type Topic string
 
 // The topics, in the catalogue's order.
 const (
-	OnInput       Topic = "Reading the input"
-	OnResources   Topic = "Resources"
-	OnDefinitions Topic = "CustomResourceDefinitions"
-	OnSchemas     Topic = "Schemas"
-	OnMishandling Topic = "Accepted, but mishandled"
-	OnPublishing  Topic = "Publishing"
+	OnInput        Topic = "Reading the input"
+	OnRepositories Topic = "Repositories"
+	OnResources    Topic = "Resources"
+	OnDefinitions  Topic = "CustomResourceDefinitions"
+	OnSchemas      Topic = "Schemas"
+	OnMishandling  Topic = "Accepted, but mishandled"
+	OnGo           Topic = "Go types"
+	OnPublishing   Topic = "Publishing"
 )
 
 // Topics lists the topics in the catalogue's order.
-var Topics = []Topic{OnInput, OnResources, OnDefinitions, OnSchemas, OnMishandling, OnPublishing}
+var Topics = []Topic{OnInput, OnRepositories, OnResources, OnDefinitions, OnSchemas, OnMishandling, OnGo, OnPublishing}
 
 // An Entry explains a rule. Its texts may use Markdown code spans.
 type Entry struct {

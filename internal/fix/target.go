@@ -20,15 +20,11 @@ import (
 
 // judge returns the findings of each release of the target, without positions.
 func judge(object object, target release.Target) (findings []diag.Finding) {
-	definition := &crd.Definition{Doc: source.FromObject("", object)}
-	linter := lint.Linter{Definition: definition}
+	linter := lint.Linter{Definition: &crd.Definition{Doc: source.FromObject("", object)}}
 	var memo release.Memo[struct{}]
 	for _, r := range target {
 		memo.Get(r.Behavior(), func(b *release.Behavior) (_ struct{}) {
-			judgement := definition.Judge(b)
-			if findings = append(findings, judgement.Findings...); judgement.CRD != nil {
-				findings = append(findings, linter.Warnings(b, judgement.CRD)...)
-			}
+			findings = append(findings, linter.Findings(b)...)
 			return
 		})
 	}

@@ -22,8 +22,17 @@ type Linter struct {
 	crashes []diag.Path    // each x-kubernetes-int-or-string
 }
 
-// Warnings returns the warnings on a CRD that the release stores in that form.
-func (l *Linter) Warnings(b *release.Behavior, stored *apiextensions.CustomResourceDefinition) []diag.Finding {
+// Findings returns the release's findings on the CRD and, if it is accepted, the warnings.
+func (l *Linter) Findings(b *release.Behavior) []diag.Finding {
+	judgement := l.Definition.Judge(b)
+	if judgement.CRD == nil {
+		return slices.Clone(judgement.Findings)
+	}
+	return slices.Concat(judgement.Findings, l.warnings(b, judgement.CRD))
+}
+
+// warnings returns the warnings on a CRD that the release stores in that form.
+func (l *Linter) warnings(b *release.Behavior, stored *apiextensions.CustomResourceDefinition) []diag.Finding {
 	d := l.Definition
 	l.once.Do(func() {
 		l.always = slices.Concat(sizeOfDefinition(d, stored), danglingPaths(d, stored))

@@ -10,11 +10,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
-// Repairs writes one file's repairs in the order of their lines. One that was
+// Repairs writes repairs in the order of their lines. One that was
 // made in several versions' copies of a schema is written once.
 func (t *Text) Repairs(repairs []diag.Repair) (written []diag.Repair, err error) {
 	written = slices.Compact(slices.SortedFunc(slices.Values(repairs), func(a, b diag.Repair) int {
-		return cmp.Or(a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Message, b.Message))
 	}))
 	var text strings.Builder
 	for _, repair := range written {

@@ -2,6 +2,8 @@ package source
 
 import (
 	"bytes"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
@@ -11,6 +13,19 @@ const (
 	excerptBefore = 80
 	excerptFrom   = 60
 )
+
+// PositionIn returns a place in any text, given its column in bytes. It marks
+// what follows, up to a space.
+func PositionIn(text []byte, line, byteColumn int) diag.Position {
+	c := Chunk{Text: text, Line: 1, Column: 1}
+	whole := string(c.runesOf(line - 1))
+	start := min(max(byteColumn-1, 0), len(whole))
+	word, _, _ := strings.Cut(whole[start:], " ")
+	if word == "//" {
+		word = whole[start:]
+	}
+	return c.position(line, utf8.RuneCountInString(whole[:start])+1, utf8.RuneCountInString(word))
+}
 
 // position returns a place in the file with its excerpt.
 func (c *Chunk) position(line, column, width int) diag.Position {

@@ -66,7 +66,7 @@ func (d *Document) Locate(path diag.Path, anchor diag.Anchor) diag.Position {
 
 // Relate returns a place in this document that explains a finding.
 func (d *Document) Relate(path diag.Path, anchor diag.Anchor, message string) diag.Related {
-	return diag.Related{File: d.Chunk.File.Name, Position: d.Locate(path, anchor), Message: message}
+	return diag.Related{File: d.Chunk.File.Name, Path: path, Position: d.Locate(path, anchor), Message: message}
 }
 
 // Place gives each finding its position, and sorts them.

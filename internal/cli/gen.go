@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/fix"
+	"github.com/crdsmith/crdsmith/internal/generate"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/report"
+)
+
+type genFlags struct {
+	kubernetes, out   string
+	buildTags, ignore []string
+	verify, markers   bool
+}
+
+func newGen() *cobra.Command {
+	var flags genFlags
+	cmd := &cobra.Command{
+		Use:   "gen PACKAGES... | gen crd paths=PACKAGES [OPTION...]",
+		Short: "Generate structural CRDs from Go types, with errors at the Go line",
+		Long: `Gen makes CRDs from Go types and kubebuilder markers, and checks each as the API
+server would before anything is written.
+
+The first form prints the CRDs. It recognises embedded Kubernetes objects, and
+keeps the labels and annotations of nested metadata. The second form takes
+controller-gen's arguments, and writes the files that controller-gen would.`,
+		Example: `  crdsmith gen ./api/...
+  crdsmith gen crd paths=./api/... output:crd:dir=config/crd
+
+  # In CI: fail if the files are out of date
+  crdsmith gen --verify crd paths=./api/... output:crd:dir=config/crd`,
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	addKubernetesFlag(cmd, &flags.kubernetes)
+	f.StringVar(&flags.out, "out", "", "in the first form: write a file for each CRD into `DIR`")
+	f.BoolVar(&flags.verify, "verify", false, "write nothing, and exit with status 1 and a diff if the files are out of date")
+	f.BoolVar(&flags.markers, "markers", false, "list the known markers")
+	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, or with unknown-marker its errors too (repeatable)")
+	f.StringSliceVar(&flags.buildTags, "load-build-tags", nil, "build `TAGS` for loading the packages, as in controller-gen")
+	completeWith(cmd, "ignore", ruleNames()...)
+	return cmd
+}
+
+func (f *genFlags) options(cmd *cobra.Command, arguments []string) (options generate.Options, output generate.Output, err error) {
+	switch {
+	case len(arguments) == 0:
+		return options, output, usageError(cmd, errors.New("name the Go packages, such as ./api/..."))
+	case !generate.IsControllerGenForm(arguments):
+		options, output = generate.Options{Paths: arguments, Short: true}, generate.Output{Dir: f.out}
+	case f.out != "":
+		return options, output, usageError(cmd, errors.New("with controller-gen's arguments, write output:crd:dir=DIR instead of --out"))
+	default:
+		if options, output, err = generate.ParseArguments(arguments); err != nil {
+			return options, output, err
+		}
+	}
+	if f.verify && output.Dir == "" {
+		if output.Dir = usualCRDDirectory(); output.Dir == "" || !options.Short {
+			return options, output, usageError(cmd, errors.New("--verify needs the directory of the files: give --out DIR, or output:crd:dir=DIR"))
+		}
+	}
+	options.BuildTags = f.buildTags
+	if options.Ignore, err = matchRules(f.ignore); err != nil {
+		return options, output, fmt.Errorf("--ignore: %w", err)
+	}
+	if cmd.Flags().Changed("kubernetes") {
+		if options.Target, err = release.Parse(f.kubernetes); err == nil {
+			err = fix.Options{Target: options.Target}.Validate()
+		}
+		if err != nil {
+			return options, output, fmt.Errorf("--kubernetes: %w", err)
+		}
+	}
+	return options, output, nil
+}
+
+// usualCRDDirectory returns where kubebuilder or controller-gen puts CRDs, if that exists.
+func usualCRDDirectory() string {
+	for _, dir := range []string{"config/crd/bases", "config/crd"} {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
+	if f.markers {
+		var text strings.Builder
+		for _, marker := range generate.Markers() {
+			fmt.Fprintf(&text, "%s  (%s)\n    %s\n", marker.Usage, marker.Targets, marker.Help)
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), text.String())
+		return err
+	}
+	options, output, err := f.options(cmd, arguments)
+	if err != nil {
+		return err
+	}
+	outcome, err := generate.Run(cmd.Context(), options)
+	if err != nil {
+		return err
+	}
+	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: wantsColor(cmd.ErrOrStderr())})
+	for _, finding := range outcome.Findings {
+		err = cmp.Or(err, findings.Write(&diag.Result{File: finding.File, Findings: []diag.Finding{finding.Finding}}))
+	}
+	if outcome.Failed() {
+		cmd.PrintErrln("crdsmith: nothing was written")
+		return cmp.Or(err, error(errFaults))
+	}
+	if _, failure := findings.Repairs(outcome.Repairs); cmp.Or(err, failure) != nil {
+		return cmp.Or(err, failure)
+	}
+	if len(outcome.Files) == 0 {
+		cmd.PrintErrln("crdsmith: found no kind, which is a struct that embeds TypeMeta and ObjectMeta")
+		return nil
+	}
+	return f.deliver(cmd, output, outcome.Files)
+}
+
+func (f *genFlags) deliver(cmd *cobra.Command, output generate.Output, files []generate.File) error {
+	changed := map[string][]byte{}
+	for _, file := range files {
+		if output.Dir == "" {
+			if !output.Discard {
+				if _, err := cmd.OutOrStdout().Write(file.Content); err != nil {
+					return err
+				}
+			}
+			continue
+		}
+		path := filepath.Join(output.Dir, file.Name)
+		current, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if string(current) == string(file.Content) {
+			continue
+		}
+		if changed[file.Name] = file.Content; f.verify {
+			fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(patchName("a/", path), patchName("b/", path), string(current), string(file.Content)))
+		}
+	}
+	switch {
+	case len(changed) == 0:
+		return nil
+	case f.verify:
+		cmd.PrintErrln("crdsmith: the files in", report.Printable(output.Dir), "are out of date; run the same command without --verify")
+		return errFaults
+	}
+	return writeFiles(output.Dir, changed)
+}
