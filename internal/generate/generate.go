@@ -102,7 +102,9 @@ func Run(ctx context.Context, options Options) (outcome *Outcome, err error) {
 	}
 	g.checkMarkers(roots)
 	var definitions []extv1.CustomResourceDefinition
-	for _, kind := range g.kinds(roots) {
+	kinds := g.kinds(roots)
+	g.checkNameMarkers(roots, kinds)
+	for _, kind := range kinds {
 		if definition, complete := g.define(kind); complete {
 			definitions = append(definitions, definition)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
@@ -63,7 +64,8 @@ func holderAfter(file *ast.File, position token.Pos) (holder ast.Node) {
 	return holder
 }
 
-// checkPlace reports a marker that is not among those of the type or field below it.
+// checkPlace reports a marker that is not among those of the type or field
+// below it, or that another of its name overrules.
 func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.MarkerValues) {
 	if g.parser.Collector.Lookup(markerText(comment), markers.DescribesPackage) != nil {
 		return
@@ -72,7 +74,11 @@ func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.
 	var places []string
 	for _, target := range []markers.TargetType{markers.DescribesField, markers.DescribesType} {
 		if definition := g.parser.Collector.Lookup(markerText(comment), target); definition != nil {
-			if len(below[definition.Name]) > 0 {
+			count := len(below[definition.Name])
+			if count > 1 && (name == schemaName || name == depthName) {
+				g.report(comment.Pos(), diag.Errorf(diag.GoMarker, nil, "+%s is given %d times, and only one can apply", name, count))
+			}
+			if count > 0 {
 				return
 			}
 			places = append(places, target.String())
@@ -83,6 +89,19 @@ func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.
 		finding.Severity = diag.Error
 	}
 	g.report(comment.Pos(), finding)
+}
+
+// checkNameMarkers reports limits on the root metadata of a type that is no kind.
+func (g *generator) checkNameMarkers(roots []*loader.Package, kinds []schema.GroupKind) {
+	for ident, info := range g.parser.Types {
+		for _, name := range []string{nameName, generateNameName} {
+			kind := schema.GroupKind{Group: g.parser.GroupVersions[ident.Package].Group, Kind: ident.Name}
+			if info.Markers.Get(name) != nil && slices.Contains(roots, ident.Package) && !slices.Contains(kinds, kind) {
+				g.report(g.namedMarkerAt(site{ident: ident}, name, ""), diag.Errorf(diag.GoMarker, nil, "+%s has no effect here, since %s is no kind", name, ident.Name).
+					WithRepair("move it to the kind, or limit an embedded object's metadata with +%s", overlayName))
+			}
+		}
+	}
 }
 
 // checkMarker returns the definition of a known marker for CRDs, or nil.
