@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,11 @@ const (
 
 // Main runs the command line of this process, and returns its exit status.
 func Main() int {
-	err := newRoot().Execute()
+	root := newRoot()
+	if isPlugin(os.Args[0]) {
+		nameAsPlugin(root)
+	}
+	err := root.Execute()
 	if err == nil {
 		return 0
 	}
@@ -56,6 +61,21 @@ cannot be read.`,
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newGen(), newCheck(), newFix(), newPublish(), newServe(), newRules(), newVersion())
 	return root
+}
+
+// isPlugin reports whether the program has the name that kubectl looks for.
+func isPlugin(program string) bool {
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe") == "kubectl-crdsmith"
+}
+
+// nameAsPlugin makes usage lines and examples say what a kubectl user types.
+func nameAsPlugin(root *cobra.Command) {
+	const name = "kubectl crdsmith"
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
+	calls := strings.NewReplacer("  crdsmith ", "  "+name+" ", "| crdsmith ", "| "+name+" ")
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		cmd.Example = calls.Replace(cmd.Example)
+	}
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -5,6 +5,9 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -31,6 +34,9 @@ var formats = []struct {
 }{
 	{"text", func(out io.Writer, options Options) Writer { return NewText(out, options) }},
 	{"json", func(out io.Writer, options Options) Writer { return &jsonWriter{out: out, target: options.Target} }},
+	{"sarif", newSARIF},
+	{"junit", newJUnit},
+	{"github", newGitHub},
 }
 
 // Formats names the output formats.
@@ -50,4 +56,56 @@ func New(name string, out io.Writer, options Options) (Writer, error) {
 		}
 	}
 	return nil, fmt.Errorf("unknown output format %q: use one of %s", name, strings.Join(Formats(), ", "))
+}
+
+// sentence is a finding as one printable line, with the releases it is limited to.
+func sentence(result *diag.Result, f *diag.Finding, target release.Target) string {
+	text := Printable(f.Sentence())
+	if f.Releases != nil && !slices.Equal(f.Releases, target.Names()) {
+		text += " (on " + release.Span(f.Releases) + ")"
+	}
+	// A line in a rendered stream is of little use by itself.
+	if result.Template != "" {
+		text += " (from " + Printable(result.Template) + ")"
+	} else if result.File == "-" && result.Name != "" {
+		text += " (in " + objectName(result) + ")"
+	}
+	return text
+}
+
+func objectName(result *diag.Result) string {
+	name := result.Name
+	if result.Namespace != "" {
+		name = result.Namespace + "/" + name
+	}
+	return Printable(strings.TrimSpace(result.Kind + " " + name))
+}
+
+// logLines is a finding and its notes as a log shows them, without excerpts.
+func logLines(result *diag.Result, f *diag.Finding, target release.Target) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(result.File, f.Position), f.Severity, sentence(result, f, target), f.Rule)
+	for _, related := range f.Related {
+		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), Printable(related.Message))
+	}
+	return text.String()
+}
+
+// A workspace is the directory that CI systems resolve a report's paths in.
+type workspace string
+
+func currentWorkspace() workspace {
+	dir, _ := os.Getwd() // without it, absolute paths stay absolute
+	return workspace(dir)
+}
+
+// path spells a file with slashes, and relative to the workspace if it is inside.
+func (w workspace) path(file string) string {
+	if file == "-" {
+		return "<stdin>"
+	}
+	if relative, err := filepath.Rel(string(w), file); err == nil && filepath.IsLocal(relative) {
+		file = relative
+	}
+	return filepath.ToSlash(filepath.Clean(file))
 }

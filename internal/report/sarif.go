@@ -1,0 +1,141 @@
+package report
+
+import (
+	"bytes"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/release"
+)
+
+const sarifOpening = `{"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+"version": "2.1.0", "runs": [{"columnKind": "unicodeCodePoints", "results": [`
+
+type sarifResult struct {
+	RuleID           diag.Rule       `json:"ruleId"`
+	Level            diag.Severity   `json:"level"`
+	Message          sarifText       `json:"message"`
+	Locations        []sarifLocation `json:"locations"`
+	RelatedLocations []sarifLocation `json:"relatedLocations,omitempty"`
+}
+
+type sarifText struct {
+	Text     string `json:"text"`
+	Markdown string `json:"markdown,omitempty"`
+}
+
+type sarifLocation struct {
+	ID       int           `json:"id,omitempty"` // keeps related locations distinct, as the schema requires
+	Physical sarifPhysical `json:"physicalLocation"`
+	Message  sarifText     `json:"message,omitzero"`
+}
+
+type sarifPhysical struct {
+	Artifact sarifArtifact `json:"artifactLocation"`
+	Region   sarifRegion   `json:"region"`
+}
+
+type sarifArtifact struct {
+	URI string `json:"uri"`
+}
+
+type sarifRegion struct {
+	StartLine   int `json:"startLine"`
+	StartColumn int `json:"startColumn,omitempty"`
+}
+
+type sarifDriver struct {
+	Name           string      `json:"name"`
+	InformationURI string      `json:"informationUri"`
+	Rules          []sarifRule `json:"rules"`
+}
+
+type sarifRule struct {
+	ID               diag.Rule `json:"id"`
+	ShortDescription sarifText `json:"shortDescription"`
+	FullDescription  sarifText `json:"fullDescription"`
+	Help             sarifText `json:"help"`
+}
+
+// sarifWriter writes a SARIF 2.1.0 log of one run, with a line for each finding.
+type sarifWriter struct {
+	out       io.Writer
+	target    release.Target
+	workspace workspace
+	started   bool
+	buffer    bytes.Buffer
+}
+
+func newSARIF(out io.Writer, options Options) Writer {
+	return &sarifWriter{out: out, target: options.Target, workspace: currentWorkspace()}
+}
+
+func (w *sarifWriter) Write(result *diag.Result) error {
+	for i := range result.Findings {
+		if f := &result.Findings[i]; f.IsShown() {
+			before := ",\n"
+			if !w.started {
+				w.started, before = true, sarifOpening+"\n"
+			}
+			if err := writeJSON(w.out, &w.buffer, before, w.finding(result, f), ""); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult {
+	entry := sarifResult{
+		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(sentence(result, f, w.target)),
+		Locations: []sarifLocation{{Physical: w.physical(result.File, f.Position)}},
+	}
+	for i, related := range f.Related {
+		entry.RelatedLocations = append(entry.RelatedLocations, sarifLocation{
+			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(Printable(related.Message)),
+		})
+	}
+	return entry
+}
+
+func (w *sarifWriter) physical(file string, position diag.Position) sarifPhysical {
+	uri := url.URL{Path: w.workspace.path(file)}
+	if filepath.IsAbs(uri.Path) {
+		// A Windows path starts with its drive, and a URI's with a slash.
+		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+	}
+	return sarifPhysical{sarifArtifact{uri.String()}, sarifRegion{max(position.Line, 1), position.Column}}
+}
+
+var (
+	sarifBraces   = strings.NewReplacer("{", "{{", "}", "}}")
+	sarifBrackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
+)
+
+// sarifMessage escapes what SARIF reads as markup even in plain text: {0} is a
+// placeholder, and [text](target) is a link.
+func sarifMessage(text string) sarifText {
+	if strings.Contains(text, "](") {
+		text = sarifBrackets.Replace(text)
+	}
+	return sarifText{Text: sarifBraces.Replace(text)}
+}
+
+func (w *sarifWriter) Close(diag.Summary) error {
+	driver := sarifDriver{Name: "crdsmith", InformationURI: "https://github.com/crdsmith/crdsmith"}
+	for _, entry := range diag.Catalogue() {
+		help := entry.Summary + " " + entry.Detail
+		driver.Rules = append(driver.Rules, sarifRule{
+			ID: entry.Rule, ShortDescription: sarifText{Text: entry.Summary},
+			FullDescription: sarifText{Text: help}, Help: sarifText{Text: help, Markdown: help},
+		})
+	}
+	before := "\n"
+	if !w.started {
+		before = sarifOpening
+	}
+	return writeJSON(w.out, &w.buffer, before+`], "tool": {"driver": `, driver, "}}]}\n")
+}
