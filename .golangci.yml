@@ -99,6 +99,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/crd
             - github.com/crdsmith/crdsmith/internal/resource
             - github.com/crdsmith/crdsmith/internal/lint
+            - github.com/crdsmith/crdsmith/internal/builtin
         report:
           list-mode: lax
           files: ["**/internal/report/**", "!$test"]
@@ -200,6 +201,23 @@ linters:
             - github.com/crdsmith/crdsmith/internal/resource
             - github.com/crdsmith/crdsmith/internal/lint
             - github.com/crdsmith/crdsmith/internal/fix
+        builtin:
+          list-mode: lax
+          files: ["**/internal/builtin/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/release
+            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/explain
+            - github.com/crdsmith/crdsmith/internal/shape
+        repository:
+          list-mode: lax
+          files: ["**/internal/repository/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/source
         root:
           list-mode: lax
           files: ["${config-path}/*.go", "!$test"]
@@ -208,6 +226,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/check
             - github.com/crdsmith/crdsmith/internal/diag
             - github.com/crdsmith/crdsmith/internal/release
+            - github.com/crdsmith/crdsmith/internal/repository
             - github.com/crdsmith/crdsmith/internal/source
   exclusions:
     presets: [std-error-handling]

@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/repository"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
@@ -108,7 +109,7 @@ func (c *Checker) Check(ctx context.Context, inputs ...Input) ([]Result, error) 
 }
 
 func find(inputs []Input) ([]*source.File, error) {
-	var finder source.Finder
+	var finder repository.Finder
 	var files []*source.File
 	for _, input := range inputs {
 		if input.file != nil {

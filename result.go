@@ -35,7 +35,9 @@ type Result struct {
 
 	APIVersion, Kind, Namespace, Name string
 
-	Verdict  Verdict
+	Verdict Verdict
+	// Partial marks a built-in kind, of which only the shape was checked.
+	Partial  bool
 	Findings []Finding
 	// Stored is an accepted object as the server would keep it, without the
 	// metadata that the server generates. See [Options.Stored].
@@ -75,7 +77,7 @@ func newResult(r *diag.Result) Result {
 	result := Result{
 		File: r.File, Document: r.Document, Line: r.Line,
 		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
-		Verdict: Verdict(r.Verdict), Stored: r.Stored,
+		Verdict: Verdict(r.Verdict), Partial: r.Partial, Stored: r.Stored,
 	}
 	for i := range r.Findings {
 		result.Findings = append(result.Findings, newFinding(&r.Findings[i]))

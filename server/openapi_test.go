@@ -14,13 +14,13 @@ import (
 	"github.com/crdsmith/crdsmith/internal/publish"
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
 	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/repository"
 )
 
 func TestOpenAPIEqualsPublish(t *testing.T) {
 	paths := []string{backupCRD, "../testdata/definitions/scale-valid.yaml", "../testdata/definitions/versions-two.yaml"}
 	a := start(t, paths...)
-	definitions, _, err := check.Definitions(t.Context(), must(new(source.Finder).Find(paths)))
+	definitions, _, err := check.Definitions(t.Context(), must(new(repository.Finder).Find(paths)))
 	kinds, _, err := publish.Kinds(must(definitions, err))
 	served := a.get("/swagger.json")
 	published := answer{body: must(openapi.V2{}.Build(must(kinds, err))).Files["swagger.json"]}

@@ -20,9 +20,9 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/repository"
 	"github.com/crdsmith/crdsmith/internal/serve"
 	"github.com/crdsmith/crdsmith/internal/serve/etcd"
-	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 // Options configure a server. The zero value is ready to use.
@@ -44,7 +44,7 @@ type Server struct{ server *serve.Server }
 // fails if a cluster would refuse one of them. The context bounds only the
 // start: the server runs until [Server.Stop].
 func Start(ctx context.Context, options Options) (*Server, error) {
-	files, err := new(source.Finder).Find(options.CRDs)
+	files, err := new(repository.Finder).Find(options.CRDs)
 	if err != nil {
 		return nil, err
 	}

@@ -104,6 +104,7 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 		result *diag.Result // nil if it is not wanted
 	}
 	var numbers numbering
+	var repeats duplicates
 	return eachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) (all []judged) {
 		for _, doc := range r.decode(chunk) {
 			j := judged{doc: doc}
@@ -117,6 +118,8 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 		for _, j := range all {
 			if number, reached := numbers.next(chunk, j.doc.EndsFile); reached && j.result != nil {
 				j.result.Document = number
+				repeats.warn(j.doc, j.result)
+				r.silence(j.doc, j.result)
 				if err := emit(j.doc, j.result); err != nil {
 					return err
 				}

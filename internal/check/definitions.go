@@ -66,5 +66,5 @@ func Distinct(definitions []*crd.Definition) (distinct []*crd.Definition, confli
 
 // isUnreadable tells a broken file or object from YAML that never was an object.
 func isUnreadable(doc *source.Document) bool {
-	return doc.EndsFile || diag.FirstError(doc.Findings) != nil && doc.Name() != ""
+	return diag.FirstError(doc.Findings) != nil && (doc.EndsFile || doc.Name() != "")
 }

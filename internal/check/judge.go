@@ -2,11 +2,9 @@ package check
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/builtin"
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
@@ -21,12 +19,18 @@ type answer struct {
 	findings []diag.Finding
 	stored   map[string]any
 	skipped  bool
+	partial  bool
 	update   bool
 }
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	if doc.Object == nil || diag.FirstError(doc.Findings) != nil {
 		return newResult(doc, doc.Findings)
+	}
+	if reason := reasonToSkip(doc); reason != nil {
+		result := newResult(doc, reason.Findings())
+		result.Verdict = diag.Skipped
+		return result
 	}
 	var memo release.Memo[*answer]
 	linter := &lint.Linter{Definition: r.definition[doc]}
@@ -35,13 +39,14 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 		answers[i] = memo.Get(target.Behavior(), func(b *release.Behavior) *answer { return r.answer(ctx, b, doc, linter) })
 	}
 	newest := answers[len(answers)-1]
-	result := newResult(doc, slices.DeleteFunc(merge(r.options.Target, answers), r.isIgnored))
+	result := newResult(doc, merge(r.options.Target, answers))
+	blameVariables(doc, result.Findings)
 	if len(answers) > 1 && r.definition[doc] != nil {
 		for _, a := range answers {
 			result.Support = append(result.Support, supportOf(a))
 		}
 	}
-	result.Update = newest.update
+	result.Update, result.Partial = newest.update, newest.partial
 	if result.Verdict == diag.Accepted {
 		if result.Stored = newest.stored; newest.skipped {
 			result.Verdict = diag.Skipped
@@ -50,13 +55,20 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	return result
 }
 
-func (r *run) isIgnored(f diag.Finding) bool {
-	return f.Severity == diag.Warning && slices.Contains(r.options.Ignore, f.Rule)
+// silence drops the warnings that an option or a comment asks to leave out.
+func (r *run) silence(doc *source.Document, result *diag.Result) {
+	if len(result.Findings) == 0 {
+		return
+	}
+	isSilenced := doc.Chunk.Silencer()
+	result.Findings = slices.DeleteFunc(result.Findings, func(f diag.Finding) bool {
+		return f.Severity == diag.Warning && slices.Contains(r.options.Ignore, f.Rule) || isSilenced(f)
+	})
 }
 
 func newResult(doc *source.Document, findings []diag.Finding) diag.Result {
 	result := diag.Result{
-		File: doc.Chunk.File.Name, Line: doc.Line(),
+		File: doc.Chunk.File.Name, Line: doc.Line(), Template: doc.Chunk.Template(),
 		APIVersion: doc.APIVersion(), Kind: doc.Kind(), Namespace: doc.Namespace(), Name: doc.Name(),
 		Verdict: diag.Accepted, Findings: slices.Clone(findings),
 	}
@@ -117,6 +129,9 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		if miscased := r.miscasedKind(doc); miscased != nil {
 			return &answer{findings: miscased}
 		}
+		if findings, checked := builtin.Check(b, doc, r.options.Strictness); checked {
+			return &answer{findings: findings, partial: true}
+		}
 		return &answer{findings: []diag.Finding{r.noSchema(doc)}, skipped: true}
 	}
 	judgement := definition.Judge(b)
@@ -149,18 +164,6 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	return &answer{findings: findings, stored: outcome.Stored, update: old != nil}
 }
 
-// miscasedKind refuses a kind that differs from a known one only in case:
-// kubectl finds the resource all the same, and the server then refuses it.
-func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
-	group, _ := doc.GroupVersion()
-	for _, kind := range slices.Sorted(maps.Keys(r.set.Kinds())) {
-		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(r.set.Kinds()[kind], group) {
-			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}
-		}
-	}
-	return nil
-}
-
 // unreportedConflict warns a resource of a conflict between CRDs that have no
 // results of their own to carry the warning.
 func (r *run) unreportedConflict(definition *crd.Definition) []diag.Finding {
@@ -177,30 +180,4 @@ func (r *run) unreportedConflict(definition *crd.Definition) []diag.Finding {
 		conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "this one was not"),
 	}
 	return []diag.Finding{finding}
-}
-
-func (r *run) noSchema(doc *source.Document) diag.Finding {
-	finding := diag.Warningf(diag.NoSchema, kindPath, "no CRD defines %s in %s, so it was not checked", doc.Kind(), doc.APIVersion())
-	if r.options.RequireSchemas {
-		finding = diag.Errorf(diag.NoSchema, kindPath, "no CRD defines %s in %s", doc.Kind(), doc.APIVersion())
-	}
-	group, _ := doc.GroupVersion()
-	groupsByKind := r.set.Kinds()
-	var siblings []string
-	for kind, groups := range groupsByKind {
-		if slices.Contains(groups, group) {
-			siblings = append(siblings, kind)
-		}
-	}
-	if similar, found := explain.Closest(doc.Kind(), siblings); found {
-		return finding.WithRepair("did you mean %q?", similar)
-	}
-	if groups := groupsByKind[doc.Kind()]; len(groups) > 0 {
-		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), explain.List(slices.Sorted(slices.Values(groups)), "and"))
-	}
-	if !strings.Contains(group, ".") {
-		finding.Message = fmt.Sprintf("%s in %s is not a custom resource, so it was not checked", doc.Kind(), doc.APIVersion())
-		return finding
-	}
-	return finding.WithRepair("name its CRD with --crds")
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -12,12 +14,13 @@ import (
 	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/repository"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 type checkFlags struct {
-	crds, old, ignore                        []string
-	kubernetes, validate, output             string
+	crds, old, ignore, exclude               []string
+	kubernetes, validate, output, config     string
 	stored, requireSchemas, warningsAsErrors bool
 }
 
@@ -30,7 +33,8 @@ func newCheck() *cobra.Command {
 
 PATH is a file, a directory with all the YAML and JSON files below it, or - for
 standard input. CRDs among the inputs are judged, and define kinds for all the
-other inputs.`,
+other inputs. In a directory, templates, kustomize patches and YAML that is no
+Kubernetes object are skipped, and what .gitignore names is left out.`,
 		Example: `  # CRDs and their resources, in any order
   crdsmith check config/
 
@@ -51,6 +55,8 @@ other inputs.`,
 	f := cmd.Flags()
 	f.StringArrayVar(&flags.crds, "crds", nil, "CRDs at `PATH` define kinds, and get no results of their own (repeatable)")
 	f.StringArrayVar(&flags.old, "old", nil, "objects at `PATH` are in the cluster, so inputs of the same name are updates (repeatable)")
+	f.StringArrayVar(&flags.exclude, "exclude", nil, "leave `PATTERN` out of directories, written as in .gitignore (repeatable)")
+	f.StringVar(&flags.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
 	addKubernetesFlag(cmd, &flags.kubernetes)
 	f.StringVar(&flags.validate, "validate", string(diag.Strict), "what an unknown field does, as in kubectl: strict, warn or ignore")
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.Formats(), "or"))
@@ -69,6 +75,36 @@ func addKubernetesFlag(cmd *cobra.Command, value *string) {
 	completeWith(cmd, "kubernetes", release.Minors()...)
 }
 
+// configure fills in from the project's file what no flag says, and returns what to exclude.
+func (f *checkFlags) configure(cmd *cobra.Command) (repository.Patterns, error) {
+	here, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	given := cmd.Flags().Changed
+	if !given("config") {
+		f.config = findConfig(here)
+	}
+	c, err := readConfig(f.config)
+	if err != nil {
+		return nil, err
+	}
+	if !given("crds") {
+		f.crds = c.CRDs
+	}
+	if !given("ignore") {
+		f.ignore = c.Ignore
+	}
+	if !given("kubernetes") {
+		f.kubernetes = cmp.Or(c.Kubernetes, f.kubernetes)
+	}
+	if given("exclude") {
+		return repository.Patterns{}.With(here, f.exclude...), nil
+	}
+	dir, err := filepath.Abs(filepath.Dir(f.config))
+	return repository.Patterns{}.With(dir, c.Exclude...), err
+}
+
 func (f *checkFlags) options() (options check.Options, err error) {
 	options = check.Options{Stored: f.stored, RequireSchemas: f.requireSchemas}
 	if options.Target, err = release.Parse(f.kubernetes); err != nil {
@@ -84,6 +120,10 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	exclude, err := f.configure(cmd)
+	if err != nil {
+		return err
+	}
 	options, err := f.options()
 	if err != nil {
 		return err
@@ -91,11 +131,12 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if _, err := report.New(f.output, io.Discard, report.Options{}); err != nil {
 		return err // before standard input is waited for
 	}
-	finder := source.Finder{Stdin: cmd.InOrStdin()}
+	finder := repository.Finder{Stdin: cmd.InOrStdin()}
 	var inputs []*source.File
 	var errs [3]error
 	options.CRDs, errs[0] = finder.Find(f.crds)
 	options.Old, errs[1] = finder.Find(f.old)
+	finder.Exclude = exclude
 	inputs, errs[2] = finder.Find(paths)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err

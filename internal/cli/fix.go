@@ -22,7 +22,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/fix"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/repository"
 )
 
 type fixFlags struct {
@@ -64,7 +64,7 @@ standard error. What cannot be repaired is reported, with exit status 1.`,
 	return cmd
 }
 
-func (f *fixFlags) options(cmd *cobra.Command, finder *source.Finder, findings *report.Text) (options fix.Options, err error) {
+func (f *fixFlags) options(cmd *cobra.Command, finder *repository.Finder, findings *report.Text) (options fix.Options, err error) {
 	options.Prune = f.prune
 	if options.Target, err = release.Parse(f.kubernetes); err == nil {
 		err = options.Validate()
@@ -92,7 +92,7 @@ func (f *fixFlags) options(cmd *cobra.Command, finder *source.Finder, findings *
 }
 
 func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
-	finder := &source.Finder{Stdin: cmd.InOrStdin()}
+	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: wantsColor(cmd.ErrOrStderr()), AfterFix: true})
 	options, err := f.options(cmd, finder, findings)
 	if err != nil {
@@ -108,9 +108,15 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 	var definitions, changed, unequal, remaining int
 	output := joiner{out: cmd.OutOrStdout(), alone: len(files) == 1}
 	for _, file := range files {
+		if file.Skip != nil {
+			continue
+		}
 		outcome, err := fix.File(cmd.Context(), file, options)
 		if err != nil {
 			return err
+		}
+		if len(outcome.Remaining) > 0 && file.Excuse != nil && file.Excuse() != nil {
+			continue
 		}
 		repairs, err := findings.Repairs(outcome.Repairs)
 		for i := range outcome.Remaining {

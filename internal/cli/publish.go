@@ -20,7 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
 	"github.com/crdsmith/crdsmith/internal/publish/site"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/repository"
 )
 
 type publishFlags struct {
@@ -63,7 +63,7 @@ and the exit status is 1.`,
 }
 
 // builder returns the format that the flags choose.
-func (f *publishFlags) builder(cmd *cobra.Command, finder *source.Finder) (func([]publish.Kind) (publish.Output, error), error) {
+func (f *publishFlags) builder(cmd *cobra.Command, finder *repository.Finder) (func([]publish.Kind) (publish.Output, error), error) {
 	switch {
 	case !slices.Contains(publishFormats, f.format):
 		return nil, usageError(cmd, fmt.Errorf("--format must be %s", explain.List(publishFormats, "or")))
@@ -96,7 +96,7 @@ func (f *publishFlags) builder(cmd *cobra.Command, finder *source.Finder) (func(
 }
 
 func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
-	finder := &source.Finder{Stdin: cmd.InOrStdin()}
+	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	build, err := f.builder(cmd, finder)
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 // loadDefinitions returns the accepted CRDs at the paths, and reports the others.
-func loadDefinitions(cmd *cobra.Command, finder *source.Finder, paths []string, findings *report.Text) (_ []*crd.Definition, refused int, _ error) {
+func loadDefinitions(cmd *cobra.Command, finder *repository.Finder, paths []string, findings *report.Text) (_ []*crd.Definition, refused int, _ error) {
 	files, err := finder.Find(paths)
 	if err != nil {
 		return nil, 0, err

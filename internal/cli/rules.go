@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +43,7 @@ func matchRules(names []string) (rules []diag.Rule, err error) {
 	for _, name := range names {
 		count := len(rules)
 		for _, entry := range diag.Catalogue() {
-			if prefix, isPrefix := strings.CutSuffix(name, "*"); name == string(entry.Rule) || isPrefix && strings.HasPrefix(string(entry.Rule), prefix) {
+			if entry.Rule.MatchesAny([]string{name}) {
 				rules = append(rules, entry.Rule)
 			}
 		}

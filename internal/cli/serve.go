@@ -23,6 +23,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/kubeconfig"
 	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/repository"
 	"github.com/crdsmith/crdsmith/internal/serve"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
@@ -95,7 +96,7 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 		}
 	}
 	findings := report.NewText(cmd.OutOrStdout(), report.Options{Color: wantsColor(cmd.OutOrStdout())})
-	definitions, refused, err := loadDefinitions(cmd, &source.Finder{Stdin: cmd.InOrStdin()}, f.crds, findings)
+	definitions, refused, err := loadDefinitions(cmd, &repository.Finder{Stdin: cmd.InOrStdin()}, f.crds, findings)
 	if err != nil {
 		return err
 	}

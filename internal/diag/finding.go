@@ -64,6 +64,8 @@ type Finding struct {
 	// Folded marks a consequence of another finding, whose repair also
 	// removes this one. Formats for people leave it out.
 	Folded bool
+	// Summarized says that the text format names it only in its summary.
+	Summarized bool
 	// Fixable says that the fix command repairs it.
 	Fixable bool
 	// Releases lists where the finding holds, when several were checked.

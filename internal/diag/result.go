@@ -15,11 +15,13 @@ type Result struct {
 	File     string
 	Document int // from 0 in each file; empty documents do not count, List items do
 	Line     int
+	Template string // that Helm rendered the document from
 
 	APIVersion, Kind, Namespace, Name string
 
 	Verdict  Verdict
 	Update   bool // judged against an old object
+	Partial  bool // a built-in kind, of which only the shape was checked
 	Findings []Finding
 	// Support says, for a CRD over a range, how it fares on each release.
 	Support []Support
@@ -41,20 +43,23 @@ const (
 type Summary struct {
 	Accepted, Rejected, Skipped int
 	Warnings                    int
+	Partial                     int // of those accepted
 }
 
 // Add counts one more result.
 func (s *Summary) Add(result *Result) {
 	switch result.Verdict {
 	case Accepted:
-		s.Accepted++
+		if s.Accepted++; result.Partial {
+			s.Partial++
+		}
 	case Rejected:
 		s.Rejected++
 	case Skipped:
 		s.Skipped++
 	}
 	for i := range result.Findings {
-		if f := &result.Findings[i]; f.Severity == Warning && !f.Folded {
+		if f := &result.Findings[i]; f.Severity == Warning && f.IsShown() {
 			s.Warnings++
 		}
 	}

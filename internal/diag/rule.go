@@ -1,9 +1,20 @@
 package diag
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A Rule is the stable name of a kind of finding.
 type Rule string
+
+// MatchesAny reports whether a name is the rule's, or ends in * and starts it.
+func (r Rule) MatchesAny(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		prefix, isPrefix := strings.CutSuffix(name, "*")
+		return name == string(r) || isPrefix && strings.HasPrefix(string(r), prefix)
+	})
+}
 
 // A Topic groups rules in the catalogue.
 type Topic string

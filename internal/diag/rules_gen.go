@@ -6,7 +6,7 @@ var (
 		"A Go type cannot be turned into a schema.",
 		"controller-tools refuses floats, interfaces, fields without a JSON tag and markers that do not suit their type. `+crdsmith:schema` gives a field or type a schema of your own.")
 	GoMarker = define(OnGo, "go-marker",
-		"A marker's argument is invalid.",
+		"A marker is invalid, misplaced or repeated.",
 		"The YAML of a `+crdsmith:` marker goes in backquotes, on one line. `crdsmith gen --markers` lists each marker's arguments.")
 	UnknownMarker = define(OnGo, "unknown-marker",
 		"A `+kubebuilder:` or `+crdsmith:` marker does not exist.",

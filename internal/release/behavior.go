@@ -11,11 +11,15 @@ type featureSet uint64
 // A Behavior answers questions about one release and remembers which were
 // asked. Releases that give the same answers behave alike for that input, so
 // ask only about a feature that the input uses. It is for one goroutine.
-type Behavior struct{ has, asked featureSet }
+type Behavior struct {
+	has, asked featureSet
+	minor      int
+	askedMinor bool
+}
 
 // Behavior returns what r does.
 func (r Release) Behavior() *Behavior {
-	var b Behavior
+	b := Behavior{minor: r.minor}
 	for feature := range featureCount {
 		if r.compare(table[feature].since) >= 0 {
 			b.has |= 1 << feature
@@ -28,6 +32,17 @@ func (r Release) Behavior() *Behavior {
 func (b *Behavior) Has(feature Feature) bool {
 	b.asked |= 1 << feature
 	return b.has&(1<<feature) != 0
+}
+
+// Reached reports whether the release is 1.minor or later, for facts that
+// upstream records by number.
+func (b *Behavior) Reached(minor int) bool {
+	b.askedMinor = true
+	return b.minor >= minor
+}
+
+func (b *Behavior) adopt(other *Behavior) {
+	b.asked, b.askedMinor = b.asked|other.asked, b.askedMinor || other.askedMinor
 }
 
 // Compatibility returns the version at which upstream's versioned libraries
@@ -60,14 +75,14 @@ func (m *Memo[T]) Get(b *Behavior, compute func(*Behavior) T) T {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for _, entry := range m.entries {
-		if entry.has&entry.asked == b.has&entry.asked {
-			b.asked |= entry.asked
+		if entry.has&entry.asked == b.has&entry.asked && (!entry.askedMinor || entry.minor == b.minor) {
+			b.adopt(&entry.Behavior)
 			return entry.value
 		}
 	}
-	fresh := Behavior{has: b.has}
+	fresh := Behavior{has: b.has, minor: b.minor}
 	value := compute(&fresh)
 	m.entries = append(m.entries, memoEntry[T]{fresh, value})
-	b.asked |= fresh.asked
+	b.adopt(&fresh)
 	return value
 }

@@ -21,6 +21,8 @@ type jsonResult struct {
 	Name       string         `json:"name"`
 	Verdict    diag.Verdict   `json:"verdict"`
 	Update     bool           `json:"update,omitempty"`
+	Partial    bool           `json:"partial,omitempty"`
+	Template   string         `json:"template,omitempty"`
 	WholeFrom  string         `json:"wholeFrom,omitempty"`
 	Findings   []jsonFinding  `json:"findings"`
 	Stored     map[string]any `json:"stored,omitempty"`
@@ -83,7 +85,8 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 	return writeJSON(w.out, &w.buffer, before, jsonResult{
 		File: result.File, Document: result.Document, Line: result.Line,
 		APIVersion: result.APIVersion, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
-		Verdict: result.Verdict, Update: result.Update, WholeFrom: wholeFrom(w.target, result.Support), Findings: findings, Stored: result.Stored,
+		Verdict: result.Verdict, Update: result.Update, Partial: result.Partial, Template: result.Template,
+		WholeFrom: wholeFrom(w.target, result.Support), Findings: findings, Stored: result.Stored,
 	}, "")
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type Text struct {
 	afterFix bool
 	fixable  int
 	rows     []supportRow
+	skips    skips
 }
 
 // NewText returns a writer of the text format.
@@ -30,10 +32,11 @@ func NewText(out io.Writer, options Options) *Text {
 func (t *Text) Write(result *diag.Result) error {
 	var text strings.Builder
 	for i := range result.Findings {
-		if f := &result.Findings[i]; !f.Folded {
+		if f := &result.Findings[i]; f.IsShown() && !f.Summarized {
 			t.finding(&text, result, f)
 		}
 	}
+	t.skips.add(result)
 	if result.Support != nil {
 		t.rows = append(t.rows, supportRow{Printable(result.Name), result.Support})
 	}
@@ -60,6 +63,12 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.File, f.Position)+":"),
 		t.paint(color, string(f.Severity)+":"), Printable(f.Message), t.paint(faint, tag))
 	t.excerpt(text, f.Position, color)
+	// A line in a rendered stream is of little use by itself.
+	if object := strings.TrimSpace(result.Kind + " " + path.Join(result.Namespace, result.Name)); result.Template != "" {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), Printable(strings.TrimPrefix(object+", from "+result.Template, ", from ")))
+	} else if result.File == "-" && result.Name != "" {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), Printable(object))
+	}
 	if f.Repair != "" {
 		fmt.Fprintf(text, "  %s %s\n", t.paint(green, "help:"), Printable(f.Repair))
 	}
@@ -100,12 +109,15 @@ func (t *Text) Close(summary diag.Summary) error {
 		return t.paint(color, text)
 	}
 	counts := []string{count(summary.Accepted, "accepted", green), count(summary.Rejected, "rejected", red), count(summary.Skipped, "skipped", yellow)}
+	if summary.Partial > 0 {
+		counts[0] += fmt.Sprintf(" (%d built-in, by shape only)", summary.Partial)
+	}
 	if summary.Warnings > 0 {
 		counts = append(counts, t.paint(yellow, explain.Count(summary.Warnings, "warning")))
 	}
 	if t.fixable > 0 {
 		counts[len(counts)-1] += "; crdsmith fix can repair " + explain.Count(t.fixable, "finding")
 	}
-	_, err := fmt.Fprintf(t.out, "%s%s on Kubernetes %s: %s\n", t.supportTable(), explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
+	_, err := fmt.Fprintf(t.out, "%s%s%s on Kubernetes %s: %s\n", t.supportTable(), t.skips.String(), explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
 	return err
 }

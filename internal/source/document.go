@@ -13,7 +13,7 @@ type Document struct {
 	Root   any            // the chunk's value, which is Object or the List that holds it
 	// Findings are faults and losses in reading the document.
 	Findings []diag.Finding
-	// EndsFile says that kubectl reads no further in this file.
+	// EndsFile says that nothing after it in the file counts.
 	EndsFile bool
 
 	prefix diag.Path // where the object lies in the chunk, if in a List
@@ -57,6 +57,17 @@ func text(value any) string {
 // Decode returns the chunk's documents: none if it is empty, and one for each
 // item of a List.
 func (c *Chunk) Decode() []*Document {
+	documents, reason := c.decode(), c.File.Skip
+	if reason == nil && c.File.Excuse != nil && len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil {
+		reason = c.File.Excuse()
+	}
+	if reason != nil {
+		return []*Document{{Chunk: c, Findings: reason.Findings(), EndsFile: true}}
+	}
+	return documents
+}
+
+func (c *Chunk) decode() []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
 	}

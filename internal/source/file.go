@@ -1,4 +1,4 @@
-// Package source finds files, splits and decodes them as kubectl does, and
+// Package source splits and decodes files as kubectl does, and
 // locates paths in their text.
 package source
 
@@ -9,17 +9,34 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
 // A File is an input that can be read more than once.
 type File struct {
 	Name string // as the user spelt it
+	// Skip, if set, says why the file is not read at all.
+	Skip *Reason
+	// Excuse, if set, is asked when kubectl would refuse the file, and may
+	// give a reason to skip it instead.
+	Excuse func() *Reason
+
 	data []byte // the content, if it is not on disk
+}
+
+// A Reason says why something is skipped.
+type Reason struct {
+	Rule    diag.Rule
+	Message string
+}
+
+// Findings returns the reason as the findings of a result.
+func (r *Reason) Findings() []diag.Finding {
+	return []diag.Finding{diag.Warningf(r.Rule, nil, "%s, so it was not checked", r.Message).At(diag.AtDocument)}
 }
 
 // Bytes returns a file with the given content.
@@ -36,7 +53,7 @@ func (f *File) open() (io.ReadCloser, error) {
 	}
 	file, err := os.Open(f.Name)
 	if err != nil {
-		return nil, unreadable(f.Name, err)
+		return nil, Unreadable(f.Name, err)
 	}
 	return file, nil
 }
@@ -57,112 +74,8 @@ func ReadText(path string) (string, error) {
 	return string(text), err
 }
 
-// A Finder turns the paths of one run into files.
-type Finder struct {
-	Stdin   io.Reader        // what "-" stands for
-	streams map[string]*File // each can be read only once, but named twice
-}
-
-// Find returns the files that paths name, in order. A directory stands for
-// the YAML and JSON files below it.
-func (f *Finder) Find(paths []string) ([]*File, error) {
-	var files []*File
-	for _, path := range paths {
-		found, err := f.find(path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
-	}
-	return files, nil
-}
-
-func (f *Finder) find(path string) ([]*File, error) {
-	if stream := f.streams[path]; stream != nil {
-		return []*File{stream}, nil
-	}
-	if path == "-" && f.Stdin != nil {
-		return f.keep(path, f.Stdin)
-	}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, unreadable(path, err)
-	case info.IsDir():
-		return walk(path, nil)
-	case info.Mode().IsRegular():
-		return []*File{{Name: path}}, nil
-	}
-	pipe, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	defer pipe.Close()
-	return f.keep(path, pipe)
-}
-
-func (f *Finder) keep(name string, stream io.Reader) ([]*File, error) {
-	data, err := io.ReadAll(stream)
-	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	if f.streams == nil {
-		f.streams = map[string]*File{}
-	}
-	f.streams[name] = Bytes(name, data)
-	return []*File{f.streams[name]}, nil
-}
-
-// walk appends the manifests below dir. Like kubectl, it reads a link to a
-// file and does not enter a link to a directory.
-func walk(dir string, files []*File) ([]*File, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, unreadable(dir, err)
-	}
-	for _, entry := range entries {
-		path := join(dir, entry.Name())
-		switch {
-		case entry.IsDir():
-			if files, err = walk(path, files); err != nil {
-				return nil, err
-			}
-		case !isManifestName(entry.Name()):
-		case entry.Type().IsRegular():
-			files = append(files, &File{Name: path})
-		default:
-			info, err := os.Stat(path)
-			if err != nil {
-				return nil, unreadable(path, err)
-			}
-			if info.Mode().IsRegular() {
-				files = append(files, &File{Name: path})
-			}
-		}
-	}
-	return files, nil
-}
-
-// join keeps the user's spelling of dir, which filepath.Join would clean.
-func join(dir, name string) string {
-	switch {
-	case dir == ".":
-		return name
-	case os.IsPathSeparator(dir[len(dir)-1]):
-		return dir + name
-	}
-	return dir + string(filepath.Separator) + name
-}
-
-func isManifestName(name string) bool {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".yaml", ".yml", ".json":
-		return true
-	}
-	return false
-}
-
-func unreadable(path string, err error) error {
+// Unreadable words the failure to read a path.
+func Unreadable(path string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}

@@ -21,6 +21,10 @@ const sniffSize = 4096
 // itself cannot be read; faults in its text come out of Chunk.Decode.
 func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 	return func(yield func(*Chunk, error) bool) {
+		if f.Skip != nil {
+			yield(&Chunk{File: f, Line: 1, Column: 1}, nil)
+			return
+		}
 		content, err := f.open()
 		if err != nil {
 			yield(nil, err)
@@ -29,7 +33,7 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 		defer content.Close()
 		s := splitter{file: f, reader: bufio.NewReaderSize(asText(content), sniffSize), line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool { return yield(c, nil) }); err != nil {
-			yield(nil, unreadable(f.Name, err))
+			yield(nil, Unreadable(f.Name, err))
 		}
 	}
 }

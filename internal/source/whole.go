@@ -26,7 +26,7 @@ func (f *File) ReadWhole() (*Whole, error) {
 	defer content.Close()
 	whole := &Whole{encoding: unicode.UTF8}
 	if whole.Raw, err = io.ReadAll(content); err != nil {
-		return nil, unreadable(f.Name, err)
+		return nil, Unreadable(f.Name, err)
 	}
 	for mark, marked := range map[string]encoding.Encoding{
 		"\xef\xbb\xbf": unicode.UTF8BOM,

@@ -20,6 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/publish"
 	"github.com/crdsmith/crdsmith/internal/random"
 	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/repository"
 	"github.com/crdsmith/crdsmith/internal/resource"
 	"github.com/crdsmith/crdsmith/internal/schema"
 	"github.com/crdsmith/crdsmith/internal/source"
@@ -47,7 +48,7 @@ func decode(text []byte) (document object) {
 }
 
 func recordedDefinitions(t *testing.T) []*crd.Definition {
-	files := must(new(source.Finder).Find([]string{"../../../testdata/definitions"}))
+	files := must(new(repository.Finder).Find([]string{"../../../testdata/definitions"}))
 	definitions, _, err := check.Definitions(t.Context(), files)
 	if err != nil || len(definitions) < 50 {
 		t.Fatalf("got %d definitions: %v", len(definitions), err)

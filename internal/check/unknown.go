@@ -1,0 +1,52 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/builtin"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// miscasedKind refuses a kind that differs from a known one only in case:
+// kubectl finds the resource all the same, and the server then refuses it.
+func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
+	group, _ := doc.GroupVersion()
+	for _, kind := range slices.Sorted(maps.Keys(r.set.Kinds())) {
+		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(r.set.Kinds()[kind], group) {
+			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}
+		}
+	}
+	return nil
+}
+
+func (r *run) noSchema(doc *source.Document) diag.Finding {
+	finding := diag.Warningf(diag.NoSchema, kindPath, "no CRD defines %s in %s, so it was not checked", doc.Kind(), doc.APIVersion())
+	if r.options.RequireSchemas {
+		finding = diag.Errorf(diag.NoSchema, kindPath, "no CRD defines %s in %s", doc.Kind(), doc.APIVersion())
+	}
+	group, _ := doc.GroupVersion()
+	groupsByKind := r.set.Kinds()
+	siblings := builtin.Kinds(group)
+	for kind, groups := range groupsByKind {
+		if slices.Contains(groups, group) {
+			siblings = append(siblings, kind)
+		}
+	}
+	slices.Sort(siblings)
+	if similar, found := explain.Closest(doc.Kind(), siblings); found && similar != doc.Kind() {
+		// No CRD can have a group without a dot.
+		if !strings.Contains(group, ".") {
+			finding = diag.Errorf(diag.NoSchema, kindPath, "Kubernetes has no kind %s in %s", doc.Kind(), doc.APIVersion())
+		}
+		return finding.WithRepair("did you mean %q?", similar)
+	}
+	if groups := groupsByKind[doc.Kind()]; len(groups) > 0 {
+		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), explain.List(slices.Sorted(slices.Values(groups)), "and"))
+	}
+	finding.Summarized = finding.Severity == diag.Warning
+	return finding.WithRepair("name its CRD with --crds")
+}

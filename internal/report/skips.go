@@ -1,0 +1,56 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// skips counts what was not checked, for the summary.
+type skips struct {
+	byReason map[diag.Rule]int
+	byKind   map[string]int // that no CRD defines
+}
+
+var skipWords = map[diag.Rule]string{
+	diag.NotAManifest:   "no Kubernetes object",
+	diag.Template:       "templates, which need rendering: helm template CHART | crdsmith check -",
+	diag.KustomizeInput: "kustomize's files and patches: kustomize build DIR | crdsmith check -",
+	diag.Encrypted:      "encrypted with SOPS",
+}
+
+func (s *skips) add(result *diag.Result) {
+	if result.Verdict != diag.Skipped {
+		return
+	}
+	if s.byReason == nil {
+		s.byReason, s.byKind = map[diag.Rule]int{}, map[string]int{}
+	}
+	for _, f := range result.Findings {
+		if s.byReason[f.Rule]++; f.Rule == diag.NoSchema {
+			s.byKind[result.Kind+" in "+result.APIVersion]++
+		}
+	}
+}
+
+func (s *skips) String() string {
+	var text strings.Builder
+	for _, rule := range diag.SkipReasons {
+		if count := s.byReason[rule]; count > 0 {
+			fmt.Fprintf(&text, "%5d %s\n", count, skipWords[rule])
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(s.byKind)) {
+		fmt.Fprintf(&text, "%5d %s [%s]\n", s.byKind[kind], Printable(kind), diag.NoSchema)
+	}
+	if len(s.byKind) > 0 {
+		text.WriteString("  help: name their CRDs with --crds PATH, or take a cluster's: --crds <(kubectl get crd -o yaml)\n")
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	return "Skipped (-o json names each file):\n" + text.String() + "\n"
+}
