@@ -56,13 +56,13 @@ func (f *Finder) find(path string) ([]*source.File, error) {
 }
 
 func (f *Finder) keep(name string, stream io.Reader) ([]*source.File, error) {
-	data, err := io.ReadAll(stream)
+	file, err := source.Stream(name, stream)
 	if err != nil {
-		return nil, source.Unreadable(name, err)
+		return nil, err
 	}
 	if f.streams == nil {
 		f.streams = map[string]*source.File{}
 	}
-	f.streams[name] = source.Bytes(name, data)
-	return []*source.File{f.streams[name]}, nil
+	f.streams[name] = file
+	return []*source.File{file}, nil
 }

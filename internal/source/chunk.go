@@ -3,12 +3,14 @@ package source
 import (
 	"bytes"
 	"regexp"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
 // A Chunk is the text that kubectl hands to a decoder in one piece: what lies
-// between two --- lines, or one of several JSON values.
+// between two --- lines, or one of several JSON values. Of a List past the
+// size limit, it is one item.
 type Chunk struct {
 	File         *File
 	Text         []byte
@@ -18,6 +20,11 @@ type Chunk struct {
 
 	fault *diag.Finding // set where the file cannot be split any further
 	more  bool          // the file goes on after this chunk
+	list  *listType     // set in an item of a List that was split by its text
+	// oversized stands for a document past the size limit, and has no Text.
+	// stray adds that it starts the file, and not as a manifest does.
+	oversized, stray bool
+
 	index textIndex
 }
 
@@ -42,5 +49,8 @@ var disguise = regexp.MustCompile(`\\[xuU\r\n\x{85}\x{2028}\x{2029}]|![^\s]*(?:b
 // MayContain reports whether the word, which has no spaces or quotes, may be
 // part of a value in the chunk. It does not parse, and errs only towards yes.
 func (c *Chunk) MayContain(word string) bool {
+	if c.list != nil && (strings.Contains(c.list.itemKind, word) || strings.Contains(c.list.apiVersion, word)) {
+		return true
+	}
 	return bytes.Contains(c.Text, []byte(word)) || bytes.ContainsAny(c.Text, `\!`) && disguise.Match(c.Text)
 }

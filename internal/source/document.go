@@ -59,7 +59,7 @@ func text(value any) string {
 func (c *Chunk) Decode() []*Document {
 	documents, reason := c.decode(), c.File.Skip
 	if reason == nil && c.File.Excuse != nil && len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil {
-		reason = c.File.Excuse()
+		reason = c.excuse()
 	}
 	if reason != nil {
 		return []*Document{{Chunk: c, Findings: reason.Findings(), EndsFile: true}}
@@ -71,12 +71,17 @@ func (c *Chunk) decode() []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
 	}
+	if c.expandsTooFar() {
+		return c.broken(c.pastLimit("aliases add more than %s to this document", c.File.sizeLimitText()).WithRepair("use fewer aliases"))
+	}
 	d, err := decodeText(c.Text, c.IsJSON)
 	if err != nil {
 		return c.broken(c.explainSyntax(err))
 	}
 	var documents []*Document
-	if d.value != nil {
+	if c.list != nil {
+		documents = c.flattenItem(d.value)
+	} else if d.value != nil {
 		documents = c.flatten(nil, d.value, nil)
 	}
 	for _, document := range documents {
@@ -99,6 +104,9 @@ func (c *Chunk) broken(fault diag.Finding) []*Document {
 	findings := []diag.Finding{fault}
 	if c.more {
 		unread := diag.Warningf(diag.LostContent, nil, "kubectl reads no further than this error, so the rest of the file was not checked").At(diag.AtDocument)
+		if fault.Rule == diag.Limit {
+			unread.Message = "the rest of the file was not checked"
+		}
 		unread.Line, unread.Column = fault.Line, fault.Column
 		findings = append(findings, unread)
 	}
@@ -123,7 +131,8 @@ func (c *Chunk) flatten(documents []*Document, value any, prefix diag.Path) []*D
 	if !hasItems && document.Kind() == "List" && document.APIVersion() == "v1" {
 		document.Findings = []diag.Finding{diag.Errorf(diag.Syntax, diag.Keys("items"), "this List has no items").WithRepair("put the objects under items")}
 	}
-	if !hasItems || !isList && len(prefix) > 0 {
+	isItem := len(prefix) > 0 || c.list != nil
+	if !hasItems || !isList && isItem {
 		return append(documents, document)
 	}
 	itemKind, namedList := strings.CutSuffix(document.Kind(), "List")
@@ -135,8 +144,8 @@ func (c *Chunk) flatten(documents []*Document, value any, prefix diag.Path) []*D
 	first := len(documents)
 	for i, item := range items {
 		// The items of a typed list, as the API returns it, go without their type.
-		if item, ok := item.(map[string]any); ok && len(prefix) == 0 && text(item["kind"]) == "" && text(item["apiVersion"]) == "" {
-			item["kind"], item["apiVersion"] = itemKind, object["apiVersion"]
+		if !isItem {
+			listType{document.APIVersion(), itemKind}.fill(item)
 		}
 		documents = c.flatten(documents, item, prefix.Key("items").Index(i))
 	}

@@ -25,7 +25,9 @@ type File struct {
 	// give a reason to skip it instead.
 	Excuse func() *Reason
 
-	data []byte // the content, if it is not on disk
+	data  []byte            // the content, if it is not on disk
+	spool *io.SectionReader // the content, if it is in a temporary file
+	limit int               // replaces maxDocument in tests
 }
 
 // A Reason says why something is skipped.
@@ -48,6 +50,9 @@ func Bytes(name string, data []byte) *File {
 }
 
 func (f *File) open() (io.ReadCloser, error) {
+	if f.spool != nil {
+		return io.NopCloser(io.NewSectionReader(f.spool, 0, f.spool.Size())), nil
+	}
 	if f.data != nil {
 		return io.NopCloser(bytes.NewReader(f.data)), nil
 	}

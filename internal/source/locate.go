@@ -81,7 +81,7 @@ func (d *Document) Place(findings []diag.Finding) {
 
 // Line returns the first line of the object, after any comments.
 func (d *Document) Line() int {
-	if len(d.prefix) > 0 {
+	if len(d.prefix) > 0 && !d.startsAtDash() {
 		return d.Chunk.locate(d.prefix, diag.AtValue).Line
 	}
 	number := d.Chunk.Line

@@ -60,9 +60,13 @@ func (s *splitter) split(yield func(*Chunk) bool) error {
 // take returns a chunk for the text at the current position, and moves past it.
 func (s *splitter) take(text []byte) *Chunk {
 	chunk := &Chunk{File: s.file, Text: text, Line: s.line, Column: s.column, Offset: s.offset}
+	s.skip(text)
+	return chunk
+}
+
+func (s *splitter) skip(text []byte) {
 	s.offset += len(text)
 	s.line, s.column = advance(s.line, s.column, text)
-	return chunk
 }
 
 func advance(line, column int, text []byte) (int, int) {
@@ -72,9 +76,27 @@ func advance(line, column int, text []byte) (int, int) {
 	return line, column + utf8.RuneCount(text)
 }
 
+// A boundedTee keeps what a decoder reads, and stops it when one value has
+// taken more than the limit.
+type boundedTee struct {
+	reader io.Reader
+	unread *bytes.Buffer
+	limit  int
+}
+
+func (t boundedTee) Read(p []byte) (int, error) {
+	room := t.limit + 1 - t.unread.Len()
+	if room <= 0 {
+		return 0, errTooLarge
+	}
+	n, err := t.reader.Read(p[:min(len(p), room)])
+	t.unread.Write(p[:n])
+	return n, err
+}
+
 func (s *splitter) splitJSON(yield func(*Chunk) bool) error {
 	var unread bytes.Buffer
-	decoder := json.NewDecoder(io.TeeReader(s.reader, &unread))
+	decoder := json.NewDecoder(boundedTee{s.reader, &unread, s.file.sizeLimit()})
 	for count := 0; ; count++ {
 		before := decoder.InputOffset()
 		var value json.RawMessage
@@ -91,6 +113,13 @@ func (s *splitter) splitJSON(yield func(*Chunk) bool) error {
 			if !yield(chunk) {
 				return nil
 			}
+		case errors.Is(err, errTooLarge):
+			s.skip(unread.Next(unread.Len() - len(bytes.TrimLeft(unread.Bytes(), whiteSpace))))
+			if goOn, err := s.splitLarge(unread.Bytes(), true, yield); !goOn {
+				return err
+			}
+			unread = bytes.Buffer{}
+			decoder = json.NewDecoder(boundedTee{s.reader, &unread, s.file.sizeLimit()})
 		case !isSyntax && !errors.Is(err, io.ErrUnexpectedEOF):
 			return err
 		case count <= 1: // YAML in flow style starts like JSON
@@ -116,6 +145,10 @@ func (s *splitter) brokenJSON(text []byte, syntax *json.SyntaxError) *Chunk {
 	if syntax != nil && errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
 		reason, offset = syntax.Error(), int(syntax.Offset)-1
 	}
+	if fault, isLimit := chunk.explainLimit(reason); isLimit {
+		chunk.fault = &fault
+		return chunk
+	}
 	line, column := advance(chunk.Line, chunk.Column, text[:max(offset, 0)])
 	fault := diag.Errorf(diag.Syntax, nil, "invalid JSON: %s", reason)
 	fault.Position = chunk.position(line, column, 1)
@@ -127,6 +160,7 @@ var separator = []byte("---")
 
 func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 	var text []byte
+	limit, afterList := s.file.sizeLimit(), false
 	for {
 		start := len(text)
 		var err error
@@ -141,6 +175,13 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 			return nil
 		}
 		rest, isSeparator := bytes.CutPrefix(line, separator)
+		if len(line) > limit || !isSeparator && len(text) > limit {
+			if goOn, err := s.splitLarge(text, false, yield); !goOn {
+				return err
+			}
+			text, afterList = nil, true
+			continue
+		}
 		if !isSeparator {
 			continue
 		}
@@ -154,14 +195,17 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 			if chunk.more = true; !yield(chunk) {
 				return nil
 			}
-			s.take(line)
-			text = nil
+		}
+		if start > 0 || afterList {
+			s.skip(line)
+			text, afterList = nil, false
 		}
 	}
 }
 
 // appendLine appends the next line, or nothing at the end. As in kubectl, the
-// last line gets a line break, which a block scalar then keeps.
+// last line gets a line break, which a block scalar then keeps. A line past
+// the size limit is cut short.
 func (s *splitter) appendLine(text []byte) ([]byte, error) {
 	start := len(text)
 	for {
@@ -169,6 +213,9 @@ func (s *splitter) appendLine(text []byte) ([]byte, error) {
 		text = append(text, part...)
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
+			if len(text)-start > s.file.sizeLimit() {
+				return text, nil
+			}
 		case errors.Is(err, io.EOF) && len(text) > start:
 			return append(text, '\n'), nil
 		case errors.Is(err, io.EOF):

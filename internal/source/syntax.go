@@ -44,6 +44,9 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 		fault.Position = c.locate(value.path, diag.AtValue)
 		return fault
 	}
+	if fault, isLimit := c.explainLimit(err.Error()); isLimit {
+		return fault
+	}
 	reason := strings.TrimPrefix(err.Error(), "yaml: ")
 	fault := diag.Errorf(diag.Syntax, nil, "invalid YAML: %s", parserLine.ReplaceAllString(reason, ""))
 	for _, advice := range parserAdvice {

@@ -1,0 +1,67 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// maxDocument is the most text that is parsed in one piece, and the most that
+// aliases may add to it. Parsing takes some tens of times as much memory.
+const maxDocument = 32 << 20
+
+// maxDepth is where the YAML and JSON parsers give up, as kubectl's do.
+const maxDepth = 10000
+
+func (f *File) sizeLimit() int { return cmp.Or(f.limit, maxDocument) }
+
+func (f *File) sizeLimitText() string { return fmt.Sprintf("%d MiB", f.sizeLimit()>>20) }
+
+// pastLimit returns a finding at the chunk's start. It has no excerpt and no
+// path, since either would take another trip through the text.
+func (c *Chunk) pastLimit(format string, args ...any) diag.Finding {
+	fault := diag.Errorf(diag.Limit, nil, format, args...).At(diag.AtDocument)
+	fault.Line, fault.Column = (&Document{Chunk: c}).Line(), c.Column
+	return fault
+}
+
+// tooLarge returns the chunk that stands for the rest of a file, given the
+// start of a document that is past the limit.
+func (s *splitter) tooLarge(start []byte) *Chunk {
+	chunk := &Chunk{File: s.file, Line: s.line, Column: s.column, Offset: s.offset}
+	fault := chunk.pastLimit("this document is larger than %s, so neither it nor the rest of the file was checked", s.file.sizeLimitText()).
+		WithRepair("split it; only a List may be larger, if it is laid out as kubectl get writes it and each item is within the limit")
+	chunk.fault, chunk.oversized = &fault, true
+	chunk.stray = s.offset == 0 && !bytes.Contains(start, []byte("apiVersion"))
+	return chunk
+}
+
+var largeStray = &Reason{Rule: diag.NotAManifest, Message: "this file is very large and does not start like a Kubernetes object"}
+
+// excuse returns the reason, if any, to skip a chunk that kubectl would refuse.
+// Excuse reads the file whole, so it is not asked about a large one.
+func (c *Chunk) excuse() *Reason {
+	switch {
+	case c.stray:
+		return largeStray
+	case c.oversized || c.list != nil:
+		return nil
+	}
+	return c.File.Excuse()
+}
+
+// explainLimit recognises the complaints with which a parser gives up.
+func (c *Chunk) explainLimit(complaint string) (fault diag.Finding, isLimit bool) {
+	switch {
+	case strings.Contains(complaint, "exceeded max depth"):
+		return c.pastLimit("this document is nested more than %d levels deep, which kubectl cannot read", maxDepth), true
+	case strings.HasSuffix(complaint, "document contains excessive aliasing"):
+		return c.pastLimit("too much of this document comes from aliases, so kubectl refuses it").WithRepair("use fewer aliases"), true
+	case c.list != nil && strings.HasPrefix(complaint, "yaml: unknown anchor"):
+		return c.pastLimit("in a List larger than %s, an alias must have its anchor in the same item", c.File.sizeLimitText()).WithRepair("split the List"), true
+	}
+	return fault, false
+}

@@ -1,0 +1,144 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+const (
+	smallLimit = 200
+	typeMeta   = "apiVersion: v1\nkind: A\n"
+	yamlItem   = "- apiVersion: v1\n  kind: A\n# comment\n\n  a: |\n    - é\n  a: [1]\n"
+	jsonItem   = `{"apiVersion": "v1", "kind": "A", "é\\": "\"],", "a": [{}]}`
+)
+
+var (
+	yamlList = "apiVersion: v1\nitems:\n" + strings.Repeat(yamlItem, 6) + "kind: List\nmetadata: {}\n"
+	jsonList = `{"apiVersion": "v1", "items": [` + strings.Repeat(jsonItem+",\n  ", 6) + jsonItem + ` ], "kind": "List"}`
+
+	largeLists = []string{
+		yamlList,
+		strings.TrimSpace(yamlList),
+		strings.ReplaceAll(yamlList, "\n", "\r\n"),
+		"\ufeff---\n" + yamlList + "---#\n" + typeMeta + "---\n" + yamlList,
+		"kind: AList\napiVersion: v1\nitems: # all\n\n" + strings.Repeat("  -\n    a: 1\n  - 7\n  - a: 2\n", 12),
+		jsonList,
+		jsonItem + "\n " + jsonList + jsonList + "\n" + jsonItem,
+		`{"kind":"AList","apiVersion":"v1","items":[` + strings.Repeat(`{"a":1},`, 40) + `{"a":2}]}`,
+	}
+)
+
+// readWithin reads a text up to where a check would stop.
+func readWithin(t *testing.T, limit int, text string) (docs []*Document) {
+	t.Helper()
+	file := Bytes("test", []byte(text))
+	file.limit = limit
+	for chunk, err := range file.Chunks() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, doc := range chunk.Decode() {
+			doc.Place(doc.Findings)
+			if docs = append(docs, doc); doc.EndsFile {
+				return docs
+			}
+		}
+	}
+	return docs
+}
+
+func describe(docs []*Document) (lines []string) {
+	for _, doc := range docs {
+		at := doc.Locate(diag.Keys("a"), diag.AtKey)
+		lines = append(lines, fmt.Sprintln(doc.Object, doc.Line(), at.Line, at.Column))
+		for _, f := range doc.Findings {
+			lines = append(lines, fmt.Sprintln(f.Message, f.Path, f.Line, f.Column))
+		}
+	}
+	return lines
+}
+
+func TestALargeListReadsLikeASmallOne(t *testing.T) {
+	for _, text := range largeLists {
+		docs := readWithin(t, smallLimit, text)
+		if got, want := describe(docs), describe(readWithin(t, 0, text)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%q:\n got %v\nwant %v", text, got, want)
+		}
+		if docs[1].Chunk.list == nil {
+			t.Errorf("%q was not split", text)
+		}
+	}
+}
+
+func TestAnItemMayContainTheTypeOfItsList(t *testing.T) {
+	docs := readWithin(t, smallLimit, "apiVersion: v1\nkind: WidgetList\nitems:\n"+strings.Repeat("- a: 1\n", 40))
+	if !docs[0].Chunk.MayContain("Widget") {
+		t.Error("the kind is hidden")
+	}
+}
+
+func TestLimits(t *testing.T) {
+	long, deep := strings.Repeat("x", 10000), strings.Repeat("[", 100000)+strings.Repeat("]", 100000)
+	laughs := func(levels int) string {
+		text := typeMeta + "a0: &a0 [x]\n"
+		for i := range levels {
+			text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
+		}
+		return text
+	}
+	for name, c := range map[string]struct {
+		limit int
+		text  string
+	}{
+		"long line":          {smallLimit, typeMeta + "a: " + long},
+		"many lines":         {smallLimit, typeMeta + strings.Repeat("a: 1\n", 100)},
+		"large JSON":         {smallLimit, `{"a": "` + long + `"}`},
+		"large item":         {smallLimit, "apiVersion: v1\nkind: List\nitems:\n- a: " + long},
+		"items, but no List": {smallLimit, strings.Replace(yamlList, "kind: List", "kind: B", 1)},
+		"items twice":        {smallLimit, yamlList + "items: []\n"},
+		"unclosed JSON List": {smallLimit, strings.TrimSuffix(jsonList, "}")},
+		"alias across items": {smallLimit, "apiVersion: v1\nkind: AList\nitems:\n- a: &x 1\n" + strings.Repeat("- a: *x\n", 40)},
+		"flow nesting":       {0, typeMeta + "a: " + deep},
+		"block nesting":      {0, typeMeta + "a:\n" + strings.Repeat("- ", 100000)},
+		"JSON nesting":       {0, `{"a": ` + deep + `}`},
+		"later JSON nesting": {0, jsonItem + jsonItem + `{"a": ` + deep + `}`},
+		"too many aliases":   {0, laughs(5)},
+		"alias bomb":         {0, laughs(40)},
+		"repeated scalar":    {0, typeMeta + "a: &a " + long + "\nb: [" + strings.Repeat("*a,", 4000) + "]"},
+	} {
+		docs := readWithin(t, c.limit, c.text)
+		if last := docs[len(docs)-1]; !last.EndsFile || last.Findings[0].Rule != diag.Limit || last.Findings[0].Line < 1 {
+			t.Errorf("%s: got %+v", name, last.Findings)
+		}
+	}
+}
+
+func TestALargeFileInADirectoryIsNotReadForAnExcuse(t *testing.T) {
+	for start, want := range map[string]diag.Rule{"": diag.NotAManifest, typeMeta: diag.Limit} {
+		file := Bytes("test", []byte(start+strings.Repeat("a: 1\n", 100)))
+		file.limit, file.Excuse = smallLimit, func() *Reason { panic("asked") }
+		for chunk := range file.Chunks() {
+			if got := chunk.Decode()[0].Findings[0].Rule; got != want {
+				t.Errorf("%q: got %v", start, got)
+			}
+		}
+	}
+}
+
+func TestALargeStreamCanBeReadTwice(t *testing.T) {
+	data := bytes.Repeat([]byte("#\n"), maxInMemory/2+1)
+	file, err := Stream("-", bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		if whole, err := file.ReadWhole(); err != nil || !bytes.Equal(whole.Raw, data) {
+			t.Fatalf("the content differs (%v)", err)
+		}
+	}
+}
