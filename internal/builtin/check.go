@@ -14,7 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
-var apiVersionPath = diag.Keys("apiVersion")
+var apiVersionPath, metadataPath = diag.Keys("apiVersion"), diag.Keys("metadata")
 
 // Check returns the faults of an object, and whether its kind is a built-in
 // one that could be checked.
@@ -28,7 +28,7 @@ func Check(b *release.Behavior, doc *source.Document, strictness diag.Strictness
 	case !versions[i].isServed(b):
 		return []diag.Finding{notServed(b, versions[i], versions)}, true
 	case versions[i].goType == nil:
-		return nil, false
+		return shape.ObjectMeta.Check(doc, metadataPath, doc.Object["metadata"]).Undecodable, true
 	}
 	outline := shape.Of(versions[i].goType)
 	faults := outline.Check(doc, nil, doc.Object)
@@ -39,7 +39,12 @@ func Check(b *release.Behavior, doc *source.Document, strictness diag.Strictness
 	if findings != nil {
 		findings = strictness.Apply(findings, b.Has(release.FieldValidation))
 	}
-	return append(findings, faults.Undecodable...), true
+	findings = append(findings, faults.Undecodable...)
+	// Reviews are questions, and are not stored.
+	if findings == nil && doc.Name() == "" && metadataPath.Key("generateName").Text(doc.Object) == "" && !strings.HasSuffix(kind.Kind, "Review") && kind.Kind != "TokenRequest" {
+		findings = []diag.Finding{diag.Errorf(diag.Metadata, metadataPath.Key("name"), "metadata.name or metadata.generateName is required")}
+	}
+	return findings, true
 }
 
 func (v version) isServed(b *release.Behavior) bool {

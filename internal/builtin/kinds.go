@@ -63,6 +63,9 @@ func describe(kind schema.GroupVersionKind, object metav1.Object) version {
 	if o, ok := object.(interface{ APILifecycleIntroduced() (int, int) }); ok {
 		_, v.introduced = o.APILifecycleIntroduced()
 	}
+	if kind.Group == "authorization.k8s.io" {
+		v.introduced = 0 // the tags say 1.19 for kinds that 1.18 serves
+	}
 	if o, ok := object.(interface{ APILifecycleRemoved() (int, int) }); ok {
 		_, v.removed = o.APILifecycleRemoved()
 	}

@@ -12,6 +12,8 @@ var (
 		"It is skipped, since it is no whole object. Check the result: `kustomize build DIR | crdsmith check -`.")
 	Encrypted = define(OnRepositories, "encrypted", "A document is encrypted with SOPS.",
 		"It is skipped. Check the plain text: `sops -d FILE | crdsmith check -`.")
+	Guessed = define(OnRepositories, "skipped-by-guess", "A file was skipped because it only looks like a template or patch.",
+		"If it is one, exclude it or ignore this rule. If it is a manifest, name it on the command line to see its faults.")
 	DuplicateObject = define(OnRepositories, "duplicate-object", "One file or stream defines the same object twice.",
 		"`kubectl create` fails on the second, and `kubectl apply` lets it replace the first.")
 )

@@ -16,9 +16,9 @@ type skips struct {
 }
 
 var skipWords = map[diag.Rule]string{
-	diag.NotAManifest:   "no Kubernetes object",
-	diag.Template:       "templates, which need rendering: helm template CHART | crdsmith check -",
-	diag.KustomizeInput: "kustomize's files and patches: kustomize build DIR | crdsmith check -",
+	diag.NotAManifest:   "without any Kubernetes object",
+	diag.Template:       "to be rendered first: helm template CHART | crdsmith check -",
+	diag.KustomizeInput: "for kustomize to build first: kustomize build DIR | crdsmith check -",
 	diag.Encrypted:      "encrypted with SOPS",
 }
 
@@ -40,7 +40,7 @@ func (s *skips) String() string {
 	var text strings.Builder
 	for _, rule := range diag.SkipReasons {
 		if count := s.byReason[rule]; count > 0 {
-			fmt.Fprintf(&text, "%5d %s\n", count, skipWords[rule])
+			fmt.Fprintf(&text, "%5d %s [%s]\n", count, skipWords[rule], rule)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(s.byKind)) {

@@ -18,7 +18,8 @@ const (
 	setting
 	patch
 	resource
-	base // a directory with a kustomization
+	broken // a kustomization that does not parse
+	base   // a directory with a kustomization
 )
 
 // kustomizations holds the role of each absolute path that one names.
@@ -44,9 +45,14 @@ func (k kustomizations) read(dir string) {
 		if err != nil {
 			continue
 		}
-		k[dir], k[filepath.Join(dir, name)] = base, setting
-		value, _ := source.DecodeValue([]byte(text), false) // kustomize reports its own syntax errors
+		value, err := source.DecodeValue([]byte(text), false)
 		fields, _ := value.(map[string]any)
+		if apiVersion, _ := fields["apiVersion"].(string); apiVersion != "" && !strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") {
+			continue // such as Flux's kind of the same name
+		}
+		if k[dir], k[filepath.Join(dir, name)] = base, setting; err != nil && !leadingAction.MatchString(text) {
+			k[filepath.Join(dir, name)] = broken
+		}
 		for key, r := range roleOfKey {
 			k.assign(dir, fields[key], r)
 		}
@@ -78,16 +84,20 @@ func (k kustomizations) assign(dir string, value any, r role) {
 	}
 }
 
-func (k kustomizations) reasonToSkip(path string) *source.Reason {
+// mark gives the file at an absolute path the reason to skip it, if there is one.
+func (k kustomizations) mark(file *source.File, path string) {
 	switch r := k[path]; {
-	case r == setting || slices.Contains(kustomizationNames, filepath.Base(path)):
-		return reason(diag.KustomizeInput, "this file configures kustomize")
+	case r == broken:
+		file.Excuse = nil
+	case r == setting:
+		file.Skip = reason(diag.KustomizeInput, "this file configures kustomize")
 	case r == patch:
-		return reason(diag.KustomizeInput, "a kustomization names this file as a patch")
-	case r == spare || r == 0 && k.isNamedLikeAPatch(path):
-		return reason(diag.KustomizeInput, "this is a patch that no kustomization uses")
+		file.Skip = reason(diag.KustomizeInput, "a kustomization names this file as a patch")
+	case r == spare:
+		file.Skip = reason(diag.KustomizeInput, "a kustomization names this patch in a comment")
+	case r == 0 && k.isNamedLikeAPatch(path):
+		file.Skip = reason(diag.Guessed, "no kustomization uses this file, and it is named like a patch")
 	}
-	return nil
 }
 
 // isNamedLikeAPatch reports whether "patch" is a word in the name of a file

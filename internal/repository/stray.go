@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -22,15 +23,16 @@ var (
 var (
 	// typeKey matches apiVersion or kind as the key of a manifest that does not parse.
 	typeKey = regexp.MustCompile(`(?im)^\W?(apiVersion|kind)\W?\s*:|^\s{0,2}(apiVersion)\s*:|"(apiVersion)"\s*:`)
-	// action matches an action of Go templates or Jinja, and leadingAction one that no string can hold.
+	// action matches an action of Go templates or Jinja, and leadingAction one that leaves no doubt.
 	action        = regexp.MustCompile(`\{[{%]`)
-	leadingAction = regexp.MustCompile(`(?m)^\{[{%]`)
+	leadingAction = regexp.MustCompile(`(?m)^\{[{%]|\{\{-? *\.(Values|Release|Chart)\b`)
 )
 
 // excuse says why a file that kubectl would refuse was never meant for it. A
 // file with any object, or anything near one, has no excuse.
 func excuse(path string) *source.Reason {
 	parses, hasObject := true, false
+	var guess *source.Reason
 	for chunk, err := range (&source.File{Name: path}).Chunks() {
 		if err != nil {
 			return nil
@@ -38,9 +40,11 @@ func excuse(path string) *source.Reason {
 		for _, doc := range chunk.Decode() {
 			if parses && doc.EndsFile {
 				if line := doc.Findings[0].Excerpt; action.MatchString(line.Before+line.Marked+line.After) && !chunk.IsJSON {
-					return otherTemplate
+					guess = reason(diag.Guessed, fmt.Sprintf("line %d is no YAML, and looks like part of a template", doc.Findings[0].Line))
 				}
 			}
+			_, isText := doc.Root.(string) // as "kind:Pod" is, without its space
+			parses = parses && !isText
 			parses, hasObject = parses && !doc.EndsFile, hasObject || isNearlyAnObject(doc.Root)
 		}
 	}
@@ -53,7 +57,7 @@ func excuse(path string) *source.Reason {
 		hasObject = hasObject || typeKey.MatchString(text)
 	}
 	if hasObject {
-		return nil
+		return guess
 	}
 	return stray
 }

@@ -50,9 +50,7 @@ func walk(dir string, exclude Patterns) ([]*source.File, error) {
 		return nil, err
 	}
 	for i, file := range w.files {
-		if reason := w.kustomize.reasonToSkip(w.absolutes[i]); reason != nil {
-			file.Skip = reason
-		}
+		w.kustomize.mark(file, w.absolutes[i])
 	}
 	return w.files, nil
 }
@@ -122,6 +120,9 @@ func (w *walker) add(at place, entry fs.DirEntry) {
 		if text, _ := source.ReadText(at.name); strings.Contains(text, "{{") {
 			file.Skip = helmTemplate
 		}
+	}
+	if filepath.Dir(at.absolute) == at.chart && strings.HasPrefix(entry.Name(), "values") {
+		file.Skip = stray // values may well have a kind
 	}
 	w.files, w.absolutes = append(w.files, file), append(w.absolutes, at.absolute)
 }
