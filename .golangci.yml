@@ -42,7 +42,7 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
         source:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/validator/**", "**/internal/write/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/validator/**", "**/internal/celrules/**", "**/internal/write/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/diag
@@ -66,6 +66,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -79,6 +80,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -93,6 +95,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -119,6 +122,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -134,6 +138,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -151,6 +156,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -176,6 +182,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -194,6 +201,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
+            - github.com/crdsmith/crdsmith/internal/celrules
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape

@@ -15,6 +15,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
+	"github.com/crdsmith/crdsmith/internal/celrules"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/validator"
 )
@@ -35,6 +36,8 @@ type Version struct {
 	Validator  *validator.Node
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
+	// QuickRules passes most new objects without that. It is nil if there are no rules.
+	QuickRules *celrules.Node
 }
 
 // Version compiles the named version, which the CRD must have, of a CRD that
@@ -85,6 +88,7 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 		}
 	}
 	v.Validator = validator.Compile(&openAPI)
+	v.QuickRules = celrules.Prepare(v.Structural)
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural, true, celconfig.PerCallLimit) })
 	return v, nil
 }

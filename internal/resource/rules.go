@@ -34,12 +34,20 @@ type forgiven map[string]bool
 func (f forgiven) AddWarning(_, text string) { f[text] = true }
 
 func (a *attempt) validateRules(ctx context.Context, unchanged *common.CorrelatedObject, earlier field.ErrorList) {
-	rules := a.Version.Rules()
-	if rules == nil {
+	quick := a.Version.QuickRules
+	if quick == nil {
 		return
 	}
-	if slices.ContainsFunc(earlier, a.blocksRules) {
+	isBlocked := slices.ContainsFunc(earlier, a.blocksRules)
+	if !isBlocked && a.old == nil && quick.Passes(ctx, a.object, celconfig.RuntimeCELCostBudget) {
+		return
+	}
+	if isBlocked {
 		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
+		return
+	}
+	rules := a.Version.Rules()
+	if rules == nil {
 		return
 	}
 	run := func(ctx context.Context, options ...cel.Option) field.ErrorList {

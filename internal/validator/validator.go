@@ -1,7 +1,8 @@
 // Package validator checks a value against a CRD's OpenAPI schema.
 //
-// Upstream's validator judges each node's own keywords, and this package
-// walks between the nodes. Upstream's walk compares every error with all
+// Upstream's validator judges each node's own keywords, unless they plainly
+// hold, and this package walks between the nodes.
+// Upstream's walk compares every error with all
 // earlier ones, which is quadratic, and loses the structure of paths. It
 // remains the oracle in the tests.
 package validator
@@ -20,7 +21,7 @@ import (
 
 // A Node validates a value and all below it. It is safe for concurrent use.
 type Node struct {
-	own           spec.Schema // without the schemas of fields and items
+	own           *keywords
 	properties    map[string]*Node
 	values, items *Node
 }
@@ -30,8 +31,11 @@ func Compile(s *spec.Schema) *Node {
 	if s == nil {
 		return nil
 	}
-	n := &Node{own: *s, properties: make(map[string]*Node, len(s.Properties))}
-	n.own.Properties, n.own.Items = nil, nil
+	n, own := &Node{}, *s
+	own.Properties, own.Items = nil, nil
+	if len(s.Properties) > 0 {
+		n.properties = make(map[string]*Node, len(s.Properties))
+	}
 	for name, property := range s.Properties {
 		n.properties[name] = Compile(&property)
 	}
@@ -41,13 +45,14 @@ func Compile(s *spec.Schema) *Node {
 	switch more := s.AdditionalProperties; {
 	case more == nil:
 	case more.Allows:
-		n.values, n.own.AdditionalProperties = Compile(more.Schema), nil
+		n.values, own.AdditionalProperties = Compile(more.Schema), nil
 	default: // the node refuses undeclared fields, so it needs their names
-		n.own.Properties = map[string]spec.Schema{}
+		own.Properties = map[string]spec.Schema{}
 		for name := range s.Properties {
-			n.own.Properties[name] = spec.Schema{}
+			own.Properties[name] = spec.Schema{}
 		}
 	}
+	n.own = newKeywords(&own)
 	return n
 }
 
@@ -72,16 +77,22 @@ type walk struct {
 	faults []Fault
 }
 
-func (w *walk) visit(n *Node, value any, name string, unchanged *common.CorrelatedObject) {
-	if unchanged != nil && unchanged.CachedDeepEqual() {
-		return
-	}
+func (w *walk) askUpstream(n *Node, value any, name string, unchanged *common.CorrelatedObject) {
 	var options []validation.ValidationOption
 	if unchanged != nil {
 		options = append(options, validation.WithRatcheting(unchanged))
 	}
-	for _, err := range validation.NewRatchetingSchemaValidator(&n.own, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
+	for _, err := range validation.NewRatchetingSchemaValidator(&n.own.Schema, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
 		w.faults = append(w.faults, Fault{err, slices.Clone(w.path), name})
+	}
+}
+
+func (w *walk) visit(n *Node, value any, name string, unchanged *common.CorrelatedObject) {
+	if unchanged != nil && unchanged.CachedDeepEqual() {
+		return
+	}
+	if !n.own.passes(value) {
+		w.askUpstream(n, value, name, unchanged)
 	}
 	descend := func(child *Node, value any, step diag.Step, name string, unchanged *common.CorrelatedObject) {
 		w.path = append(w.path, step)
