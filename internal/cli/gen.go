@@ -128,6 +128,9 @@ func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	}
 	if len(outcome.Files) == 0 {
 		cmd.PrintErrln("crdsmith: found no kind, which is a struct that embeds TypeMeta and ObjectMeta")
+		if f.verify {
+			return errFaults // a wrong path must not pass in CI
+		}
 		return nil
 	}
 	return f.deliver(cmd, output, outcome.Files)

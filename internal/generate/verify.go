@@ -193,14 +193,15 @@ func (g *generator) sitesOf(root tools.TypeIdent, path diag.Path) []site {
 }
 
 // findField looks for a JSON field in a struct and in those that it inlines.
-func (g *generator) findField(owner tools.TypeIdent, name string) (site, props, bool) {
+func (g *generator) findField(owner tools.TypeIdent, name string, inlinedBy ...tools.TypeIdent) (site, props, bool) {
+	inlinedBy = append(slices.Clip(inlinedBy), owner)
 	for _, m := range g.membersOf(owner) {
 		s, found := m.in(new(g.parser.Schemata[owner]))
 		if found && m.name == name {
 			return site{owner, m.FieldInfo}, s, true
 		}
-		if inlined, isType := g.referent(&s, owner.Package); isType && m.inline >= 0 && inlined != owner {
-			if at, s, found := g.findField(inlined, name); found {
+		if inlined, isType := g.referent(&s, owner.Package); isType && m.inline >= 0 && !slices.Contains(inlinedBy, inlined) {
+			if at, s, found := g.findField(inlined, name, inlinedBy...); found {
 				return at, s, true
 			}
 		}
