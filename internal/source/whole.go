@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -15,6 +17,7 @@ type Whole struct {
 	Text []byte // as UTF-8 without a byte order mark; chunks' offsets count in this
 
 	encoding encoding.Encoding
+	plain    bool // Text is Raw itself, which spares a large file its copies
 }
 
 // ReadWhole reads all of the file.
@@ -37,6 +40,10 @@ func (f *File) ReadWhole() (*Whole, error) {
 			whole.encoding = marked
 		}
 	}
+	if whole.plain = whole.encoding == unicode.UTF8 && utf8.Valid(whole.Raw); whole.plain {
+		whole.Text = slices.Clip(whole.Raw)
+		return whole, nil
+	}
 	whole.Text, err = io.ReadAll(asText(bytes.NewReader(whole.Raw)))
 	return whole, err
 }
@@ -44,6 +51,9 @@ func (f *File) ReadWhole() (*Whole, error) {
 // Encode returns a new text in the file's encoding. It is not faithful if the
 // file has bytes that are invalid in that encoding, since decoding lost them.
 func (w *Whole) Encode(text []byte) (raw []byte, faithful bool) {
+	if w.plain {
+		return text, true
+	}
 	original, _ := w.encoding.NewEncoder().Bytes(w.Text) // Unicode encodings take any text
 	raw, _ = w.encoding.NewEncoder().Bytes(text)
 	return raw, bytes.Equal(original, w.Raw)
