@@ -28,7 +28,7 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 	const backups = "/apis/example.com/v1/namespaces/a/backups"
 	a.expect(http.StatusCreated, http.MethodPost, backups, backup("a"))
 	a.get("/openapi/v2")
-	watch := must(a.client.Get(a.Config().Host + backups + "?watch=true"))
+	watch := must(a.client.Get(a.Config().Host + backups + "?watch=true")) //nolint:bodyclose // closed below; the linter does not see through must
 	defer watch.Body.Close()
 	a.expect(http.StatusOK, http.MethodPatch, crds+"/backups.example.com", `{"spec":{"names":{"shortNames":["bk"]}}}`, "Content-Type", "application/merge-patch+json")
 

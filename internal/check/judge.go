@@ -153,7 +153,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	outcome := resource.Write(ctx, b, resource.Request{
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored,
 	})
-	findings := append(outcome.Findings, r.unreportedConflict(definition)...)
+	findings := slices.Concat(outcome.Findings, r.unreportedConflict(definition))
 	if diag.FirstError(findings) == nil {
 		findings = append(findings, lint.SizeOfResource(doc.Object)...)
 	}

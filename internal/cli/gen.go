@@ -58,7 +58,7 @@ controller-gen's arguments, and writes the files that controller-gen would.`,
 func (f *genFlags) options(cmd *cobra.Command, arguments []string) (options generate.Options, output generate.Output, err error) {
 	switch {
 	case len(arguments) == 0:
-		return options, output, usageError(cmd, errors.New("name the Go packages, such as ./api/..."))
+		return options, output, usageError(cmd, errors.New("name the Go packages, as ./api/... does"))
 	case !generate.IsControllerGenForm(arguments):
 		options, output = generate.Options{Paths: arguments, Short: true}, generate.Output{Dir: f.out}
 	case f.out != "":

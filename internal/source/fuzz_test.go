@@ -29,7 +29,7 @@ func FuzzSplit(f *testing.F) {
 			if err != nil {
 				t.Skip()
 			}
-			all, end := append(whole.Text, '\n'), 0
+			all, end := append(bytes.Clone(whole.Text), '\n'), 0
 			for chunk, err := range file.Chunks() {
 				if err != nil {
 					t.Fatal(err)
