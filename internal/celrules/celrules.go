@@ -1,7 +1,7 @@
-// Package celrules tells quickly that a new object passes a schema's CEL
-// rules. It compiles a rule when a value first reaches it, which upstream does
-// for all rules at once. Whatever it cannot pass goes to upstream's validator,
-// which words the errors and is the oracle in the tests.
+// Package celrules tells quickly that a schema's CEL rules compile, and that a
+// new object passes them. It compiles each rule once, where upstream does so
+// for the CRD, for each default and for the resources. Whatever it cannot pass
+// goes to upstream, which words the errors and is the oracle in the tests.
 package celrules
 
 import (
@@ -10,15 +10,14 @@ import (
 	"slices"
 	"sync"
 
+	celgo "github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
-	"k8s.io/apiserver/pkg/cel/environment"
 )
 
 // A Node holds the rules at and below a place in a schema. It is nil if there
@@ -33,36 +32,38 @@ type Node struct {
 
 type programs struct {
 	self     common.Schema
-	compiled []cel.CompilationResult
-	optional []bool // whether each runs without an old value
+	compiled []celgo.Program // of the rules that run without an old value
 }
 
 // Prepare finds the rules of a resource's schema.
-func Prepare(s *structural.Structural) *Node {
+func (c *Compiler) Prepare(s *structural.Structural) *Node {
 	// Upstream runs no rule of an allOf unless the schema has another.
-	if n := prepare(s, true); n.hasPlainRules() {
+	if n := c.prepare(s, true); n.hasPlainRules() {
 		return n
 	}
 	return nil
 }
+
+// PrepareField finds the rules of a part of a schema.
+func (c *Compiler) PrepareField(s *structural.Structural) *Node { return c.prepare(s, false) }
 
 func (n *Node) hasPlainRules() bool {
 	return n != nil && (n.own != nil || n.items.hasPlainRules() || n.values.hasPlainRules() ||
 		slices.ContainsFunc(slices.Collect(maps.Values(n.properties)), (*Node).hasPlainRules))
 }
 
-func prepare(s *structural.Structural, isResource bool) *Node {
+func (c *Compiler) prepare(s *structural.Structural, isResource bool) *Node {
 	if s == nil {
 		return nil
 	}
 	isResource = isResource || s.XEmbeddedResource
 	// A rule may hide at any depth of an allOf, and few schemas have one.
-	n := Node{items: prepare(s.Items, false), upstreamOnly: s.ValueValidation != nil && slices.ContainsFunc(s.ValueValidation.AllOf, hasRules)}
+	n := Node{items: c.prepare(s.Items, false), upstreamOnly: s.ValueValidation != nil && slices.ContainsFunc(s.ValueValidation.AllOf, hasRules)}
 	if s.AdditionalProperties != nil {
-		n.values = prepare(s.AdditionalProperties.Structural, false)
+		n.values = c.prepare(s.AdditionalProperties.Structural, false)
 	}
 	for name, property := range s.Properties {
-		if child := prepare(&property, false); child != nil {
+		if child := c.prepare(&property, false); child != nil {
 			if n.properties == nil {
 				n.properties = map[string]*Node{}
 			}
@@ -72,7 +73,7 @@ func prepare(s *structural.Structural, isResource bool) *Node {
 	}
 	if len(s.XValidations) > 0 {
 		kept := *s
-		n.own = sync.OnceValue(func() *programs { return compile(&kept, isResource) })
+		n.own = sync.OnceValue(func() *programs { return c.compile(&kept, isResource) })
 	}
 	if n.own == nil && n.properties == nil && n.values == nil && n.items == nil && !n.upstreamOnly {
 		return nil
@@ -91,33 +92,35 @@ func hasRules(v structural.NestedValueValidation) bool {
 }
 
 // compile returns nil if the rules do not compile.
-func compile(s *structural.Structural, isResource bool) *programs {
-	p := programs{self: cache(s)}
+func (c *Compiler) compile(s *structural.Structural, isResource bool) *programs {
+	p, self := programs{self: cache(s)}, model.SchemaDeclType(s, isResource)
+	if self == nil {
+		return nil
+	}
 	if isResource {
 		p.self = p.self.WithTypeAndObjectMeta()
 	}
-	silent := *s
-	silent.XValidations = slices.Clone(s.XValidations)
-	for i := range silent.XValidations {
-		rule := &silent.XValidations[i]
-		rule.MessageExpression = "" // runs only on a failure
-		p.optional = append(p.optional, rule.OptionalOldSelf != nil && *rule.OptionalOldSelf)
-	}
-	var err error
-	p.compiled, err = cel.Compile(&silent, model.SchemaDeclType(s, isResource), celconfig.PerCallLimit,
-		environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
-	if err != nil || slices.ContainsFunc(p.compiled, func(c cel.CompilationResult) bool { return c.Error != nil }) {
-		return nil
+	scope := c.scope(self)
+	for _, rule := range s.XValidations {
+		optional := isTrue(rule.OptionalOldSelf)
+		e := scope.compile(rule.Rule, optional)
+		if e == nil {
+			return nil
+		}
+		if !e.usesOldSelf || optional {
+			p.compiled = append(p.compiled, e.program)
+		}
 	}
 	return &p
 }
 
 // Passes reports whether a create surely passes every rule, within the budget.
 func (n *Node) Passes(ctx context.Context, object map[string]any, budget int64) bool {
-	return n.passes(ctx, object, &budget)
+	return n.Spend(ctx, object, &budget)
 }
 
-func (n *Node) passes(ctx context.Context, value any, budget *int64) bool {
+// Spend is Passes for any value, and takes the cost from the budget.
+func (n *Node) Spend(ctx context.Context, value any, budget *int64) bool {
 	if n == nil || value == nil {
 		return true
 	}
@@ -126,10 +129,10 @@ func (n *Node) passes(ctx context.Context, value any, budget *int64) bool {
 	}
 	switch value := value.(type) {
 	case []any:
-		return !slices.ContainsFunc(value, func(item any) bool { return !n.items.passes(ctx, item, budget) })
+		return !slices.ContainsFunc(value, func(item any) bool { return !n.items.Spend(ctx, item, budget) })
 	case map[string]any:
 		for key, field := range value {
-			if !n.values.passes(ctx, field, budget) || !n.properties[key].passes(ctx, field, budget) {
+			if !n.values.Spend(ctx, field, budget) || !n.properties[key].Spend(ctx, field, budget) {
 				return false
 			}
 		}
@@ -142,11 +145,8 @@ func (p *programs) pass(ctx context.Context, value any, budget *int64) bool {
 		return false
 	}
 	variables := creation{common.UnstructuredToVal(value, p.self)}
-	for i, rule := range p.compiled {
-		if rule.Program == nil || rule.UsesOldSelf && !p.optional[i] {
-			continue
-		}
-		result, details, err := rule.Program.ContextEval(ctx, &variables)
+	for _, program := range p.compiled {
+		result, details, err := program.ContextEval(ctx, &variables)
 		// A budget that is used up exactly fails or not by the order of the rules.
 		if err != nil || result != types.True || details.ActualCost() == nil || *details.ActualCost() >= uint64(*budget) {
 			return false

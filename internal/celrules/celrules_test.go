@@ -47,10 +47,10 @@ func TestPassesOnlyWhatUpstreamPasses(t *testing.T) {
 			continue
 		}
 		version := definition.Version(b, "v1")
-		oracle := cel.NewValidator(version.Structural, true, celconfig.PerCallLimit)
+		oracle := cel.NewValidator(version.Structural(), true, celconfig.PerCallLimit)
 		for i := 0; i < 20 && oracle != nil; i++ {
 			object, budget := random.Widget(r.Value(spec)), random.Pick[int64](r, 3, 8, celconfig.RuntimeCELCostBudget)
-			errs, _ := oracle.Validate(t.Context(), nil, version.Structural, object, nil, budget)
+			errs, _ := oracle.Validate(t.Context(), nil, version.Structural(), object, nil, budget)
 			switch passes := version.QuickRules.Passes(t.Context(), object, budget); {
 			case passes && len(errs) > 0:
 				t.Fatalf("seed %d: %v passes %v, but upstream says %v", seed, object, spec, errs)

@@ -8,7 +8,9 @@ package check
 import (
 	"context"
 	"runtime"
+	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/celrules"
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
@@ -33,7 +35,9 @@ type Options struct {
 type Checker struct {
 	options     Options
 	definitions []*crd.Definition
+	shelf       shelf
 	old         oldObjects
+	compiler    celrules.Compiler
 	// broken holds the results for what could not be read in CRDs and Old.
 	broken []diag.Result
 }
@@ -44,39 +48,65 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 		options.Target = release.Target{release.Newest}
 	}
 	if options.Workers <= 0 {
-		options.Workers = runtime.GOMAXPROCS(0)
+		// Workers wait for each other while one of them judges a CRD.
+		options.Workers = 4 * runtime.GOMAXPROCS(0)
 	}
 	c := &Checker{options: options, old: oldObjects{}}
-	if err := c.load(ctx, options.Old, c.old.add); err != nil {
+	brokenOld, err := c.load(ctx, options.Old, nil, c.old.add)
+	if err != nil {
 		return nil, err
 	}
-	err := c.load(ctx, options.CRDs, func(doc *source.Document) {
+	brokenCRDs, err := c.load(ctx, options.CRDs, &c.shelf, func(doc *source.Document) {
 		if crd.Is(doc) {
-			c.definitions = append(c.definitions, &crd.Definition{Doc: doc, Strictness: options.Strictness})
+			c.definitions = append(c.definitions, c.define(doc))
 		}
 	})
+	c.broken = append(brokenOld, brokenCRDs...)
 	return c, err
 }
 
-// load hands over the objects of files that are not judged. A file or object
-// that cannot be read still gets a result, or its content would be missed silently.
-func (c *Checker) load(ctx context.Context, files []*source.File, use func(*source.Document)) error {
+func (c *Checker) define(doc *source.Document) *crd.Definition {
+	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler}
+}
+
+// load hands over the objects of files that are not judged, and puts large
+// CRDs on the shelf if there is one. A file or object that cannot be read gets
+// a result, or its content would be missed silently.
+func (c *Checker) load(ctx context.Context, files []*source.File, onto *shelf, use func(*source.Document)) (broken []diag.Result, err error) {
+	type loaded struct {
+		docs    []*source.Document
+		shelved *shelved
+	}
 	var numbers numbering
-	return eachChunk(ctx, files, c.options.Workers, (*source.Chunk).Decode, func(chunk *source.Chunk, docs []*source.Document) error {
-		for _, doc := range docs {
+	err = eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) (l loaded) {
+		if onto != nil {
+			l.shelved = c.shelve(chunk)
+		}
+		if l.shelved == nil {
+			l.docs = chunk.Decode()
+		}
+		return l
+	}, func(chunk *source.Chunk, l loaded) error {
+		if l.shelved != nil {
+			if _, reached := numbers.next(chunk, false); reached {
+				onto.add(l.shelved)
+			}
+		}
+		for _, doc := range l.docs {
 			number, reached := numbers.next(chunk, doc.EndsFile)
 			switch {
 			case !reached:
 			case isUnreadable(doc):
 				result := newResult(doc, doc.Findings)
 				result.Document = number
-				c.broken = append(c.broken, result)
+				broken = append(broken, result)
 			case doc.Object != nil:
 				use(doc)
 			}
 		}
 		return nil
 	})
+	return broken, err
 }
 
 // Run checks the files, and hands each result to emit in the input's order.
@@ -86,15 +116,41 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 	if err != nil {
 		return err
 	}
-	for _, result := range c.broken {
-		if !r.names[result.File] {
+	if err := r.emitBroken(c.broken, emit); err != nil {
+		return err
+	}
+	every := func(*source.Document) bool { return true }
+	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
+		return err
+	}
+	broken, err := r.brokenOnShelf(ctx)
+	if err != nil {
+		return err
+	}
+	return r.emitBroken(broken, emit)
+}
+
+func (r *run) emitBroken(broken []diag.Result, emit func(*diag.Result) error) error {
+	for _, result := range broken {
+		if !r.isInput[result.File] {
 			if err := emit(&result); err != nil {
 				return err
 			}
 		}
 	}
-	every := func(*source.Document) bool { return true }
-	return r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) })
+	return nil
+}
+
+// brokenOnShelf gives the results for shelved CRDs that were needed and could not be read.
+func (r *run) brokenOnShelf(ctx context.Context) ([]diag.Result, error) {
+	files := slices.DeleteFunc(slices.Clone(r.options.CRDs), func(file *source.File) bool {
+		_, isBroken := r.crds.broken.Load(file)
+		return !isBroken
+	})
+	broken, err := r.load(ctx, files, nil, func(*source.Document) {})
+	return slices.DeleteFunc(broken, func(result diag.Result) bool {
+		return slices.ContainsFunc(r.broken, func(known diag.Result) bool { return known.File == result.File && known.Line == result.Line })
+	}), err
 }
 
 // judgeAll is the second pass.
@@ -148,19 +204,26 @@ func (n *numbering) next(chunk *source.Chunk, endsFile bool) (number int, reache
 // A run is one call of Run.
 type run struct {
 	*Checker
-	names map[string]bool
-	set   *crd.Set
+	// isInput says of each file in CRDs and Old whether it has results of its own.
+	isInput map[string]bool
+	crds    *catalogue
 	// kept holds the chunks that the first pass decoded and found CRDs in.
 	kept       map[source.ChunkID][]*source.Document
 	definition map[*source.Document]*crd.Definition
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error) {
-	r := &run{Checker: c, names: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
+	r := &run{Checker: c, isInput: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
+	for _, file := range slices.Concat(c.options.CRDs, c.options.Old) {
+		r.isInput[file.Name] = false
+	}
 	for _, file := range files {
-		r.names[file.Name] = true
+		if _, isGiven := r.isInput[file.Name]; isGiven {
+			r.isInput[file.Name] = true
+		}
 	}
 	var inputs []*crd.Definition
+	compiler := &celrules.Compiler{} // not the Checker's, which would grow with every run
 	err := eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
 		if !chunk.MayContain(crd.Kind) {
 			return nil
@@ -169,7 +232,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 	}, func(chunk *source.Chunk, docs []*source.Document) error {
 		for _, doc := range docs {
 			if crd.Is(doc) {
-				definition := &crd.Definition{Doc: doc, Strictness: c.options.Strictness}
+				definition := &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
 				if old := c.old.find(doc, false); old != nil {
 					definition.Old = &crd.Definition{Doc: old}
 				}
@@ -179,7 +242,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		}
 		return nil
 	})
-	r.set = crd.NewSet(inputs, c.definitions)
+	r.crds = newCatalogue(inputs, c.definitions, &c.shelf, c.options.Workers)
 	return r, err
 }
 

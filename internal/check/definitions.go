@@ -44,8 +44,8 @@ func Objects(ctx context.Context, files []*source.File) (objects []*source.Docum
 	if err != nil {
 		return nil, nil, err
 	}
-	err = c.load(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
-	return objects, c.broken, err
+	broken, err = c.load(ctx, files, nil, func(doc *source.Document) { objects = append(objects, doc) })
+	return objects, broken, err
 }
 
 // Distinct returns one copy of each CRD, and a rejection for each that a

@@ -4,11 +4,17 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
-// chunksPerWorker bounds how far reading runs ahead of the output, and so the memory.
-const chunksPerWorker = 32
+// These bound how far reading runs ahead of the output, and so the memory. A
+// larger chunk is worked on alone.
+const (
+	chunksPerWorker = 32
+	bytesAhead      = 8 << 20
+)
 
 // eachChunk runs work on the files' chunks in parallel, and hands the values
 // to collect in the files' order, on the caller's goroutine.
@@ -18,6 +24,7 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 	type task struct {
 		chunk *source.Chunk
 		err   error
+		size  int64
 		value chan T
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -25,13 +32,20 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 	defer running.Wait()
 	defer cancel()
 
+	room := semaphore.NewWeighted(bytesAhead)
 	waiting, inOrder := make(chan task, workers*chunksPerWorker), make(chan task, workers*chunksPerWorker)
 	running.Go(func() {
 		defer close(waiting)
 		defer close(inOrder)
 		for _, file := range files {
 			for chunk, err := range file.Chunks() {
-				t := task{chunk, err, make(chan T, 1)}
+				t := task{chunk: chunk, err: err, value: make(chan T, 1)}
+				if err == nil {
+					t.size = int64(min(len(chunk.Text), bytesAhead))
+				}
+				if room.Acquire(ctx, t.size) != nil {
+					return
+				}
 				select {
 				case inOrder <- t:
 					waiting <- t
@@ -64,6 +78,7 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 			if err := collect(t.chunk, value); err != nil {
 				return err
 			}
+			room.Release(t.size)
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -15,8 +15,9 @@ import (
 // kubectl finds the resource all the same, and the server then refuses it.
 func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
 	group, _ := doc.GroupVersion()
-	for _, kind := range slices.Sorted(maps.Keys(r.set.Kinds())) {
-		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(r.set.Kinds()[kind], group) {
+	groupsByKind := r.crds.of(group).Kinds()
+	for _, kind := range slices.Sorted(maps.Keys(groupsByKind)) {
+		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(groupsByKind[kind], group) {
 			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}
 		}
 	}
@@ -29,7 +30,7 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		finding = diag.Errorf(diag.NoSchema, kindPath, "no CRD defines %s in %s", doc.Kind(), doc.APIVersion())
 	}
 	group, _ := doc.GroupVersion()
-	groupsByKind := r.set.Kinds()
+	groupsByKind := r.crds.whole().Kinds()
 	siblings := builtin.Kinds(group)
 	for kind, groups := range groupsByKind {
 		if slices.Contains(groups, group) {

@@ -120,6 +120,7 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
+	defer spareCollector()()
 	exclude, err := f.configure(cmd)
 	if err != nil {
 		return err

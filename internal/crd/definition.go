@@ -4,12 +4,14 @@
 package crd
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/crdsmith/crdsmith/internal/celrules"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/schema"
@@ -34,6 +36,9 @@ type Definition struct {
 	// Old is the CRD that this one replaces, or nil.
 	Old        *Definition
 	Strictness diag.Strictness
+	// Compiler may be shared, so that equal rules of several CRDs compile once.
+	Compiler    *celrules.Compiler
+	ownCompiler celrules.Compiler
 
 	decodeOnce sync.Once
 	decoded    decoded
@@ -56,6 +61,8 @@ var (
 	namesPath = diag.Keys("spec", "names")
 	kindPath  = namesPath.Key("kind")
 )
+
+func (d *Definition) compiler() *celrules.Compiler { return cmp.Or(d.Compiler, &d.ownCompiler) }
 
 // Group returns the group that the CRD defines a kind in.
 func (d *Definition) Group() string { return groupPath.Text(d.Doc.Object) }

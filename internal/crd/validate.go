@@ -17,6 +17,9 @@ func (d *Definition) validate(crd, old *internalCRD) field.ErrorList {
 	if d.IsV1beta1() {
 		return d.validateV1beta1(crd, old)
 	}
+	if old == nil && d.isSurelyValid(crd) {
+		return nil
+	}
 	return validateUpstream(crd, old)
 }
 

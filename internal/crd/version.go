@@ -11,12 +11,15 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdsmith/crdsmith/internal/celrules"
+	"github.com/crdsmith/crdsmith/internal/pruner"
 	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/schema"
 	"github.com/crdsmith/crdsmith/internal/validator"
 )
 
@@ -32,7 +35,9 @@ type Version struct {
 	Prunes       bool
 	Subresources apiextensions.CustomResourceSubresources
 
-	Structural *structural.Structural // nil if the schema is not
+	// Structural converts the schema on first use. It returns nil if that cannot be done.
+	Structural func() *structural.Structural
+	Pruner     *pruner.Node // nil unless the version prunes
 	Validator  *validator.Node
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
@@ -70,27 +75,51 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 	if subresources != nil {
 		v.Subresources = *subresources
 	}
-	var openAPI spec.Schema
-	if root := v.Schema.Root; root != nil {
-		// An error leaves a schema that validates but neither prunes nor defaults.
-		if s, err := structural.NewStructural(root); err == nil {
-			v.Structural = s.DeepCopy()
-			if err := defaulting.PruneDefaults(v.Structural); err != nil {
-				return nil, err
-			}
-			if v.Prunes && !b.Has(release.NullPruning) {
-				// A null then passes pruning and defaulting untouched; the validator has its own schema.
-				(&structural.Visitor{Structural: func(s *structural.Structural) bool { s.Nullable = true; return true }}).Visit(v.Structural)
-			}
-		}
-		if err := validation.ConvertJSONSchemaPropsWithPostProcess(root, &openAPI, func(s *spec.Schema) error { return adapt(b, s) }); err != nil {
-			return nil, err
-		}
+	root := v.Schema.Root
+	// A null then passes pruning and defaulting untouched; the validator has its own schema.
+	keepsNulls := root != nil && v.Prunes && !b.Has(release.NullPruning)
+	v.Structural = sync.OnceValue(func() *structural.Structural { return toStructural(root, keepsNulls) })
+	if v.Prunes {
+		v.Pruner = pruner.Compile(root, keepsNulls)
 	}
-	v.Validator = validator.Compile(&openAPI)
-	v.QuickRules = celrules.Prepare(v.Structural)
-	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural, true, celconfig.PerCallLimit) })
+	anyRules := false
+	schema.Scan(root, func(n *schema.Node) {
+		anyRules = anyRules || hasRules(n)
+		askAboutFormat(b, n.Props)
+	})
+	asked := *b
+	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) })
+	if anyRules {
+		v.QuickRules = d.compiler().Prepare(v.Structural())
+	}
+	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural(), true, celconfig.PerCallLimit) })
 	return v, nil
+}
+
+// toStructural returns nil for a schema that validates but neither prunes nor defaults.
+func toStructural(root *schema.Props, allNullable bool) *structural.Structural {
+	s, err := structural.NewStructural(root)
+	if err != nil || s == nil {
+		return nil
+	}
+	(&structural.Visitor{Structural: func(s *structural.Structural) bool {
+		// The CRD's own defaults must not be pruned.
+		s.Default.Object, s.Nullable = runtime.DeepCopyJSONValue(s.Default.Object), s.Nullable || allNullable
+		return allNullable || s.Default.Object != nil
+	}}).Visit(s)
+	if err := defaulting.PruneDefaults(s); err != nil {
+		panic(fmt.Errorf("the server accepts the CRD but cannot serve it: %w", err))
+	}
+	return s
+}
+
+// askAboutFormat asks now what adapt will ask when a value first reaches the
+// node, so that only releases which agree on it share the version.
+func askAboutFormat(b *release.Behavior, s *schema.Props) {
+	if s.Format != "" || s.Type == "integer" {
+		own := schema.Props{Type: s.Type, XIntOrString: s.XIntOrString, Format: s.Format, Minimum: s.Minimum, Maximum: s.Maximum, MultipleOf: s.MultipleOf}
+		_ = validation.ConvertJSONSchemaPropsWithPostProcess(&own, &spec.Schema{}, func(s *spec.Schema) error { return adapt(b, s) })
+	}
 }
 
 // SchemaOf returns the schema of the named version.

@@ -25,7 +25,7 @@ func (d *Definition) serverWarnings(b *release.Behavior, crd *internalCRD) []dia
 			"%s/v1beta1 is deprecated, and Kubernetes %s no longer serves it", Group, release.V1beta1Removed.Since()).WithRepair("migrate the CRD to v1"))
 	}
 	for _, s := range d.Schemas(crd) {
-		schema.Walk(s.Root, func(n *schema.Node) {
+		schema.Scan(s.Root, func(n *schema.Node) {
 			if n.Format != "" && !knowsFormat(b, n.Type, n.Format) {
 				findings = append(findings, s.Finding(unknownFormat(n)))
 			}

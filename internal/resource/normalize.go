@@ -11,12 +11,14 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/schema"
 	"github.com/crdsmith/crdsmith/internal/shape"
 )
 
@@ -32,20 +34,15 @@ const (
 // normalize prunes the object in place, and returns its metadata and the
 // server's spelling of each field that it dropped.
 func normalize(v *crd.Version, object map[string]any, malformed malformedPolicy) (*metav1.ObjectMeta, []string, error) {
-	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{
-		DropMalformedFields: bool(malformed), ReturnUnknownFieldPaths: true,
-	})
+	meta, unknown, err := readMetadata(object, malformed)
 	if err != nil {
-		return nil, nil, field.Invalid(field.NewPath("metadata"), nil, err.Error())
-	}
-	if meta == nil {
-		meta = &metav1.ObjectMeta{}
+		return nil, nil, err
 	}
 	if v.Prunes {
-		unknown = append(unknown, pruning.PruneWithOptions(object, v.Structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
-		defaulting.PruneNonNullableNullsWithoutDefaults(object, v.Structural)
+		unknown = append(unknown, pruning.PruneWithOptions(object, v.Structural(), true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+		defaulting.PruneNonNullableNullsWithoutDefaults(object, v.Structural())
 	}
-	fault, embedded := objectmeta.CoerceWithOptions(nil, object, v.Structural, false, objectmeta.CoerceOptions{
+	fault, embedded := objectmeta.CoerceWithOptions(nil, object, v.Structural(), false, objectmeta.CoerceOptions{
 		DropInvalidFields: bool(malformed), ReturnUnknownFieldPaths: true,
 	})
 	if fault != nil {
@@ -54,15 +51,11 @@ func normalize(v *crd.Version, object map[string]any, malformed malformedPolicy)
 	return meta, append(unknown, embedded...), nil
 }
 
-func applyDefaults(v *crd.Version, object map[string]any) { defaulting.Default(object, v.Structural) }
-
-func setMetadata(object map[string]any, meta *metav1.ObjectMeta) {
-	_ = objectmeta.SetObjectMeta(object, meta) // metadata that was decoded can be encoded
-}
+func applyDefaults(v *crd.Version, object map[string]any) { defaulting.Default(object, v.Structural()) }
 
 // decode reports whether the server can make an object of the request.
 func (a *attempt) decode() bool {
-	meta, unknown, err := normalize(a.Version, a.object, refuseMalformed)
+	meta, unknown, err := a.pruneAndDefault()
 	if fault, failed := errors.AsType[*field.Error](err); failed {
 		a.report(a.explainUndecodable(fault)...)
 		return false
@@ -76,8 +69,20 @@ func (a *attempt) decode() bool {
 			a.meant = nil // an error must not be folded under a warning
 		}
 	}
-	applyDefaults(a.Version, a.object)
 	return true
+}
+
+// pruneAndDefault sets the object. Only its top level may be changed afterwards.
+func (a *attempt) pruneAndDefault() (meta *metav1.ObjectMeta, unknown []string, err error) {
+	if pruned, done := a.Version.Pruner.Apply(a.Doc.Object); done {
+		a.object, a.mayRepeat = pruned.Object, pruned.MayRepeat
+		meta, unknown, err = readMetadata(a.object, refuseMalformed)
+		return meta, append(unknown, pruned.Unknown...), err
+	}
+	a.object, a.mayRepeat, a.mayEmbed = runtime.DeepCopyJSON(a.Doc.Object), true, true
+	meta, unknown, err = normalize(a.Version, a.object, refuseMalformed)
+	applyDefaults(a.Version, a.object)
+	return meta, unknown, err
 }
 
 func (a *attempt) explainUndecodable(fault *field.Error) []diag.Finding {
@@ -114,7 +119,7 @@ func (a *attempt) explainUnknown(fields []string) []diag.Finding {
 	findings := make([]diag.Finding, len(fields))
 	a.meant = map[string]bool{}
 	for i, path := range dropped(fields, a.Doc.Object, a.object) {
-		finding, meant := explain.Unknown(a.Doc, outline{cmp.Or(a.Version.Structural, &structural.Structural{}), true}, path)
+		finding, meant := explain.Unknown(a.Doc, outline{cmp.Or(a.Version.Schema.Root, &schema.Props{}), true}, path)
 		finding.Field, finding.Server = fields[i], `unknown field "`+fields[i]+`"`
 		findings[i] = finding
 		for ; len(meant) > 0; meant = meant.Parent() {
@@ -124,16 +129,16 @@ func (a *attempt) explainUnknown(fields []string) []diag.Finding {
 	return findings
 }
 
-// An outline shows a structural schema to the explain package.
+// An outline shows a schema to the explain package.
 type outline struct {
-	schema *structural.Structural
+	schema *schema.Props
 	isRoot bool
 }
 
 func (o outline) isResource() bool { return o.isRoot || o.schema.XEmbeddedResource }
 
 func (o outline) Fields() []string {
-	fields := slices.Collect(maps.Keys(o.schema.Properties))
+	fields := slices.AppendSeq(make([]string, 0, len(o.schema.Properties)), maps.Keys(o.schema.Properties))
 	if o.isResource() {
 		fields = append(fields, "apiVersion", "kind", "metadata")
 	}
@@ -142,19 +147,11 @@ func (o outline) Fields() []string {
 }
 
 func (o outline) Child(step diag.Step) explain.Outline {
-	var child *structural.Structural
-	switch property, declared := o.schema.Properties[step.Key]; {
-	case step.IsIndex:
-		child = o.schema.Items
-	case step.Key == "metadata" && o.isResource():
+	if !step.IsIndex && step.Key == "metadata" && o.isResource() {
 		return shape.ObjectMeta
-	case declared:
-		child = &property
-	case o.schema.AdditionalProperties != nil:
-		child = o.schema.AdditionalProperties.Structural
 	}
-	if child == nil {
-		return nil
+	if child, _ := schema.Child(o.schema, step); child != nil {
+		return outline{schema: child}
 	}
-	return outline{schema: child}
+	return nil
 }

@@ -51,6 +51,9 @@ type attempt struct {
 	object, old   map[string]any
 	meta, oldMeta *metav1.ObjectMeta
 
+	// Whether the object may embed resources, and repeat items of sets and map lists.
+	mayEmbed, mayRepeat bool
+
 	findings []diag.Finding
 	// meant holds the fields that unknown ones seem to stand for.
 	meant map[string]bool
@@ -63,7 +66,7 @@ func Write(ctx context.Context, b *release.Behavior, request Request) Outcome {
 	if tooLarge := write.CheckSize(request.Doc.Object); tooLarge != nil {
 		return Outcome{Findings: tooLarge}
 	}
-	a := &attempt{Request: request, behavior: b, object: runtime.DeepCopyJSON(request.Doc.Object)}
+	a := &attempt{Request: request, behavior: b}
 	a.warnOfDeprecation()
 	if !a.decode() || !a.prepare() {
 		return Outcome{Findings: a.findings}
@@ -90,6 +93,7 @@ func (a *attempt) prepare() bool {
 		setMetadata(a.object, a.meta)
 		return true
 	}
+	a.mayEmbed, a.mayRepeat = true, true // the old status was not looked at
 	if !a.readOld() {
 		return false
 	}

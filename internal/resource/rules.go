@@ -55,7 +55,7 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 		if a.old != nil {
 			old = a.old
 		}
-		errs, _ := rules.Validate(ctx, nil, a.Version.Structural, a.object, old, celconfig.RuntimeCELCostBudget, options...)
+		errs, _ := rules.Validate(ctx, nil, a.Version.Structural(), a.object, old, celconfig.RuntimeCELCostBudget, options...)
 		return errs
 	}
 	warned := forgiven{}

@@ -60,6 +60,12 @@ func (a *attempt) store() map[string]any {
 	if !a.WantStored && (name == a.Version.Name || hasWebhook) {
 		return nil
 	}
+	if !a.WantStored {
+		if pruned, done := a.Version.Definition.Version(a.behavior, name).Pruner.Apply(a.object); done && len(pruned.Unknown) == 0 {
+			return nil
+		}
+	}
+	a.object = runtime.DeepCopyJSON(a.object) // it shares values with the document and the schema
 	if name == a.Version.Name {
 		applyDefaults(a.Version, a.object)
 	} else {

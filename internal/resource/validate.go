@@ -26,7 +26,7 @@ func (a *attempt) validate(ctx context.Context) {
 	// With ratcheting, faults under a value that did not change are forgiven.
 	var unchanged *common.CorrelatedObject
 	if a.old != nil && a.behavior.Has(release.Ratcheting) {
-		unchanged = common.NewCorrelatedObject(a.object, a.old, &model.Structural{Structural: a.Version.Structural})
+		unchanged = common.NewCorrelatedObject(a.object, a.old, &model.Structural{Structural: a.Version.Structural()})
 	}
 	errs := slices.Concat(
 		a.validateMetadata(),
@@ -45,6 +45,9 @@ func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result {
 
 func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
 	faults := a.Version.Validator.Validate(a.object, unchanged)
+	if len(faults) == 0 {
+		return nil
+	}
 	var result validate.Result
 	for _, fault := range faults {
 		result.Errors = append(result.Errors, fault.Err)
@@ -90,7 +93,10 @@ func (a *attempt) validateScale() field.ErrorList {
 }
 
 func (a *attempt) validateEmbedded(ctx context.Context) field.ErrorList {
-	errs := objectmeta.Validate(ctx, nil, a.object, a.Version.Structural, false)
+	if !a.mayEmbed {
+		return nil
+	}
+	errs := objectmeta.Validate(ctx, nil, a.object, a.Version.Structural(), false)
 	explainer := explain.Metadata{Object: a.object, Behavior: a.behavior}
 	for _, err := range errs {
 		finding := explainer.Explain(err)
@@ -104,10 +110,13 @@ func (a *attempt) validateEmbedded(ctx context.Context) field.ErrorList {
 }
 
 func (a *attempt) validateListTypes() field.ErrorList {
-	if a.old != nil && len(listtype.ValidateListSetsAndMaps(nil, a.Version.Structural, a.old)) > 0 {
+	if !a.mayRepeat {
+		return nil
+	}
+	if a.old != nil && len(listtype.ValidateListSetsAndMaps(nil, a.Version.Structural(), a.old)) > 0 {
 		return nil // the server lets an object that already has duplicates keep any
 	}
-	errs := listtype.ValidateListSetsAndMaps(nil, a.Version.Structural, a.object)
+	errs := listtype.ValidateListSetsAndMaps(nil, a.Version.Structural(), a.object)
 	if len(errs) == 0 || !a.behavior.Has(release.UniqueListItems) {
 		return nil
 	}

@@ -82,49 +82,76 @@ func (n *Node) Path() diag.Path {
 func (n *Node) Subject() string { return Split(n.Path()).Subject }
 
 // Walk visits every node, parents first and siblings in no fixed order.
-func Walk(root *Props, visit func(*Node)) {
-	if root != nil {
-		walk(&Node{Props: root}, visit, false)
-	}
-}
+func Walk(root *Props, visit func(*Node)) { (&walker{visit: visit}).start(root) }
 
 // Edit is Walk for a visitor that changes the nodes.
-func Edit(root *Props, visit func(*Node)) {
-	if root != nil {
-		walk(&Node{Props: root}, visit, true)
-	}
-}
+func Edit(root *Props, visit func(*Node)) { (&walker{visit: visit, writeBack: true}).start(root) }
 
-// Has reports whether any node satisfies the test.
+// Scan is Walk for a visitor that keeps no node, which spares it the allocations.
+func Scan(root *Props, visit func(*Node)) { (&walker{visit: visit, reuses: true}).start(root) }
+
+// Has reports whether any node satisfies the test, which must not keep it.
 func Has(root *Props, test func(*Node) bool) (found bool) {
-	Walk(root, func(n *Node) { found = found || test(n) })
+	Scan(root, func(n *Node) { found = found || test(n) })
 	return found
 }
 
-func walk(n *Node, visit func(*Node), writeBack bool) {
-	visit(n)
-	descend := func(child *Props, keyword, name string, index int) {
-		if child != nil {
-			walk(&Node{child, n, keyword, name, index, n.InJunctor || IsJunctor(keyword)}, visit, writeBack)
-		}
+type walker struct {
+	visit             func(*Node)
+	writeBack, reuses bool
+	frames            []*frame // by depth
+}
+
+// A frame holds a node and, for a property, the copy that a map hands out.
+type frame struct {
+	node     Node
+	property Props
+}
+
+func (w *walker) start(root *Props) {
+	if root != nil {
+		w.walk(&Node{Props: root}, 0)
 	}
+}
+
+func (w *walker) frame(depth int) *frame {
+	if !w.reuses {
+		return &frame{}
+	}
+	if depth == len(w.frames) {
+		w.frames = append(w.frames, &frame{})
+	}
+	return w.frames[depth]
+}
+
+func (w *walker) walk(n *Node, depth int) {
+	w.visit(n)
 	for name, property := range n.Properties {
-		if descend(&property, Properties, name, 0); writeBack {
-			n.Properties[name] = property
+		f := w.frame(depth)
+		f.property, f.node = property, Node{&f.property, n, Properties, name, 0, n.InJunctor}
+		if w.walk(&f.node, depth+1); w.writeBack {
+			n.Properties[name] = f.property
 		}
 	}
-	descend(ItemsOf(n.Props), Items, "", 0)
-	descend(ValuesOf(n.Props), AdditionalProperties, "", 0)
+	descend := func(child *Props, keyword string, index int) {
+		if child != nil {
+			f := w.frame(depth)
+			f.node = Node{child, n, keyword, "", index, n.InJunctor || IsJunctor(keyword)}
+			w.walk(&f.node, depth+1)
+		}
+	}
+	descend(ItemsOf(n.Props), Items, 0)
+	descend(ValuesOf(n.Props), AdditionalProperties, 0)
 	for i := range n.AllOf {
-		descend(&n.AllOf[i], AllOf, "", i)
+		descend(&n.AllOf[i], AllOf, i)
 	}
 	for i := range n.AnyOf {
-		descend(&n.AnyOf[i], AnyOf, "", i)
+		descend(&n.AnyOf[i], AnyOf, i)
 	}
 	for i := range n.OneOf {
-		descend(&n.OneOf[i], OneOf, "", i)
+		descend(&n.OneOf[i], OneOf, i)
 	}
-	descend(n.Not, Not, "", 0)
+	descend(n.Not, Not, 0)
 }
 
 // ItemsOf returns the schema of a list's items, or nil.

@@ -1,10 +1,6 @@
 package source
 
 import (
-	"bytes"
-	"regexp"
-	"strings"
-
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
@@ -40,17 +36,4 @@ func (c *Chunk) ID() ChunkID { return ChunkID{c.File, c.Line, c.Column} }
 // Follows reports whether c comes later in the same file.
 func (c *Chunk) Follows(other *Chunk) bool {
 	return c.File == other.File && (c.Line > other.Line || c.Line == other.Line && c.Column > other.Column)
-}
-
-// disguise matches each way in which YAML or JSON can hold a word without
-// spelling it out: an escaped character, an escaped line break, a binary tag.
-var disguise = regexp.MustCompile(`\\[xuU\r\n\x{85}\x{2028}\x{2029}]|![^\s]*(?:binary|%)|%TAG`)
-
-// MayContain reports whether the word, which has no spaces or quotes, may be
-// part of a value in the chunk. It does not parse, and errs only towards yes.
-func (c *Chunk) MayContain(word string) bool {
-	if c.list != nil && (strings.Contains(c.list.itemKind, word) || strings.Contains(c.list.apiVersion, word)) {
-		return true
-	}
-	return bytes.Contains(c.Text, []byte(word)) || bytes.ContainsAny(c.Text, `\!`) && disguise.Match(c.Text)
 }

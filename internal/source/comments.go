@@ -15,6 +15,9 @@ var (
 
 // Template returns the template that Helm says it rendered the chunk from, or "".
 func (c *Chunk) Template() string {
+	if !bytes.Contains(c.Text, []byte("# Source: ")) {
+		return ""
+	}
 	if match := helmSource.FindSubmatch(c.Text); match != nil {
 		return string(match[1])
 	}

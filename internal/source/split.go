@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"sync"
 	"unicode/utf8"
 
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -31,18 +32,33 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 			return
 		}
 		defer content.Close()
-		s := splitter{file: f, reader: bufio.NewReaderSize(asText(content), sniffSize), line: 1, column: 1}
+		b := spareBuffers.Get().(*buffers)
+		defer spareBuffers.Put(b)
+		b.raw.Reset(content)
+		b.text.Reset(asText(b.raw))
+		s := splitter{file: f, reader: b.text, lines: &b.lines, line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool { return yield(c, nil) }); err != nil {
 			yield(nil, Unreadable(f.Name, err))
 		}
 	}
 }
 
+// buffers are what reading a file takes. Most files are smaller than they are.
+type buffers struct {
+	raw, text *bufio.Reader
+	lines     []byte
+}
+
+var spareBuffers = sync.Pool{New: func() any {
+	return &buffers{raw: bufio.NewReaderSize(nil, 64<<10), text: bufio.NewReaderSize(nil, sniffSize)}
+}}
+
 // A splitter does what apimachinery's YAMLOrJSONDecoder does, and keeps the
 // positions, which that one loses. The tests hold it to the original.
 type splitter struct {
 	file                 *File
 	reader               *bufio.Reader
+	lines                *[]byte // where a YAML document is gathered
 	line, column, offset int
 }
 
@@ -159,7 +175,8 @@ func (s *splitter) brokenJSON(text []byte, syntax *json.SyntaxError) *Chunk {
 var separator = []byte("---")
 
 func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
-	var text []byte
+	text := (*s.lines)[:0]
+	defer func() { *s.lines = text }()
 	limit, afterList := s.file.sizeLimit(), false
 	for {
 		start := len(text)
@@ -170,7 +187,7 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 		line := text[start:]
 		if len(line) == 0 {
 			if start > 0 {
-				yield(s.take(text))
+				yield(s.take(bytes.Clone(text)))
 			}
 			return nil
 		}
@@ -187,18 +204,18 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 		}
 		if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
 			s.take(text[:start])
-			yield(s.brokenSeparator(line))
+			yield(s.brokenSeparator(bytes.Clone(line)))
 			return nil
 		}
 		if start > 0 {
-			chunk := s.take(text[:start:start])
+			chunk := s.take(bytes.Clone(text[:start]))
 			if chunk.more = true; !yield(chunk) {
 				return nil
 			}
 		}
 		if start > 0 || afterList {
 			s.skip(line)
-			text, afterList = nil, false
+			text, afterList = text[:0], false
 		}
 	}
 }

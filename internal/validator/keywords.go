@@ -8,34 +8,60 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 )
 
-// keywords are a node's own, without the schemas of fields and items.
+// A verdict is upstream's, as far as that is plain. The lesser of two is the
+// verdict on both together.
+type verdict int
+
+const (
+	fails verdict = iota
+	unsure
+	passes
+)
+
+func passesIf(condition bool) verdict {
+	if condition {
+		return passes
+	}
+	return fails
+}
+
+// keywords are a node's own. Only inside a junctor do they include the
+// schemas of fields and items.
 type keywords struct {
 	spec.Schema
-	// quick says that passes knows all of them.
-	quick   bool
+	rare    bool                  // judge does not know one of them
 	pattern func() *regexp.Regexp // nil without one
-}
 
-// bare holds the keywords of nodes that have only a type, which most do.
-var bare = map[string]*keywords{
-	"object": only("object"), "array": only("array"), "string": only("string"), "integer": only("integer"), "boolean": only("boolean"),
-}
-
-func only(typeName string) *keywords {
-	return &keywords{Schema: spec.Schema{SchemaProps: spec.SchemaProps{Type: []string{typeName}}}, quick: true}
+	allOf, anyOf, oneOf []*keywords
+	not, items          *keywords
+	properties          map[string]*keywords
 }
 
 func newKeywords(s *spec.Schema) *keywords {
-	quick := len(s.Type) > 0 && len(s.AllOf)+len(s.AnyOf)+len(s.OneOf)+len(s.Properties)+len(s.PatternProperties)+len(s.Dependencies) == 0 &&
-		s.Not == nil && s.MultipleOf == nil && s.AdditionalProperties == nil && s.AdditionalItems == nil && !s.UniqueItems
-	if quick && len(s.Type) == 1 && bare[s.Type[0]] != nil && !s.Nullable && s.Format+s.Pattern == "" && len(s.Enum)+len(s.Required) == 0 &&
-		s.Minimum == nil && s.Maximum == nil && s.MinLength == nil && s.MaxLength == nil &&
-		s.MinItems == nil && s.MaxItems == nil && s.MinProperties == nil && s.MaxProperties == nil {
-		return bare[s.Type[0]]
+	if s == nil {
+		return nil
 	}
-	k := &keywords{Schema: *s, quick: quick}
+	each := func(schemas []spec.Schema) (all []*keywords) {
+		for i := range schemas {
+			all = append(all, newKeywords(&schemas[i]))
+		}
+		return all
+	}
+	k := &keywords{Schema: *s, allOf: each(s.AllOf), anyOf: each(s.AnyOf), oneOf: each(s.OneOf), not: newKeywords(s.Not)}
+	k.rare = len(s.PatternProperties)+len(s.Dependencies) > 0 || s.MultipleOf != nil || s.UniqueItems || s.Format != "" && len(s.Type) == 0 ||
+		s.AdditionalProperties != nil || s.AdditionalItems != nil || s.Items != nil && s.Items.Schema == nil
+	if s.Items != nil {
+		k.items = newKeywords(s.Items.Schema)
+	}
+	for name, property := range s.Properties {
+		if k.properties == nil {
+			k.properties = map[string]*keywords{}
+		}
+		k.properties[name], k.rare = newKeywords(&property), k.rare || property.Default != nil
+	}
 	if k.Pattern != "" {
 		k.pattern = sync.OnceValue(func() *regexp.Regexp {
 			compiled, _ := regexp.Compile(k.Pattern) // upstream words the error
@@ -45,44 +71,103 @@ func newKeywords(s *spec.Schema) *keywords {
 	return k
 }
 
-// passes reports whether upstream would surely find no fault. It allocates
-// nothing, where upstream builds a validator for each value.
-func (k *keywords) passes(value any) bool {
-	if !k.quick {
-		return false
+// judge allocates nothing, where upstream builds a validator for each value.
+func (k *keywords) judge(value any) verdict {
+	if k.rare || value == nil {
+		return unsure
 	}
+	v := k.judgeOwn(value)
+	for _, branch := range k.allOf {
+		v = min(v, branch.judge(value))
+	}
+	if k.not != nil {
+		v = min(v, passes-k.not.judge(value))
+	}
+	if len(k.anyOf) > 0 {
+		best := fails
+		for _, branch := range k.anyOf {
+			best = max(best, branch.judge(value))
+		}
+		v = min(v, best)
+	}
+	if len(k.oneOf) > 0 {
+		var count [passes + 1]int
+		for _, branch := range k.oneOf {
+			count[branch.judge(value)]++
+		}
+		if count[unsure] > 0 {
+			return min(v, unsure)
+		}
+		v = min(v, passesIf(count[passes] == 1))
+	}
+	return v
+}
+
+func (k *keywords) judgeOwn(value any) verdict {
 	if text, isText := value.(string); isText {
-		return k.passesText(text)
+		return k.judgeText(text)
 	}
 	if len(k.Enum) > 0 {
-		return false
+		return unsure
 	}
 	switch value := value.(type) {
 	case bool:
 		return k.is("boolean")
 	case int64:
-		// Within int32, no format or conversion of numbers makes a difference.
-		isSmall := func(n float64) bool { return n == math.Trunc(n) && math.Abs(n) <= math.MaxInt32 }
-		n := float64(value)
-		return k.Type.Contains("integer") && isSmall(n) && (k.Format == "" || k.Format == "int32" || k.Format == "int64") &&
-			(k.Minimum == nil || isSmall(*k.Minimum) && (n > *k.Minimum || n == *k.Minimum && !k.ExclusiveMinimum)) &&
-			(k.Maximum == nil || isSmall(*k.Maximum) && (n < *k.Maximum || n == *k.Maximum && !k.ExclusiveMaximum))
+		return k.judgeInteger(float64(value))
 	case []any:
-		return k.is("array") && within(len(value), k.MinItems, k.MaxItems)
+		v := min(k.is("array"), passesIf(within(len(value), k.MinItems, k.MaxItems)))
+		for i := 0; k.items != nil && i < len(value); i++ {
+			v = min(v, k.items.judge(value[i]))
+		}
+		return v
 	case map[string]any:
-		return k.is("object") && within(len(value), k.MinProperties, k.MaxProperties) &&
-			!slices.ContainsFunc(k.Required, func(name string) bool { _, found := value[name]; return !found })
+		v := min(k.is("object"), passesIf(within(len(value), k.MinProperties, k.MaxProperties) &&
+			!slices.ContainsFunc(k.Required, func(name string) bool { _, found := value[name]; return !found })))
+		for name, property := range k.properties {
+			if field, found := value[name]; found {
+				v = min(v, property.judge(field))
+			}
+		}
+		return v
 	}
-	return false
+	return unsure
 }
 
-func (k *keywords) passesText(text string) bool {
-	return k.is("string") && within(utf8.RuneCountInString(text), k.MinLength, k.MaxLength) &&
-		(len(k.Enum) == 0 || slices.ContainsFunc(k.Enum, func(option any) bool { s, isText := option.(string); return isText && s == text })) &&
-		(k.pattern == nil || k.pattern() != nil && k.pattern().MatchString(text))
+func (k *keywords) judgeInteger(n float64) verdict {
+	// Within int32, no format or conversion of numbers makes a difference.
+	isSmall := func(n *float64) bool { return n == nil || *n == math.Trunc(*n) && math.Abs(*n) <= math.MaxInt32 }
+	if !isSmall(&n) || !isSmall(k.Minimum) || !isSmall(k.Maximum) || k.Format != "" && (k.Format != "int32" && k.Format != "int64" || !k.Type.Contains("integer")) {
+		return unsure
+	}
+	return passesIf((len(k.Type) == 0 || k.Type.Contains("integer") || k.Type.Contains("number")) &&
+		(k.Minimum == nil || n > *k.Minimum || n == *k.Minimum && !k.ExclusiveMinimum) &&
+		(k.Maximum == nil || n < *k.Maximum || n == *k.Maximum && !k.ExclusiveMaximum))
 }
 
-func (k *keywords) is(name string) bool { return k.Format == "" && k.Type.Contains(name) }
+func (k *keywords) judgeText(text string) verdict {
+	v := k.is("string")
+	if k.Format != "" && k.Type.Contains("string") && strfmt.Default.Validates(k.Format, text) {
+		v = passes
+	}
+	if len(k.Enum) > 0 && !slices.ContainsFunc(k.Enum, func(option any) bool { s, isText := option.(string); return isText && s == text }) {
+		return fails
+	}
+	if k.pattern != nil {
+		v = min(v, passesIf(k.pattern() != nil && k.pattern().MatchString(text)))
+	}
+	if k.MinLength != nil || k.MaxLength != nil {
+		v = min(v, passesIf(within(utf8.RuneCountInString(text), k.MinLength, k.MaxLength)))
+	}
+	return v
+}
+
+func (k *keywords) is(name string) verdict {
+	if k.Format != "" {
+		return unsure
+	}
+	return passesIf(len(k.Type) == 0 || k.Type.Contains(name))
+}
 
 func within(n int, least, most *int64) bool {
 	return (least == nil || int64(n) >= *least) && (most == nil || int64(n) <= *most)

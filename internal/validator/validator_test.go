@@ -40,7 +40,7 @@ func TestAgreesWithUpstream(t *testing.T) {
 			want := oracle.Validate(object)
 			if r.OneIn(2) {
 				pair = func() *common.CorrelatedObject {
-					return common.NewCorrelatedObject(object, old, &model.Structural{Structural: version.Structural})
+					return common.NewCorrelatedObject(object, old, &model.Structural{Structural: version.Structural()})
 				}
 				want = oracle.ValidateUpdate(object, old, validation.WithRatcheting(pair()))
 			}
