@@ -21,6 +21,8 @@ import (
 type Options struct {
 	CRDs []*source.File // define kinds, and get no results
 	Old  []*source.File // what the cluster holds, for updates
+	// OnDemand lets files in CRDs stay unparsed until a run needs them.
+	OnDemand bool
 
 	Target         release.Target // the newest release if empty
 	Strictness     diag.Strictness
@@ -35,7 +37,7 @@ type Options struct {
 type Checker struct {
 	options     Options
 	definitions []*crd.Definition
-	shelf       shelf
+	shelf       []*shelved
 	old         oldObjects
 	compiler    celrules.Compiler
 	// broken holds the results for what could not be read in CRDs and Old.
@@ -52,11 +54,15 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 		options.Workers = 4 * runtime.GOMAXPROCS(0)
 	}
 	c := &Checker{options: options, old: oldObjects{}}
-	brokenOld, err := c.load(ctx, options.Old, nil, c.old.add)
+	brokenOld, err := c.load(ctx, options.Old, c.old.add)
 	if err != nil {
 		return nil, err
 	}
-	brokenCRDs, err := c.load(ctx, options.CRDs, &c.shelf, func(doc *source.Document) {
+	now := options.CRDs
+	if options.OnDemand {
+		now, c.shelf = c.shelve(now)
+	}
+	brokenCRDs, err := c.load(ctx, now, func(doc *source.Document) {
 		if crd.Is(doc) {
 			c.definitions = append(c.definitions, c.define(doc))
 		}
@@ -69,30 +75,12 @@ func (c *Checker) define(doc *source.Document) *crd.Definition {
 	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler}
 }
 
-// load hands over the objects of files that are not judged, and puts large
-// CRDs on the shelf if there is one. A file or object that cannot be read gets
-// a result, or its content would be missed silently.
-func (c *Checker) load(ctx context.Context, files []*source.File, onto *shelf, use func(*source.Document)) (broken []diag.Result, err error) {
-	type loaded struct {
-		docs    []*source.Document
-		shelved *shelved
-	}
+// load hands over the objects of files that are not judged. A file or object
+// that cannot be read gets a result, or its content would be missed silently.
+func (c *Checker) load(ctx context.Context, files []*source.File, use func(*source.Document)) (broken []diag.Result, err error) {
 	var numbers numbering
-	err = eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) (l loaded) {
-		if onto != nil {
-			l.shelved = c.shelve(chunk)
-		}
-		if l.shelved == nil {
-			l.docs = chunk.Decode()
-		}
-		return l
-	}, func(chunk *source.Chunk, l loaded) error {
-		if l.shelved != nil {
-			if _, reached := numbers.next(chunk, false); reached {
-				onto.add(l.shelved)
-			}
-		}
-		for _, doc := range l.docs {
+	err = eachChunk(ctx, files, c.options.Workers, (*source.Chunk).Decode, func(chunk *source.Chunk, docs []*source.Document) error {
+		for _, doc := range docs {
 			number, reached := numbers.next(chunk, doc.EndsFile)
 			switch {
 			case !reached:
@@ -123,7 +111,7 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
 		return err
 	}
-	broken, err := r.brokenOnShelf(ctx)
+	broken, err := r.load(ctx, r.crds.brokenFiles(), func(*source.Document) {})
 	if err != nil {
 		return err
 	}
@@ -139,18 +127,6 @@ func (r *run) emitBroken(broken []diag.Result, emit func(*diag.Result) error) er
 		}
 	}
 	return nil
-}
-
-// brokenOnShelf gives the results for shelved CRDs that were needed and could not be read.
-func (r *run) brokenOnShelf(ctx context.Context) ([]diag.Result, error) {
-	files := slices.DeleteFunc(slices.Clone(r.options.CRDs), func(file *source.File) bool {
-		_, isBroken := r.crds.broken.Load(file)
-		return !isBroken
-	})
-	broken, err := r.load(ctx, files, nil, func(*source.Document) {})
-	return slices.DeleteFunc(broken, func(result diag.Result) bool {
-		return slices.ContainsFunc(r.broken, func(known diag.Result) bool { return known.File == result.File && known.Line == result.Line })
-	}), err
 }
 
 // judgeAll is the second pass.
@@ -242,7 +218,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		}
 		return nil
 	})
-	r.crds = newCatalogue(inputs, c.definitions, &c.shelf, c.options.Workers)
+	r.crds = newCatalogue(inputs, c.definitions, c.shelf)
 	return r, err
 }
 

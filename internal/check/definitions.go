@@ -44,7 +44,7 @@ func Objects(ctx context.Context, files []*source.File) (objects []*source.Docum
 	if err != nil {
 		return nil, nil, err
 	}
-	broken, err = c.load(ctx, files, nil, func(doc *source.Document) { objects = append(objects, doc) })
+	broken, err = c.load(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
 	return objects, broken, err
 }
 

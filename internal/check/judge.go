@@ -99,7 +99,7 @@ func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer
 	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
-	if conflict := r.crds.of(definition.Group()).Conflict(definition); conflict != nil {
+	if conflict := r.crds.conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
 	if r.options.Stored && judgement.CRD != nil {
@@ -124,7 +124,7 @@ var (
 
 func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *source.Document) *answer {
 	group, versionName := doc.GroupVersion()
-	definition := r.crds.of(group).Find(b, group, doc.Kind())
+	definition := r.crds.holding(group, doc.Kind()).Find(b, group, doc.Kind())
 	if definition == nil {
 		if miscased := r.miscasedKind(doc); miscased != nil {
 			return &answer{findings: miscased}
@@ -170,7 +170,7 @@ func (r *run) unreportedConflict(definition *crd.Definition) []diag.Finding {
 	if r.definition[definition.Doc] != nil {
 		return nil
 	}
-	conflict := r.crds.of(definition.Group()).Conflict(definition)
+	conflict := r.crds.conflict(definition)
 	if conflict == nil {
 		return nil
 	}

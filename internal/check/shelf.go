@@ -1,120 +1,107 @@
 package check
 
 import (
-	"slices"
+	"bytes"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/crdsmith/crdsmith/internal/builtin"
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
 
-// minShelved is the size from which a CRD that only defines a kind is parsed
-// on demand. Smaller ones cost little, and are where hands make syntax errors.
-const minShelved = 16 << 10
+// Files that only define kinds are parsed at once where that costs little, so
+// that their syntax errors show whether or not a resource needs them.
+const (
+	smallTotal = 1 << 20
+	smallFile  = 8 << 10
+	// A larger file is not read into memory for its words.
+	largestShelved = 64 << 20
+)
 
-// A shelf holds CRDs as text, by the groups that they may be in.
-type shelf struct {
-	all    []*shelved
-	byName map[string][]*shelved
-}
-
+// A shelved is a file of CRDs of which only the words are known.
 type shelved struct {
 	file  *source.File
-	names map[string]bool
-	parse func() parsed
+	words source.Words
+	parts func() []part
 }
 
-type parsed struct {
-	definitions []*crd.Definition
-	isBroken    bool
+// A part is a chunk of a shelved file.
+type part struct {
+	words source.Words
+	parse func() (definitions []*crd.Definition, isBroken bool)
 }
 
-// shelve returns nil if the chunk has to be parsed now.
-func (c *Checker) shelve(chunk *source.Chunk) *shelved {
-	if len(chunk.Text) < minShelved || !chunk.MayContain(crd.Kind) {
-		return nil
+// shelve splits the files into those to parse now and those that can wait.
+func (c *Checker) shelve(files []*source.File) (now []*source.File, shelf []*shelved) {
+	var total int64
+	sizes := make([]int64, len(files))
+	for i, file := range files {
+		sizes[i] = file.Size()
+		total += sizes[i]
 	}
-	names := chunk.DottedNames()
-	if names == nil {
-		return nil
+	if total <= smallTotal {
+		return files, nil
 	}
-	s := &shelved{file: chunk.File, names: map[string]bool{}}
-	for name := range names {
-		if !s.names[string(name)] {
-			s.names[string(name)] = true
-		}
-	}
-	s.parse = sync.OnceValue(func() (p parsed) {
-		for _, doc := range chunk.Decode() {
-			if isUnreadable(doc) {
-				p.isBroken = true
-			} else if crd.Is(doc) {
-				p.definitions = append(p.definitions, c.define(doc))
+	words := make([]source.Words, len(files))
+	inParallel(len(files), func() func(int) {
+		var buffer bytes.Buffer
+		return func(i int) {
+			if sizes[i] >= smallFile && sizes[i] <= largestShelved && files[i].Skip == nil {
+				words[i], _ = files[i].Words(&buffer) // parsing it now gives the error
 			}
 		}
-		return p
 	})
-	return s
-}
-
-func (s *shelf) add(entry *shelved) {
-	if s.byName == nil {
-		s.byName = map[string][]*shelved{}
-	}
-	for name := range entry.names {
-		s.byName[name] = append(s.byName[name], entry)
-	}
-	s.all, entry.names = append(s.all, entry), nil
-}
-
-// A catalogue finds the CRDs of one run.
-type catalogue struct {
-	inputs, given []*crd.Definition
-	shelf         *shelf
-	workers       int
-
-	parsed, whole func() *crd.Set // without the shelf, and with all of it
-	byGroup       sync.Map        // func() *crd.Set
-	broken        sync.Map        // the *source.File of each broken chunk that was needed
-}
-
-func newCatalogue(inputs, given []*crd.Definition, shelf *shelf, workers int) *catalogue {
-	c := &catalogue{inputs: inputs, given: given, shelf: shelf, workers: workers}
-	c.parsed = sync.OnceValue(func() *crd.Set { return c.with(nil) })
-	c.whole = sync.OnceValue(func() *crd.Set { return c.with(shelf.all) })
-	return c
-}
-
-// of returns a set that holds at least the CRDs of the group.
-func (c *catalogue) of(group string) *crd.Set {
-	set, known := c.byGroup.Load(group)
-	switch entries := c.shelf.byName[group]; {
-	case known:
-	case len(entries) > 0:
-		set, _ = c.byGroup.LoadOrStore(group, sync.OnceValue(func() *crd.Set { return c.with(entries) }))
-	case len(c.shelf.all) == 0 || source.IsDottedName(group) || len(builtin.Kinds(group)) > 0:
-		return c.parsed()
-	default:
-		return c.whole()
-	}
-	return set.(func() *crd.Set)()
-}
-
-func (c *catalogue) with(entries []*shelved) *crd.Set {
-	var parsing errgroup.Group
-	parsing.SetLimit(c.workers)
-	for _, entry := range entries {
-		parsing.Go(func() error { entry.parse(); return nil })
-	}
-	_ = parsing.Wait()
-	given := slices.Clone(c.given)
-	for _, entry := range entries {
-		if given = append(given, entry.parse().definitions...); entry.parse().isBroken {
-			c.broken.Store(entry.file, true)
+	for i, file := range files {
+		if words[i] == nil || !words[i].MayHold(crd.Kind) {
+			now = append(now, file)
+		} else {
+			shelf = append(shelf, &shelved{file, words[i], sync.OnceValue(func() []part { return c.split(file) })})
 		}
 	}
-	return crd.NewSet(c.inputs, given)
+	return now, shelf
+}
+
+func (c *Checker) split(file *source.File) (parts []part) {
+	var chunks []*source.Chunk
+	for chunk, err := range file.Chunks() {
+		if err != nil {
+			return []part{{parse: func() ([]*crd.Definition, bool) { return nil, true }}}
+		}
+		chunks = append(chunks, chunk)
+	}
+	for _, chunk := range chunks {
+		p := part{parse: sync.OnceValues(func() ([]*crd.Definition, bool) { return c.parse(chunk) })}
+		if len(chunks) > 1 {
+			p.words = chunk.Words()
+		}
+		parts = append(parts, p)
+	}
+	return parts
+}
+
+func (c *Checker) parse(chunk *source.Chunk) (definitions []*crd.Definition, isBroken bool) {
+	for _, doc := range chunk.Decode() {
+		if isUnreadable(doc) {
+			isBroken = true
+		} else if crd.Is(doc) {
+			definitions = append(definitions, c.define(doc))
+		}
+	}
+	return definitions, isBroken
+}
+
+// inParallel hands each index below count to one of the workers that it makes.
+func inParallel(count int, newWorker func() func(index int)) {
+	var next atomic.Int64
+	var running sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		running.Go(func() {
+			work := newWorker()
+			for i := int(next.Add(1)); i <= count; i = int(next.Add(1)) {
+				work(i - 1)
+			}
+		})
+	}
+	running.Wait()
 }

@@ -15,7 +15,7 @@ import (
 // kubectl finds the resource all the same, and the server then refuses it.
 func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
 	group, _ := doc.GroupVersion()
-	groupsByKind := r.crds.of(group).Kinds()
+	groupsByKind := r.crds.holding(group, "").Kinds()
 	for _, kind := range slices.Sorted(maps.Keys(groupsByKind)) {
 		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(groupsByKind[kind], group) {
 			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}

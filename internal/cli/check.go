@@ -106,7 +106,7 @@ func (f *checkFlags) configure(cmd *cobra.Command) (repository.Patterns, error) 
 }
 
 func (f *checkFlags) options() (options check.Options, err error) {
-	options = check.Options{Stored: f.stored, RequireSchemas: f.requireSchemas}
+	options = check.Options{OnDemand: true, Stored: f.stored, RequireSchemas: f.requireSchemas}
 	if options.Target, err = release.Parse(f.kubernetes); err != nil {
 		return options, fmt.Errorf("--kubernetes: %w", err)
 	}
@@ -120,7 +120,7 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
-	defer spareCollector()()
+	paceCollector()
 	exclude, err := f.configure(cmd)
 	if err != nil {
 		return err

@@ -52,6 +52,14 @@ func (d *Definition) claims() []placedClaim {
 	return slices.DeleteFunc(claims, func(c placedClaim) bool { return c.name == "" })
 }
 
+// Claims returns the names that no other CRD of the group may have.
+func (d *Definition) Claims() (names []string) {
+	for _, c := range d.claims() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
 // NewSet indexes CRDs. Where two claim one kind, one of an earlier rank is
 // preferred; within a rank, the order given does not matter.
 func NewSet(ranks ...[]*Definition) *Set {

@@ -63,6 +63,19 @@ func (f *File) open() (io.ReadCloser, error) {
 	return file, nil
 }
 
+// Size returns the file's length in bytes, or 0 if it cannot be read.
+func (f *File) Size() int64 {
+	if f.spool != nil {
+		return f.spool.Size()
+	}
+	if f.data == nil {
+		if info, err := os.Stat(f.Name); err == nil {
+			return info.Size()
+		}
+	}
+	return int64(len(f.data))
+}
+
 // asText decodes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
 func asText(content io.Reader) io.Reader {
 	return transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -229,9 +230,11 @@ func KeyName(key *yaml3.Node) string {
 	return scalarName(key.Value)
 }
 
+var booleanWords = []string{"y", "n", "yes", "no", "on", "off", "true", "false"}
+
 // scalarName returns the key that an unquoted scalar becomes.
 func scalarName(typed string) string {
-	if typed == "" || len(typed) > len("false") && !strings.ContainsRune("+-.0123456789", rune(typed[0])) {
+	if typed == "" || !strings.ContainsRune("+-.0123456789", rune(typed[0])) && !slices.Contains(booleanWords, strings.ToLower(typed)) {
 		return typed
 	}
 	var value any

@@ -15,30 +15,79 @@ func (c *Chunk) MayContain(word string) bool {
 	return c.list != nil && strings.Contains(c.list.itemKind, word) || bytes.Contains(c.Text, []byte(word)) || mayDisguise(c.Text)
 }
 
-// DottedNames yields, among others, each value of the chunk for which
-// IsDottedName holds. If that cannot be told, it is nil.
-func (c *Chunk) DottedNames() iter.Seq[[]byte] {
-	if mayDisguise(c.Text) {
-		return nil
-	}
-	return func(yield func([]byte) bool) {
-		text := c.Text
-		for dot := bytes.IndexByte(text, '.'); dot >= 0; dot = bytes.IndexByte(text, '.') {
-			end := dot + 1
-			for end < len(text) && isWordByte(text[end]) {
-				end++
-			}
-			if text[end-1] != '.' && !yield(text[wordStart(text, dot):end]) {
-				return
-			}
-			text = text[end:]
-		}
-	}
+// Words is a set that holds, among others, each value of a text for which
+// IsWord holds. It is nil if that cannot be told.
+type Words map[string]struct{}
+
+// IsWord reports whether a value has only letters, digits, dots, dashes and underscores.
+func IsWord(value string) bool { return value != "" && wordStart([]byte(value), len(value)) == 0 }
+
+// MayHold reports whether the text may have the value. It errs only towards yes.
+func (w Words) MayHold(value string) bool {
+	_, found := w[value]
+	return found || w == nil || !IsWord(value)
 }
 
-// IsDottedName reports whether a value looks like example.com.
-func IsDottedName(value string) bool {
-	return strings.Contains(value, ".") && !strings.HasSuffix(value, ".") && wordStart([]byte(value), len(value)) == 0
+// Words returns the chunk's words.
+func (c *Chunk) Words() Words {
+	if c.list != nil || c.fault != nil {
+		return nil
+	}
+	return wordsOf(c.Text)
+}
+
+// Words returns the words of a file in UTF-8, and of no other. It reads the
+// file into the buffer, so the caller should ask for its Size first.
+func (f *File) Words(buffer *bytes.Buffer) (Words, error) {
+	content, err := f.open()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(content); err != nil {
+		return nil, Unreadable(f.Name, err)
+	}
+	return wordsOf(buffer.Bytes()), nil
+}
+
+// endsValue marks what can follow a value, after blanks. The last two bytes start Unicode's line breaks.
+var endsValue = [256]bool{'\n': true, '\r': true, ',': true, ']': true, '}': true, '"': true, '\'': true, '#': true, 0xc2: true, 0xe2: true}
+
+func wordsOf(text []byte) Words {
+	if mayDisguise(text) {
+		return nil
+	}
+	words := Words{}
+	note := func(end int) {
+		end = blankStart(text, end)
+		if start := wordStart(text, end); start < end && !endsProse(text[:blankStart(text, start)]) {
+			if _, known := words[string(text[start:end])]; !known {
+				words[string(text[start:end])] = struct{}{}
+			}
+		}
+	}
+	for at, b := range text {
+		if endsValue[b] {
+			note(at)
+		}
+	}
+	note(len(text))
+	return words
+}
+
+// endsProse reports whether the text ends in letters that no value can follow,
+// as one can an anchor or a tag.
+func endsProse(text []byte) bool {
+	start := wordStart(text, len(text))
+	return start < len(text) && text[len(text)-1] != '-' && start > 0 && text[start-1] == ' '
+}
+
+func blankStart(text []byte, at int) int {
+	for at > 0 && (text[at-1] == ' ' || text[at-1] == '\t') {
+		at--
+	}
+	return at
 }
 
 func isWordByte(b byte) bool { return isNameByte(b) || b == '.' }
@@ -62,7 +111,7 @@ func mayDisguise(text []byte) bool {
 	}
 	for at := range indexesOf('!', text) {
 		end := at + 1
-		for end < len(text) && text[end] > ' ' && text[end] != '!' {
+		for end < len(text) && text[end] > ' ' && text[end] != '!' && text[end] != '#' {
 			end++
 		}
 		if tag := text[at:end]; bytes.Contains(tag, []byte("binary")) || bytes.Contains(tag, []byte("%")) {
