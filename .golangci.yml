@@ -42,11 +42,18 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
         source:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/validator/**", "**/internal/celrules/**", "**/internal/write/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/write/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/diag
             - github.com/crdsmith/crdsmith/internal/release
+        compiled:
+          list-mode: lax
+          files: ["**/internal/validator/**", "**/internal/pruner/**", "**/internal/celrules/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/schema
         explain:
           list-mode: lax
           files: ["**/internal/explain/**", "**/internal/shape/**", "!$test"]
@@ -67,6 +74,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -81,6 +89,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -96,6 +105,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -123,6 +133,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -139,6 +150,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -157,6 +169,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -183,6 +196,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape
@@ -202,6 +216,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/schema
             - github.com/crdsmith/crdsmith/internal/validator
             - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/pruner
             - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/shape

@@ -16,6 +16,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/golden"
 	"github.com/crdsmith/crdsmith/server"
 )
 
@@ -30,13 +31,6 @@ func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
 	os.Exit(m.Run())
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 // An api is a server with a plain HTTP client.
@@ -57,12 +51,12 @@ func start(t *testing.T, paths ...string) api {
 			t.Error(err)
 		}
 	})
-	return api{s, t, must(rest.HTTPClientFor(s.Config()))}
+	return api{s, t, golden.Must(rest.HTTPClientFor(s.Config()))}
 }
 
 func writeFile(t *testing.T, content any) string {
 	path := filepath.Join(t.TempDir(), "crd.json")
-	if err := os.WriteFile(path, must(json.Marshal(content)), 0o600); err != nil {
+	if err := os.WriteFile(path, golden.Must(json.Marshal(content)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -86,9 +80,9 @@ func (a answer) at(keys ...string) any {
 func (a api) call(method, path string, body any, headers ...string) answer {
 	text, isText := body.(string)
 	if !isText && body != nil {
-		text = string(must(json.Marshal(body)))
+		text = string(golden.Must(json.Marshal(body)))
 	}
-	request := must(http.NewRequestWithContext(a.t.Context(), method, a.Config().Host+path, bytes.NewReader([]byte(text))))
+	request := golden.Must(http.NewRequestWithContext(a.t.Context(), method, a.Config().Host+path, bytes.NewReader([]byte(text))))
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -98,7 +92,7 @@ func (a api) call(method, path string, body any, headers ...string) answer {
 		a.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return answer{response.StatusCode, response.Header, must(io.ReadAll(response.Body))}
+	return answer{response.StatusCode, response.Header, golden.Must(io.ReadAll(response.Body))}
 }
 
 func (a api) expect(status int, method, path string, body any, headers ...string) answer {

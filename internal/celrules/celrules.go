@@ -1,21 +1,17 @@
-// Package celrules tells quickly that a schema's CEL rules compile, and that a
-// new object passes them. It compiles each rule once, where upstream does so
-// for the CRD, for each default and for the resources. Whatever it cannot pass
-// goes to upstream, which words the errors and is the oracle in the tests.
+// Package celrules tells quickly that a schema's CEL rules compile, and which of
+// them a new object fails. It compiles each rule once, where upstream does so
+// for the CRD, for each default and for the resources. Whatever is not plain
+// goes to upstream, which is the oracle in the tests.
 package celrules
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"sync"
 
 	celgo "github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiserver/pkg/cel/common"
 )
@@ -31,8 +27,13 @@ type Node struct {
 }
 
 type programs struct {
-	self     common.Schema
-	compiled []celgo.Program // of the rules that run without an old value
+	self  common.Schema
+	rules []program // those that run without an old value
+}
+
+type program struct {
+	celgo.Program
+	extv1.ValidationRule
 }
 
 // Prepare finds the rules of a resource's schema.
@@ -108,65 +109,8 @@ func (c *Compiler) compile(s *structural.Structural, isResource bool) *programs 
 			return nil
 		}
 		if !e.usesOldSelf || optional {
-			p.compiled = append(p.compiled, e.program)
+			p.rules = append(p.rules, program{e.program, rule})
 		}
 	}
 	return &p
 }
-
-// Passes reports whether a create surely passes every rule, within the budget.
-func (n *Node) Passes(ctx context.Context, object map[string]any, budget int64) bool {
-	return n.Spend(ctx, object, &budget)
-}
-
-// Spend is Passes for any value, and takes the cost from the budget.
-func (n *Node) Spend(ctx context.Context, value any, budget *int64) bool {
-	if n == nil || value == nil {
-		return true
-	}
-	if n.upstreamOnly || n.own != nil && !n.own().pass(ctx, value, budget) {
-		return false
-	}
-	switch value := value.(type) {
-	case []any:
-		return !slices.ContainsFunc(value, func(item any) bool { return !n.items.Spend(ctx, item, budget) })
-	case map[string]any:
-		for key, field := range value {
-			if !n.values.Spend(ctx, field, budget) || !n.properties[key].Spend(ctx, field, budget) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (p *programs) pass(ctx context.Context, value any, budget *int64) bool {
-	if p == nil {
-		return false
-	}
-	variables := creation{common.UnstructuredToVal(value, p.self)}
-	for _, program := range p.compiled {
-		result, details, err := program.ContextEval(ctx, &variables)
-		// A budget that is used up exactly fails or not by the order of the rules.
-		if err != nil || result != types.True || details.ActualCost() == nil || *details.ActualCost() >= uint64(*budget) {
-			return false
-		}
-		*budget -= int64(*details.ActualCost())
-	}
-	return true
-}
-
-// A creation holds the variables of a rule when there is no old value.
-type creation struct{ self ref.Val }
-
-func (c *creation) ResolveName(name string) (any, bool) {
-	switch name {
-	case cel.ScopedVarName:
-		return c.self, true
-	case cel.OldScopedVarName:
-		return types.OptionalNone, true
-	}
-	return nil, false
-}
-
-func (*creation) Parent() interpreter.Activation { return nil }

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"crypto/sha256"
 	"regexp"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/source"
@@ -34,18 +36,19 @@ func blameVariables(doc *source.Document, findings []diag.Finding) {
 
 // duplicates finds objects that one file defines twice.
 type duplicates struct {
-	lineOf map[objectKey]int
+	lineOf map[[16]byte]int // by a digest, since a stream may hold very many
 }
 
 func (d *duplicates) warn(doc *source.Document, result *diag.Result) {
 	if result.Document == 0 || d.lineOf == nil {
-		d.lineOf = map[objectKey]int{}
+		d.lineOf = map[[16]byte]int{}
 	}
 	if result.Name == "" {
 		return
 	}
 	group, _ := doc.GroupVersion()
-	key := objectKey{group, result.Kind, result.Namespace, result.Name}
+	digest := sha256.Sum256([]byte(strings.Join([]string{group, result.Kind, result.Namespace, result.Name}, "\x00")))
+	key := [16]byte(digest[:])
 	first, isRepeat := d.lineOf[key]
 	if !isRepeat {
 		d.lineOf[key] = result.Line

@@ -84,8 +84,7 @@ func (r *reducer) rulesCompile(root *schema.Props) bool {
 func (r *reducer) reduce(s *schema.Props, pinned, isRoot bool) (rest schema.Props, plain bool) {
 	rest = *s
 	if s.Default != nil && r.hasRules && schema.Has(s, hasRules) {
-		converted, err := structural.NewStructural(s)
-		r.failed = r.failed || err != nil || isRoot || !r.compiler.PrepareField(converted).Spend(context.Background(), *s.Default, &r.defaultsBudget)
+		r.failed = r.failed || isRoot || !r.defaultPasses(s)
 	}
 	if len(s.XValidations) > 0 {
 		rest.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), isPlainRule)
@@ -117,6 +116,12 @@ func (r *reducer) reduce(s *schema.Props, pinned, isRoot bool) (rest schema.Prop
 		}
 	}
 	return rest, plain && len(rest.Properties) == 0
+}
+
+func (r *reducer) defaultPasses(s *schema.Props) bool {
+	converted, err := structural.NewStructural(s)
+	errs, sure := r.compiler.PrepareField(converted).Run(context.Background(), *s.Default, &r.defaultsBudget)
+	return err == nil && sure && len(errs) == 0
 }
 
 // isPlainRule reports whether a rule that compiles can have no other fault.

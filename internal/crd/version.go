@@ -41,7 +41,7 @@ type Version struct {
 	Validator  *validator.Node
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
-	// QuickRules passes most new objects without that. It is nil if there are no rules.
+	// QuickRules judges most new objects without that. It is nil if there are no rules.
 	QuickRules *celrules.Node
 }
 

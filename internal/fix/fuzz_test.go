@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/golden"
 	"github.com/crdsmith/crdsmith/internal/release"
 	"github.com/crdsmith/crdsmith/internal/source"
 )
@@ -32,7 +33,7 @@ func outline(text []byte) (all []byte) {
 			if crd.Is(doc) {
 				value = doc.Name()
 			}
-			all = append(all, must(source.EncodeYAML(map[string]any{"document": value}))...)
+			all = append(all, golden.Must(source.EncodeYAML(map[string]any{"document": value}))...)
 		}
 	}
 	return all

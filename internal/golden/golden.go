@@ -1,4 +1,4 @@
-// Package golden keeps generated files current. It is for tests only.
+// Package golden holds what tests share, such as keeping generated files current.
 package golden
 
 import (

@@ -38,13 +38,17 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 	if quick == nil {
 		return
 	}
-	isBlocked := slices.ContainsFunc(earlier, a.blocksRules)
-	if !isBlocked && a.old == nil && quick.Passes(ctx, a.object, celconfig.RuntimeCELCostBudget) {
-		return
-	}
-	if isBlocked {
+	if slices.ContainsFunc(earlier, a.blocksRules) {
 		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
 		return
+	}
+	if a.old == nil {
+		if errs, sure := quick.Run(ctx, a.object, new(int64(celconfig.RuntimeCELCostBudget))); sure {
+			for _, err := range errs {
+				a.report(a.explainRule(ctx, err))
+			}
+			return
+		}
 	}
 	rules := a.Version.Rules()
 	if rules == nil {

@@ -5,8 +5,8 @@ import (
 )
 
 // A Chunk is the text that kubectl hands to a decoder in one piece: what lies
-// between two --- lines, or one of several JSON values. Of a List past the
-// size limit, it is one item.
+// between two --- lines, or one of several JSON values. Of a large List,
+// it is one item.
 type Chunk struct {
 	File         *File
 	Text         []byte

@@ -22,7 +22,7 @@ func addSeeds(f *testing.F) {
 func FuzzSplit(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, limit := range []int{0, smallLimit} {
+		for _, limit := range []int{0, smallLimit, 6 * smallLimit} {
 			file := Bytes("test", []byte(text))
 			file.limit = limit
 			whole, err := file.ReadWhole()
@@ -56,7 +56,7 @@ func FuzzPositions(f *testing.F) {
 				t.Fatalf("%d:%d is outside the file", p.Line, p.Column)
 			}
 		}
-		for _, limit := range []int{0, smallLimit} {
+		for _, limit := range []int{0, smallLimit, 6 * smallLimit} {
 			for _, doc := range readWithin(t, limit, text) {
 				inFile(diag.Position{Line: doc.Line(), Column: 1})
 				for _, finding := range doc.Findings {
@@ -66,6 +66,44 @@ func FuzzPositions(f *testing.F) {
 					inFile(doc.Locate(diag.Keys(key), diag.AtKey))
 					inFile(doc.Locate(diag.Keys(key).Index(0), diag.AtValue))
 				}
+			}
+		}
+	})
+}
+
+// FuzzWords holds the index of unparsed CRDs to what parsing finds.
+func FuzzWords(f *testing.F) {
+	addSeeds(f)
+	for _, value := range []string{
+		"a.b", "'a.b'", "\n  a.b # c", "&x a.b", "!!str a.b", "!x a.b", "[a.b, c d, e]", "{x: a.b }", "|-\n  a.b", "\n- a.b\n-\tc", "a.b\u2028",
+		`"a\x2eb"`, "\"a.\\\n  b\"", "!!binary YS5i", "!!%62inary YS5i", "!<tag:yaml.org,2002:binary> YS5i",
+	} {
+		f.Add("group: " + value)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for chunk, err := range Bytes("test", []byte(text)).Chunks() {
+			if err != nil {
+				t.Skip()
+			}
+			var visit func(value any)
+			visit = func(value any) {
+				switch value := value.(type) {
+				case string:
+					if !chunk.Words().MayHold(value) || strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == "" && IsWord(value) && !chunk.MayContain(value) {
+						t.Fatalf("%q is hidden in %q", value, chunk.Text)
+					}
+				case []any:
+					for _, item := range value {
+						visit(item)
+					}
+				case map[string]any:
+					for _, child := range value {
+						visit(child)
+					}
+				}
+			}
+			if value, err := DecodeValue(chunk.Text, chunk.IsJSON); err == nil && !chunk.expandsTooFar() {
+				visit(value)
 			}
 		}
 	})

@@ -13,6 +13,22 @@ import (
 // aliases may add to it. Parsing takes some tens of times as much memory.
 const maxDocument = 32 << 20
 
+// maxMarks bounds the values in a document, each of which takes some hundred
+// bytes to parse. No object that a server takes has as many.
+const maxMarks = 2_000_000
+
+// isTooDense counts the marks that can start or end a value.
+func (c *Chunk) isTooDense() bool {
+	if len(c.Text) <= maxMarks {
+		return false
+	}
+	marks := -bytes.Count(c.Text, []byte("\r\n"))
+	for _, mark := range []string{"\n", "\r", ",", "[", "{", "- ", "? ", "\u0085", "\u2028", "\u2029"} {
+		marks += bytes.Count(c.Text, []byte(mark))
+	}
+	return marks > maxMarks
+}
+
 // maxDepth is where the YAML and JSON parsers give up, as kubectl's do.
 const maxDepth = 10000
 

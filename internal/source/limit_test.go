@@ -65,12 +65,14 @@ func describe(docs []*Document) (lines []string) {
 
 func TestALargeListReadsLikeASmallOne(t *testing.T) {
 	for _, text := range largeLists {
-		docs := readWithin(t, smallLimit, text)
-		if got, want := describe(docs), describe(readWithin(t, 0, text)); !reflect.DeepEqual(got, want) {
-			t.Errorf("%q:\n got %v\nwant %v", text, got, want)
-		}
-		if docs[1].Chunk.list == nil {
-			t.Errorf("%q was not split", text)
+		for _, limit := range []int{smallLimit, 6 * smallLimit} { // past the limit, and within it
+			docs := readWithin(t, limit, text)
+			if got, want := describe(docs), describe(readWithin(t, 0, text)); !reflect.DeepEqual(got, want) {
+				t.Errorf("%q:\n got %v\nwant %v", text, got, want)
+			}
+			if docs[1].Chunk.list == nil {
+				t.Errorf("%q was not split", text)
+			}
 		}
 	}
 }
@@ -103,6 +105,7 @@ func TestLimits(t *testing.T) {
 		"items twice":        {smallLimit, yamlList + "items: []\n"},
 		"unclosed JSON List": {smallLimit, strings.TrimSuffix(jsonList, "}")},
 		"alias across items": {smallLimit, "apiVersion: v1\nkind: AList\nitems:\n- a: &x 1\n" + strings.Repeat("- a: *x\n", 40)},
+		"many values":        {0, typeMeta + "a: [" + strings.Repeat("1,", maxMarks) + "]"},
 		"flow nesting":       {0, typeMeta + "a: " + deep},
 		"block nesting":      {0, typeMeta + "a:\n" + strings.Repeat("- ", 100000)},
 		"JSON nesting":       {0, `{"a": ` + deep + `}`},

@@ -14,6 +14,9 @@ import (
 // other large document is refused without being parsed.
 const maxEnvelope = 1 << 20
 
+// A List is split from an eighth of the size limit on.
+const splitShare = 8
+
 var (
 	errTooLarge = errors.New("the document is too large, and cannot be split")
 	errStopped  = errors.New("no more chunks are wanted")
@@ -32,11 +35,7 @@ func (l listType) fill(item any) {
 // refuses it. start is what has been read of it. It reads a List twice, because
 // kubectl writes the kind after the items.
 func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool) (goOn bool, err error) {
-	scan := (*splitter).scanYAMLItems
-	if isJSON {
-		scan = (*splitter).scanJSONItems
-	}
-	again, left := *s, 0
+	scan, again, left := scanner(isJSON), *s, 0
 	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
 	envelope, err := scan(s, func(*Chunk) bool { left++; return true })
 	if err != nil && !errors.Is(err, errTooLarge) {
@@ -66,6 +65,31 @@ func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// items returns the items of a List that is within the size limit but costly to
+// parse whole, or else the chunk itself.
+func (c *Chunk) items() (items []*Chunk) {
+	if len(c.Text) <= c.File.sizeLimit()/splitShare || c.list != nil || c.fault != nil || mayHaveAlias(c.Text) {
+		return []*Chunk{c}
+	}
+	s := splitter{file: c.File, reader: bufio.NewReader(bytes.NewReader(c.Text)), line: c.Line, column: c.Column, offset: c.Offset}
+	envelope, _ := scanner(c.IsJSON)(&s, func(item *Chunk) bool { items = append(items, item); return true })
+	list := typeOfList(envelope, c.IsJSON)
+	if list == nil || len(items) == 0 {
+		return []*Chunk{c}
+	}
+	for i, item := range items {
+		item.list, item.IsJSON, item.more = list, c.IsJSON, c.more || i < len(items)-1
+	}
+	return items
+}
+
+func scanner(isJSON bool) func(*splitter, func(*Chunk) bool) (envelope []byte, err error) {
+	if isJSON {
+		return (*splitter).scanJSONItems
+	}
+	return (*splitter).scanYAMLItems
 }
 
 // typeOfList reads a document whose items were cut out. It returns nil unless

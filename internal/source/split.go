@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -37,7 +38,9 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 		b.raw.Reset(content)
 		b.text.Reset(asText(b.raw))
 		s := splitter{file: f, reader: b.text, lines: &b.lines, line: 1, column: 1}
-		if err := s.split(func(c *Chunk) bool { return yield(c, nil) }); err != nil {
+		if err := s.split(func(c *Chunk) bool {
+			return !slices.ContainsFunc(c.items(), func(item *Chunk) bool { return !yield(item, nil) })
+		}); err != nil {
 			yield(nil, Unreadable(f.Name, err))
 		}
 	}

@@ -30,7 +30,7 @@ func (w Words) MayHold(value string) bool {
 
 // Words returns the chunk's words.
 func (c *Chunk) Words() Words {
-	if c.list != nil || c.fault != nil {
+	if c.fault != nil {
 		return nil
 	}
 	return wordsOf(c.Text)

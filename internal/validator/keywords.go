@@ -124,6 +124,9 @@ func (k *keywords) judgeOwn(value any) verdict {
 	case map[string]any:
 		v := min(k.is("object"), passesIf(within(len(value), k.MinProperties, k.MaxProperties) &&
 			!slices.ContainsFunc(k.Required, func(name string) bool { _, found := value[name]; return !found })))
+		if k.properties == nil {
+			return v // starting a loop over a map is not free
+		}
 		for name, property := range k.properties {
 			if field, found := value[name]; found {
 				v = min(v, property.judge(field))
