@@ -27,6 +27,7 @@ type Options struct {
 	Target         release.Target // the newest release if empty
 	Strictness     diag.Strictness
 	Stored         bool
+	WithStatus     bool
 	RequireSchemas bool
 	Ignore         []diag.Rule // whose warnings are left out
 	Workers        int         // all processors if 0

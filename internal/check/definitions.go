@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 
+	"github.com/crdsmith/crdsmith/internal/celrules"
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/release"
@@ -40,12 +41,29 @@ func DefinitionsOn(ctx context.Context, files []*source.File, target release.Tar
 
 // Objects returns the objects in the files, and a result for each that cannot be read.
 func Objects(ctx context.Context, files []*source.File) (objects []*source.Document, broken []diag.Result, err error) {
+	broken, err = EachObject(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
+	return objects, broken, err
+}
+
+// EachObject is Objects for a caller that need not keep them all.
+func EachObject(ctx context.Context, files []*source.File, use func(*source.Document)) (broken []diag.Result, err error) {
 	c, err := New(ctx, Options{})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	broken, err = c.load(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
-	return objects, broken, err
+	return c.load(ctx, files, use)
+}
+
+// Inherited returns the CRDs in the files, not yet judged, as a cluster that
+// has been upgraded to the newest release may hold them: v1beta1 ones too.
+func Inherited(ctx context.Context, files []*source.File, strictness diag.Strictness) (definitions []*crd.Definition, broken []diag.Result, err error) {
+	compiler := &celrules.Compiler{}
+	broken, err = EachObject(ctx, files, func(doc *source.Document) {
+		if crd.Is(doc) {
+			definitions = append(definitions, &crd.Definition{Doc: doc, Strictness: strictness, Inherited: true, Compiler: compiler})
+		}
+	})
+	return definitions, broken, err
 }
 
 // Distinct returns one copy of each CRD, and a rejection for each that a

@@ -151,7 +151,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	version := definition.Version(b, versionName)
 	old := r.old.find(doc, version.Namespaced)
 	outcome := resource.Write(ctx, b, resource.Request{
-		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored,
+		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored, WithStatus: r.options.WithStatus,
 	})
 	findings := slices.Concat(outcome.Findings, r.unreportedConflict(definition))
 	if diag.FirstError(findings) == nil {

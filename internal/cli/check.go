@@ -22,6 +22,7 @@ type checkFlags struct {
 	crds, old, ignore, exclude               []string
 	kubernetes, validate, output, config     string
 	stored, requireSchemas, warningsAsErrors bool
+	withStatus                               bool
 }
 
 func newCheck() *cobra.Command {
@@ -61,6 +62,7 @@ Kubernetes object are skipped, and what .gitignore names is left out.`,
 	f.StringVar(&flags.validate, "validate", string(diag.Strict), "what an unknown field does, as in kubectl: strict, warn or ignore")
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.Formats(), "or"))
 	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
+	f.BoolVar(&flags.withStatus, "with-status", false, "judge status too, as if it had been written through the status subresource")
 	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
@@ -106,7 +108,7 @@ func (f *checkFlags) configure(cmd *cobra.Command) (repository.Patterns, error) 
 }
 
 func (f *checkFlags) options() (options check.Options, err error) {
-	options = check.Options{OnDemand: true, Stored: f.stored, RequireSchemas: f.requireSchemas}
+	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, RequireSchemas: f.requireSchemas}
 	if options.Target, err = release.Parse(f.kubernetes); err != nil {
 		return options, fmt.Errorf("--kubernetes: %w", err)
 	}

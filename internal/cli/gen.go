@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/fix"
 	"github.com/crdsmith/crdsmith/internal/generate"
 	"github.com/crdsmith/crdsmith/internal/release"
@@ -163,7 +164,7 @@ func (f *genFlags) deliver(cmd *cobra.Command, output generate.Output, files []g
 	case len(changed) == 0:
 		return nil
 	case f.verify:
-		cmd.PrintErrln("crdsmith: the files in", report.Printable(output.Dir), "are out of date; run the same command without --verify")
+		cmd.PrintErrln("crdsmith: the files in", explain.Printable(output.Dir), "are out of date; run the same command without --verify")
 		return errFaults
 	}
 	return writeFiles(output.Dir, changed)

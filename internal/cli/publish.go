@@ -124,7 +124,7 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(err, writeFiles(f.out, output.Files)); err != nil {
 		return err
 	}
-	cmd.PrintErrf("wrote %s for %s to %s\n", explain.Count(len(output.Files), "file"), explain.Count(len(kinds)-output.LeftOut, "served version"), report.Printable(f.out))
+	cmd.PrintErrf("wrote %s for %s to %s\n", explain.Count(len(output.Files), "file"), explain.Count(len(kinds)-output.LeftOut, "served version"), explain.Printable(f.out))
 	if refused+len(leftOut)+output.LeftOut > 0 {
 		return errFaults
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // An exitStatus ends a command that has already said all there is to say.
@@ -38,7 +38,7 @@ func Main() int {
 	}
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\t", "  ")), "\n")
 	for i, line := range lines {
-		lines[i] = report.Printable(line)
+		lines[i] = explain.Printable(line)
 	}
 	fmt.Fprintln(os.Stderr, "crdsmith:", strings.Join(lines, "\n"))
 	return int(errCall)
@@ -59,7 +59,7 @@ cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newGen(), newCheck(), newFix(), newPublish(), newServe(), newRules(), newVersion())
+	root.AddCommand(newGen(), newCheck(), newFix(), newDiff(), newExample(), newPublish(), newServe(), newRules(), newVersion())
 	return root
 }
 

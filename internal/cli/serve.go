@@ -151,7 +151,7 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	started()
 	f.CRDs = nil // they are large, and the server has its own
 	if unservable, isCRD := errors.AsType[*serve.CRDError](err); isCRD {
-		cmd.PrintErrln(report.Printable(unservable.Error()))
+		cmd.PrintErrln(explain.Printable(unservable.Error()))
 		return errFaults
 	}
 	if errors.Is(err, context.Canceled) {
@@ -183,7 +183,7 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	if len(command) > 0 {
 		return runChild(cmd, command, path, signals)
 	}
-	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", explain.Count(count, "CRD"), server.Config().Host, report.Printable(path))
+	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", explain.Count(count, "CRD"), server.Config().Host, explain.Printable(path))
 	<-signals
 	return nil
 }

@@ -36,6 +36,8 @@ type Definition struct {
 	// Old is the CRD that this one replaces, or nil.
 	Old        *Definition
 	Strictness diag.Strictness
+	// Inherited judges a v1beta1 CRD as if the cluster had taken it before that version was removed.
+	Inherited bool
 	// Compiler may be shared, so that equal rules of several CRDs compile once.
 	Compiler    *celrules.Compiler
 	ownCompiler celrules.Compiler

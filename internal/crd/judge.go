@@ -14,6 +14,9 @@ import (
 type internalCRD = apiextensions.CustomResourceDefinition
 
 func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
+	if d.Inherited && d.IsV1beta1() && b.Has(release.V1beta1Removed) {
+		b = release.V1beta1Removed.LastWithout().Behavior()
+	}
 	if unserved := d.checkAPIVersion(b); unserved != nil {
 		return nil, unserved
 	}

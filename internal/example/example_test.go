@@ -46,16 +46,16 @@ func TestSatisfies(t *testing.T) {
 	cases := map[string]string{
 		`type: string, enum: [b, a]`:                                                                       `"b"`,
 		`type: string, maxLength: 2`:                                                                       `"ex"`,
-		`type: string, pattern: '^[A-Z]{2}-\d+$', minLength: 6`:                                            `"AA-111"`,
+		`type: string, pattern: '^[A-Z]{2}-\d+$', minLength: 6`:                                            `"AA-000"`,
 		`type: integer, minimum: 10, exclusiveMinimum: true, multipleOf: 5`:                                `15`,
-		`type: number, minimum: 0.25, maximum: 0.75`:                                                       `0.5`,
+		`type: number, minimum: 0.25, maximum: 0.75`:                                                       `0.25`,
 		`type: array, minItems: 2, x-kubernetes-list-type: set, items: {type: string}`:                     `["example","example2"]`,
 		`type: object, minProperties: 2, additionalProperties: {type: boolean}`:                            `{"key":false,"key2":false}`,
 		ab + `oneOf: [{required: [a]}, {required: [b]}], not: {required: [a]}`:                             `{"b":1}`,
 		ab + `x-kubernetes-validations: [{rule: "has(self.a)"}, {rule: "!has(self.a) || self.a == 'on'"}]`: `{"a":"on"}`,
 		ab + `x-kubernetes-validations: [{rule: "has(self.b)"}]`:                                           `{"b":1}`,
 		`type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true`:   `{"apiVersion":"v1","kind":"ConfigMap"}`,
-		`type: array, minItems: 2, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [k], items: {type: object, properties: {k: {type: integer, default: 80}}}`: `[{"k":80},{"k":81}]`,
+		`type: array, minItems: 2, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [k], items: {type: object, properties: {k: {type: integer, default: 80}}}`: `[{},{"k":1}]`,
 	}
 	for _, format := range []string{
 		"bsonobjectid", "uri", "email", "hostname", "ipv4", "ipv6", "cidr", "mac", "uuid", "uuid3", "uuid5", "isbn", "isbn13",
@@ -64,10 +64,10 @@ func TestSatisfies(t *testing.T) {
 		cases["type: string, format: "+format] = "" // any value that is accepted
 	}
 	for field, want := range cases {
-		object, accepted := Minimal(requiring(t, field))
+		object, refusal := Minimal(requiring(t, field))
 		got, _ := json.Marshal(object["spec"])
-		if !accepted || want != "" && string(got) != `{"f":`+want+`}` {
-			t.Errorf("%s: got %s, accepted %v; want %s", field, got, accepted, want)
+		if refusal != nil || want != "" && string(got) != `{"f":`+want+`}` {
+			t.Errorf("%s: got %s, refusal %v; want %s", field, got, refusal, want)
 		}
 	}
 }
@@ -80,9 +80,9 @@ func TestGivesUp(t *testing.T) {
 		`type: integer, minimum: 2, maximum: 1`,
 		`type: string, x-kubernetes-validations: [{rule: "false"}]`,
 	} {
-		object, accepted := Minimal(requiring(t, field))
-		if text, _ := json.Marshal(object); accepted || len(text) > 2*maxSize {
-			t.Errorf("%s: accepted %v, %d bytes", field, accepted, len(text))
+		object, refusal := Minimal(requiring(t, field))
+		if text, _ := json.Marshal(object); refusal == nil || len(text) > 2*maxSize {
+			t.Errorf("%s: refusal %v, %d bytes", field, refusal, len(text))
 		}
 	}
 }

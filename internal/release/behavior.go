@@ -45,6 +45,9 @@ func (b *Behavior) adopt(other *Behavior) {
 	b.asked, b.askedMinor = b.asked|other.asked, b.askedMinor || other.askedMinor
 }
 
+// LastWithout returns the last minor release that lacks the feature.
+func (f Feature) LastWithout() Release { return Release{table[f].since.minor - 1, lastPatch} }
+
 // Compatibility returns the version at which upstream's versioned libraries
 // and formats hold the feature. A server stays compatible with the release
 // before it, so that it can be rolled back.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
 )
 
@@ -74,7 +75,7 @@ func TestSARIFKeepsUsersText(t *testing.T) {
 		t.Fatalf("want the two shown findings, the first with two notes, got %+v", run.Results)
 	}
 	first := run.Results[0]
-	if first.Message.Text != Printable(awkward) {
+	if first.Message.Text != explain.Printable(awkward) {
 		t.Errorf("got message %q", first.Message.Text)
 	}
 	uri, err := url.Parse(first.Locations[0].Physical.Artifact.URI)
@@ -128,7 +129,7 @@ func TestJUnitKeepsUsersText(t *testing.T) {
 	if len(suites) != 3 || suites[0].Failures != 1 || suites[1].Failures != 0 || suites[2].Skipped != 1 {
 		t.Fatalf("got %+v", suites)
 	}
-	if failure := suites[0].Cases[0].Failure; failure.Message != Printable(awkward) || strings.Contains(failure.Text, "consequence") {
+	if failure := suites[0].Cases[0].Failure; failure.Message != explain.Printable(awkward) || strings.Contains(failure.Text, "consequence") {
 		t.Errorf("got failure %+v", failure)
 	}
 	if got := suites[1].Cases[0].Output; !strings.Contains(got, "warning: twice") {

@@ -48,7 +48,7 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 		return title
 	}
 	return fmt.Sprintf("file=%s,line=%d,col=%d,%s",
-		Printable(githubProperty.Replace(w.workspace.path(file))), max(f.Line, 1), max(f.Column, 1), title)
+		explain.Printable(githubProperty.Replace(w.workspace.path(file))), max(f.Line, 1), max(f.Column, 1), title)
 }
 
 // Close writes a line of counts, which holds no text of the user's.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
 )
 
@@ -79,7 +80,7 @@ func (w *junitWriter) testCase(result *diag.Result) junitCase {
 			lines = append(lines, logLines(result, f, w.target))
 		}
 	}
-	file, log := Printable(w.workspace.path(result.File)), strings.Join(lines, "\n")
+	file, log := explain.Printable(w.workspace.path(result.File)), strings.Join(lines, "\n")
 	test := junitCase{Name: junitName(result), Class: file, File: file, Line: result.Line}
 	switch result.Verdict {
 	case diag.Rejected:

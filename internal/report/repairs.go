@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // Repairs writes repairs in the order of their lines. One that was
@@ -23,7 +24,7 @@ func (t *Text) Repairs(repairs []diag.Repair) (written []diag.Repair, err error)
 			color = green
 		}
 		at := place(repair.File, diag.Position{Line: repair.Line, Column: repair.Column})
-		fmt.Fprintf(&text, "%s %s %s\n", t.paint(bold, at+":"), t.paint(color, string(repair.Effect)+":"), Printable(repair.Message))
+		fmt.Fprintf(&text, "%s %s %s\n", t.paint(bold, at+":"), t.paint(color, string(repair.Effect)+":"), explain.Printable(repair.Message))
 	}
 	_, err = io.WriteString(t.out, text.String())
 	return written, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
 )
 
@@ -60,13 +61,13 @@ func New(name string, out io.Writer, options Options) (Writer, error) {
 
 // sentence is a finding as one printable line, with the releases it is limited to.
 func sentence(result *diag.Result, f *diag.Finding, target release.Target) string {
-	text := Printable(f.Sentence())
+	text := explain.Printable(f.Sentence())
 	if f.Releases != nil && !slices.Equal(f.Releases, target.Names()) {
 		text += " (on " + release.Span(f.Releases) + ")"
 	}
 	// A line in a rendered stream is of little use by itself.
 	if result.Template != "" {
-		text += " (from " + Printable(result.Template) + ")"
+		text += " (from " + explain.Printable(result.Template) + ")"
 	} else if result.File == "-" && result.Name != "" {
 		text += " (in " + objectName(result) + ")"
 	}
@@ -78,7 +79,7 @@ func objectName(result *diag.Result) string {
 	if result.Namespace != "" {
 		name = result.Namespace + "/" + name
 	}
-	return Printable(strings.TrimSpace(result.Kind + " " + name))
+	return explain.Printable(strings.TrimSpace(result.Kind + " " + name))
 }
 
 // logLines is a finding and its notes as a log shows them, without excerpts.
@@ -86,7 +87,7 @@ func logLines(result *diag.Result, f *diag.Finding, target release.Target) strin
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(result.File, f.Position), f.Severity, sentence(result, f, target), f.Rule)
 	for _, related := range f.Related {
-		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), Printable(related.Message))
+		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), explain.Printable(related.Message))
 	}
 	return text.String()
 }

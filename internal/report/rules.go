@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // RuleList writes each rule's name and summary, by topic.
@@ -25,7 +26,7 @@ func RuleList(out io.Writer) error {
 
 // Rule writes one rule's explanation.
 func Rule(out io.Writer, entry diag.Entry) error {
-	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, wrap(detail(entry), 80))
+	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, explain.Wrap(detail(entry), 80))
 	return err
 }
 
@@ -41,7 +42,7 @@ func RulesPage() string {
 			topic = entry.Topic
 			fmt.Fprintf(&page, "\n## %s\n", topic)
 		}
-		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, wrap(entry.Summary+" "+detail(entry), 100))
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, explain.Wrap(entry.Summary+" "+detail(entry), 100))
 	}
 	return page.String()
 }
@@ -51,16 +52,4 @@ func detail(entry diag.Entry) string {
 		return entry.Detail + " `crdsmith fix` repairs it."
 	}
 	return entry.Detail
-}
-
-func wrap(text string, width int) string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+1+len(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/release"
 )
 
@@ -95,7 +96,7 @@ func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult 
 	}
 	for i, related := range f.Related {
 		entry.RelatedLocations = append(entry.RelatedLocations, sarifLocation{
-			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(Printable(related.Message)),
+			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(explain.Printable(related.Message)),
 		})
 	}
 	return entry

@@ -1,33 +1,10 @@
 package report
 
 import (
-	"strconv"
-	"strings"
 	"unicode"
 
 	"golang.org/x/text/width"
 )
-
-// Printable escapes whatever could steer a terminal or reorder a line, so that
-// users' text stays text.
-func Printable(text string) string {
-	if !strings.ContainsFunc(text, isUnsafe) {
-		return text
-	}
-	var safe strings.Builder
-	for _, r := range text {
-		if isUnsafe(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
-}
-
-func isUnsafe(r rune) bool {
-	return r < ' ' || r >= 0x7f && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Bidi_Control) && r != '\u200d'
-}
 
 // cells returns how many terminal columns a printable text takes.
 func cells(text string) int {

@@ -35,6 +35,10 @@ type Request struct {
 	Old        *source.Document
 	Strictness diag.Strictness
 	WantStored bool
+	// WithStatus keeps the status, as if it had been written through its subresource.
+	WithStatus bool
+	// Unconverted stores the object as if its version were the storage version.
+	Unconverted bool
 }
 
 // An Outcome is the server's answer.
@@ -84,7 +88,7 @@ func (a *attempt) report(findings ...diag.Finding) { a.findings = append(a.findi
 
 // prepare sets what the server does not take from the request.
 func (a *attempt) prepare() bool {
-	ownsStatus := a.Version.Subresources.Status != nil
+	ownsStatus := a.Version.Subresources.Status != nil && !a.WithStatus
 	if ownsStatus {
 		delete(a.object, "status")
 	}

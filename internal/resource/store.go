@@ -55,6 +55,9 @@ func (a *attempt) warnOfFinalizers() {
 // which is how a status that was reset gets its default.
 func (a *attempt) store() map[string]any {
 	name, _ := apiextensions.GetCRDStorageVersion(a.Version.CRD) // an accepted CRD has one
+	if a.Unconverted {
+		name = a.Version.Name
+	}
 	conversion := a.Version.CRD.Spec.Conversion
 	hasWebhook := conversion != nil && conversion.Strategy == apiextensions.WebhookConverter
 	if !a.WantStored && (name == a.Version.Name || hasWebhook) {

@@ -4,6 +4,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 // A File is an input that can be read more than once.
 type File struct {
 	Name string // as the user spelt it
+	Path string // where it is read from, if not at its name
 	// Skip, if set, says why the file is not read at all.
 	Skip *Reason
 	// Excuse, if set, is asked when kubectl would refuse the file, and may
@@ -56,7 +58,7 @@ func (f *File) open() (io.ReadCloser, error) {
 	if f.data != nil {
 		return io.NopCloser(bytes.NewReader(f.data)), nil
 	}
-	file, err := os.Open(f.Name)
+	file, err := os.Open(cmp.Or(f.Path, f.Name))
 	if err != nil {
 		return nil, Unreadable(f.Name, err)
 	}
@@ -69,7 +71,7 @@ func (f *File) Size() int64 {
 		return f.spool.Size()
 	}
 	if f.data == nil {
-		if info, err := os.Stat(f.Name); err == nil {
+		if info, err := os.Stat(cmp.Or(f.Path, f.Name)); err == nil {
 			return info.Size()
 		}
 	}

@@ -38,14 +38,14 @@ type kindPage struct {
 }
 
 func newKindPage(g *group, e *entry, v version) (kindPage, error) {
-	object, accepted := example.Minimal(v.Version)
+	object, refusal := example.Minimal(v.Version)
 	text, err := source.EncodeYAML(object)
 	root := withStandardFields(v)
 	return kindPage{
 		frame: frame{Title: e.Name + " · " + v.APIVersion(), Root: strings.Repeat("../", strings.Count(v.Path, "/"))},
 		Group: g, Entry: e, Version: v,
 		Names: namesOf(v), Checks: checksOf(&root, ""), Fields: fieldsOf(&root, ""),
-		Example: string(text), Accepted: accepted,
+		Example: string(text), Accepted: refusal == nil,
 	}, err
 }
 

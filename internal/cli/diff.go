@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/diff"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/repository"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+type diffFlags struct {
+	objects        []string
+	output, git    string
+	allowUndecided bool
+}
+
+func newDiff() *cobra.Command {
+	var flags diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff {OLD NEW | --git REF PATH...}",
+		Short: "Prove that a change to CRDs is safe, or show an object that it breaks",
+		Long: `Diff says of each change between two sets of CRDs whether existing objects survive it.
+
+  compatible   every object that OLD accepts, NEW accepts and stores the same
+  breaking     here is an object that OLD accepts, and NEW rejects or stores differently
+  undecided    neither could be shown
+
+OLD and NEW are files or directories, or - for standard input. The exit status is
+1 if a change is breaking or undecided.`,
+		Example: `  crdsmith diff released/crds config/crd
+
+  # The work tree against a tag, for a pull request
+  crdsmith diff --git v1.4.0 -o markdown config/crd
+
+  # Which objects of a cluster would break?
+  kubectl get backups -A -o yaml | crdsmith diff --objects - old.yaml new.yaml`,
+		RunE: flags.run,
+	}
+	f := cmd.Flags()
+	f.StringVar(&flags.git, "git", "", "compare each PATH with what it was in the commit `REF`")
+	f.StringArrayVar(&flags.objects, "objects", nil, "also try the objects at `PATH`, and name each that breaks (repeatable)")
+	f.BoolVar(&flags.allowUndecided, "allow-undecided", false, "exit with status 0 unless something is known to break")
+	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.ChangeFormats, "or"))
+	completeWith(cmd, "output", report.ChangeFormats...)
+	return cmd
+}
+
+func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
+	fromGit := cmd.Flags().Changed("git")
+	switch {
+	case !slices.Contains(report.ChangeFormats, f.output):
+		return usageError(cmd, fmt.Errorf("--output must be %s", explain.List(report.ChangeFormats, "or")))
+	case fromGit && (len(paths) == 0 || f.git == "" || slices.Contains(paths, "-")):
+		return usageError(cmd, errors.New("--git takes a commit, and at least one file or directory"))
+	case !fromGit && len(paths) != 2:
+		return usageError(cmd, errors.New("name the old and the new CRDs, each a file or directory, or use --git"))
+	}
+	paceCollector()
+	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
+	var before, after []*source.File
+	var errs [3]error
+	if fromGit {
+		scratch, err := os.MkdirTemp("", "crdsmith-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		before, after, errs[0] = f.findInGit(cmd, finder, paths, scratch)
+	} else {
+		before, errs[0] = finder.Find(paths[:1])
+		after, errs[1] = finder.Find(paths[1:])
+	}
+	var objects []*source.File
+	if objects, errs[2] = finder.Find(f.objects); cmp.Or(errs[:]...) != nil {
+		return cmp.Or(errs[:]...)
+	}
+	return f.compare(cmd, before, after, objects)
+}
+
+func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, paths []string, scratch string) (before, after []*source.File, _ error) {
+	for _, path := range paths {
+		dir, err := os.MkdirTemp(scratch, "")
+		if err != nil {
+			return nil, nil, err
+		}
+		was, err := repository.FindInGit(cmd.Context(), f.git, path, dir)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--git: %w", err)
+		}
+		is, err := finder.Find([]string{path})
+		if err != nil && (len(was) == 0 || !errors.Is(err, fs.ErrNotExist)) {
+			return nil, nil, err
+		}
+		before, after = append(before, was...), append(after, is...)
+	}
+	return before, after, nil
+}
+
+func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source.File) error {
+	ctx := cmd.Context()
+	// A key that the server would drop from the old CRD is history; in the new one it is a mistake.
+	olds, brokenOld, errOld := check.Inherited(ctx, before, diag.Warn)
+	news, brokenNew, errNew := check.Inherited(ctx, after, diag.Strict)
+	if err := cmp.Or(errOld, errNew); err != nil {
+		return err
+	}
+	if broken := slices.Concat(brokenOld, brokenNew); len(broken) > 0 {
+		// A CRD in such a file would seem added or removed.
+		err := reportFaults(cmd, broken)
+		cmd.PrintErrln("crdsmith: nothing was compared, because a file cannot be read")
+		return cmp.Or[error](err, errFaults)
+	}
+	remarkOnTemplates(cmd, slices.Concat(before, after))
+	switch {
+	case len(olds)+len(news) == 0:
+		return errors.New("found no CRD on either side")
+	case len(olds) == 0:
+		cmd.PrintErrln("crdsmith: found no old CRD, so all are new")
+	}
+	d, err := diff.Compare(ctx, olds, news)
+	if err != nil {
+		return err
+	}
+	var unreadable []diag.Result
+	if len(f.objects) > 0 {
+		if unreadable, err = d.TryObjects(ctx, objects); err != nil {
+			return err
+		}
+	}
+	out := cmd.OutOrStdout()
+	if err := cmp.Or(reportFaults(cmd, unreadable), report.Changes(out, f.output, &d.Comparison, report.Options{Color: wantsColor(out)})); err != nil {
+		return err
+	}
+	breaks := d.Count(diag.Breaking) > 0 || d.Objects != nil && len(d.Objects.Broken) > 0
+	if breaks || d.HasRefused() || len(unreadable) > 0 || d.Count(diag.Undecided) > 0 && !f.allowUndecided {
+		return errFaults
+	}
+	return nil
+}
+
+// reportFaults writes findings to standard error, for a command whose output is something else.
+func reportFaults(cmd *cobra.Command, results []diag.Result) (err error) {
+	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: wantsColor(cmd.ErrOrStderr())})
+	for i := range results {
+		err = cmp.Or(err, findings.Write(&results[i]))
+	}
+	return err
+}
+
+func remarkOnTemplates(cmd *cobra.Command, files []*source.File) {
+	if files = slices.DeleteFunc(files, func(f *source.File) bool { return f.Skip == nil || f.Skip.Rule != diag.Template }); len(files) > 0 {
+		cmd.PrintErrf("crdsmith: passed over %s, such as %s; render a chart to use the CRDs in its templates\n", explain.Count(len(files), "template"), explain.Printable(files[0].Name))
+	}
+}

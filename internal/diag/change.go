@@ -1,0 +1,81 @@
+package diag
+
+// An Impact is what a change to a CRD does to its objects.
+type Impact string
+
+// The impacts.
+const (
+	Breaking   Impact = "breaking"
+	Undecided  Impact = "undecided"
+	Compatible Impact = "compatible"
+)
+
+// Impacts lists the impacts, the gravest first.
+var Impacts = []Impact{Breaking, Undecided, Compatible}
+
+// A Change is one difference between an old and a new CRD.
+type Change struct {
+	CRD     string
+	Version string // "" for the CRD as a whole
+	Field   string // of an object, such as spec.ports[*].name
+	Impact  Impact
+	Rule    string
+	Message string // what changed
+	Reason  string // why it has the impact
+
+	File string
+	Position
+	Before *Related // in the old CRD, for what the new one lacks
+
+	// Witness is an object that the old CRD accepts, and the new one rejects
+	// or stores differently: on creation, or as an update of OldWitness.
+	Witness, OldWitness map[string]any
+	// Subresource names the one that the witness must be written through, if any.
+	Subresource string
+}
+
+// Sentence joins message and reason.
+func (c *Change) Sentence() string {
+	if c.Reason == "" {
+		return c.Message
+	}
+	return c.Message + "; " + c.Reason
+}
+
+// A BrokenObject is one of the user's objects that a new CRD rejects or stores differently.
+type BrokenObject struct {
+	File string
+	Position
+	APIVersion, Kind, Namespace, Name string
+
+	Message string
+	// Rejected is false if it is only stored differently.
+	Rejected bool
+	// Ratcheted says that a cluster which holds it would still let it be updated.
+	Ratcheted bool
+}
+
+// A Comparison is all that is known of two sets of CRDs.
+type Comparison struct {
+	CRDs    int
+	Changes []Change // the gravest first
+	Objects *ObjectTrial
+}
+
+// An ObjectTrial is the outcome for the user's own objects.
+type ObjectTrial struct {
+	Broken     []BrokenObject
+	Unaffected int
+	Invalid    int // the old CRD does not accept them either
+	Skipped    int // no old CRD defines their kind
+}
+
+// Count returns how many changes have the impact.
+func (c *Comparison) Count(impact Impact) (count int) {
+	for i := range c.Changes {
+		if c.Changes[i].Impact == impact {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/schema"
+)
+
+const (
+	longestText = 80 // code points of a pattern or rule that a message repeats
+	implied     = "all that the old schema accepts meets it"
+)
+
+var spell = explain.Value
+
+var capital = regexp.MustCompile(`[A-Z]`)
+
+func kebab(keyword string) string {
+	return strings.ToLower(capital.ReplaceAllString(strings.TrimPrefix(keyword, "x-kubernetes-"), "-$0"))
+}
+
+// failing asks for a value that fails a check.
+func (s *site) failing(check *logic.Formula) question {
+	return question{site: s, breaks: logic.And(logic.Not(logic.Is(logic.Null)), logic.Not(check))}
+}
+
+func counterpart(check meaning.Check, others []meaning.Check) *meaning.Check {
+	if i := slices.IndexFunc(others, func(o meaning.Check) bool { return o.Keyword == check.Keyword && o.Field == check.Field }); i >= 0 {
+		return &others[i]
+	}
+	return nil
+}
+
+// compareChecks looks no further than the type unless some value can have both.
+func (c *comparer) compareChecks(s *site, typesOverlap bool) {
+	before, after := s.old.Checks(), s.new.Checks()
+	for _, is := range after {
+		was := counterpart(is, before)
+		switch {
+		case c.isSettled() || is.Keyword == schema.Embedded || !typesOverlap && is.Keyword != "type":
+		case was == nil || was.Text != is.Text:
+			c.compareCheck(s, was, &is)
+		case s.mayJudgeDifferently(is.Keyword):
+			c.noteUnlessCompatible(func() {
+				c.settle(c.note(s, is.At, kebab(is.Keyword)+"-affected", "%s is the same, but what it checks is not", is.Keyword), s.failing(is.Formula), "")
+			})
+		}
+	}
+	for _, was := range before {
+		switch {
+		case counterpart(was, after) != nil || !typesOverlap || was.Keyword == schema.Embedded || was.Keyword == meaning.Scale:
+		case was.Keyword == "required":
+			if field := s.field(was.Field); field.old != nil && field.new != nil {
+				c.note(field, nil, "required-removed", "the field is no longer required")
+			}
+		case was.Keyword == schema.ListType:
+			c.noteRemoval(s, was.At, "list-type-changed", "the list type changes from %s to atomic", was.Text).Reason = mergesDifferently
+		default:
+			c.noteRemoval(s, was.At, kebab(was.Keyword)+"-removed", "%s is removed", describe(&was))
+		}
+	}
+}
+
+func (s *site) mayJudgeDifferently(keyword string) bool {
+	switch keyword {
+	case "minimum", "maximum", "multipleOf", "format":
+		return s.old.Kinds() != s.new.Kinds() || s.old.Format != s.new.Format
+	case "enum", "minProperties", "maxProperties", schema.AllOf, schema.AnyOf, schema.OneOf, schema.Not, schema.ListType, meaning.Scale:
+		return s.new.Drifts()
+	}
+	return false
+}
+
+func (c *comparer) noteUnlessCompatible(compare func()) {
+	count := len(c.changes)
+	compare()
+	c.changes = append(c.changes[:count], slices.DeleteFunc(c.changes[count:], func(c *change) bool { return c.Impact == diag.Compatible })...)
+}
+
+func describe(check *meaning.Check) string {
+	if schema.IsJunctor(check.Keyword) {
+		return check.Keyword
+	}
+	return check.Keyword + " " + explain.Shorten(check.Text, longestText)
+}
+
+// compareCheck takes a check that is new, so that was is nil, or has another value.
+func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
+	name, argument := kebab(is.Keyword), implied
+	var change *change
+	switch isLower := strings.HasPrefix(is.Keyword, "min"); {
+	case is.Keyword == "required":
+		change, argument = c.note(s, is.At, "required-added", "the field is now required"), "every object has it, or gets its default"
+		field := s.field(is.Field)
+		if change.Field = field.String(); field.old == nil {
+			change.Message = "the field is new, and required"
+		}
+	case is.Keyword == meaning.Scale:
+		change = c.note(s, nil, "scale-subresource-added", "the scale subresource now reads %s", is.Text)
+	case is.Keyword == schema.ListType:
+		text := "atomic"
+		if was != nil {
+			text = was.Text
+		}
+		change, argument = c.note(s, is.At, "list-type-changed", "the list type changes from %s to %s", text, is.Text), "no list repeats an item in that sense, but "+mergesDifferently
+	case was == nil:
+		change = c.note(s, is.At, name+"-added", "%s is new", describe(is))
+	case is.Keyword == "enum":
+		change, argument = c.noteEnum(s, is.At)
+	case schema.IsJunctor(is.Keyword):
+		change = c.note(s, is.At, name+"-changed", "%s changes", is.Keyword)
+	case was.Limit != is.Limit && is.Keyword != "multipleOf":
+		verb := "lowered"
+		if is.Limit > was.Limit {
+			verb = "raised"
+		}
+		if change = c.note(s, is.At, name+"-"+verb, "%s is %s from %s to %s", is.Keyword, verb, was.Text, is.Text); isLower == (verb == "lowered") {
+			argument = ""
+		}
+	default:
+		change = c.note(s, is.At, name+"-changed", "%s changes from %s to %s", is.Keyword, explain.Shorten(was.Text, longestText), explain.Shorten(is.Text, longestText))
+	}
+	if is.Keyword == "format" && s.new.Kinds()&logic.String == 0 && is.Formula != logic.True {
+		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
+	}
+	c.settle(change, s.failing(is.Formula), argument)
+}
+
+func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) {
+	onlyIn := func(a, b *meaning.Node) (texts []string) {
+		for _, value := range a.Enum {
+			if !slices.ContainsFunc(b.Enum, func(other apiextensions.JSON) bool { return reflect.DeepEqual(value, other) }) {
+				texts = append(texts, spell(value))
+			}
+		}
+		return texts
+	}
+	lost, gained := onlyIn(s.old, s.new), onlyIn(s.new, s.old)
+	if len(lost) == 0 {
+		return c.note(s, at, "enum-value-added", "the enum gains %s", explain.List(gained, "and")), ""
+	}
+	change := c.note(s, at, "enum-value-removed", "the enum loses %s", explain.List(lost, "and"))
+	if len(gained) > 0 {
+		change.Message += ", and gains " + explain.List(gained, "and")
+	}
+	return change, "the old schema refused that for another reason"
+}

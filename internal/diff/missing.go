@@ -1,0 +1,124 @@
+package diff
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+)
+
+// missingValue returns what one side stores for a field that is left out, or nil.
+func (s *site) missingValue(parent, node *meaning.Node) any {
+	if _, isProperty := parent.Properties[s.name]; s.step != toField || !isProperty {
+		return nil
+	}
+	return node.DefaultValue()
+}
+
+// compareMissing compares what is stored for a value that is left out or null.
+func (c *comparer) compareMissing(s *site) {
+	was, is := s.missingValue(s.parent.old, s.old), s.missingValue(s.parent.new, s.new)
+	if (was == nil) != (is == nil) || was != nil && !reflect.DeepEqual(*s.old.Default, *s.new.Default) {
+		q := question{site: s, breaks: logic.Among(was), sends: leftOut}
+		if was == nil {
+			q = question{site: s.parent, breaks: logic.And(logic.Is(logic.Object), logic.Not(logic.Has(s.name)))}
+		}
+		c.compareDefaults(s, was, is, q, "every object had to set it")
+	}
+	before, after := s.old.OnNull(), s.new.OnNull()
+	likeMissing := func(fate meaning.NullFate, missing any) bool {
+		return s.step == toField && (fate == meaning.NullDropped || fate == meaning.NullDefaulted && missing != nil)
+	}
+	isFlagged := s.old.Nullable != s.new.Nullable
+	switch {
+	case likeMissing(before, was) && likeMissing(after, is), c.storageOnly && after == meaning.NullRefused:
+	case before == meaning.NullDefaulted && after == before:
+		if !reflect.DeepEqual(*s.old.Default, *s.new.Default) {
+			c.compareDefaults(s, s.old.DefaultValue(), s.new.DefaultValue(), s.sendingNull(), "")
+		}
+	case before == after && isFlagged, before == meaning.NullRefused && (isFlagged || after == meaning.NullDefaulted):
+		c.noteNull(s, before, after)
+	case before != after && before != meaning.NullRefused:
+		c.settle(c.noteNull(s, before, after), s.sendingNull(), "no object could have a null here")
+	}
+}
+
+var fates = [...]string{
+	meaning.NullRefused: "refused", meaning.NullKept: "kept", meaning.NullDropped: "dropped", meaning.NullDefaulted: "replaced by the default",
+}
+
+func (c *comparer) noteNull(s *site, before, after meaning.NullFate) *change {
+	rule, at := "null-changed", diag.Path(nil)
+	if s.new.Nullable && !s.old.Nullable {
+		rule, at = "nullable-added", diag.Keys("nullable")
+	} else if s.old.Nullable && !s.new.Nullable {
+		rule = "nullable-removed"
+	}
+	if before == after {
+		return c.note(s, at, rule, "nullable changes, but a null is still %s", fates[after])
+	}
+	return c.note(s, at, rule, "a null was %s, and is now %s", fates[before], fates[after])
+}
+
+// sendingNull asks for an object that has a null at the site.
+func (s *site) sendingNull() question {
+	switch s.old.OnNull() {
+	case meaning.NullDefaulted:
+		return question{site: s, breaks: logic.Among(s.old.DefaultValue()), sends: nulled}
+	case meaning.NullKept:
+		return question{site: s, breaks: logic.Is(logic.Null)}
+	}
+	if s.step == toField {
+		return question{site: s.parent, breaks: logic.And(logic.Is(logic.Object), logic.Not(logic.Has(s.name))), sends: withNull(s.name)}
+	}
+	name := "empty"
+	for serial := 1; slices.Contains(s.parent.names(), name); serial++ {
+		name = logic.Numbered("empty", serial)
+	}
+	return question{site: s.parent, breaks: logic.Is(logic.Object), sends: withNull(name)}
+}
+
+func (c *comparer) compareDefaults(s *site, was, is any, q question, argument string) {
+	at := diag.Keys("default")
+	switch {
+	case was == nil:
+		c.settle(c.note(s, at, "default-added", "the default %s is new", spell(is)), q, argument)
+	case is == nil:
+		c.settle(c.noteRemoval(s, at, "default-removed", "the default %s is removed", spell(was)), q, "no object could rely on it")
+	default:
+		change := c.note(s, at, "default-changed", "the default changes from %s to %s", spell(*s.old.Default), spell(*s.new.Default))
+		if firstDifference(s.old, nil, was, is) != nil || !c.storageOnly && s.isWatched(s.new.WithDefaults(was), is) {
+			c.settle(change, q, "no object could rely on it")
+		} else {
+			change.Reason = "the fields that existed are stored the same"
+		}
+	}
+}
+
+// isWatched reports whether a check above the site may read a field in which two values differ.
+func (s *site) isWatched(a, b any) bool {
+	var checks strings.Builder
+	for above := s.parent; above != nil; above = above.parent {
+		n := above.new
+		_ = json.NewEncoder(&checks).Encode([]any{n.AllOf, n.AnyOf, n.OneOf, n.Not, n.Enum, n.XValidations}) // they came from JSON
+	}
+	return differsIn(a, b, func(name string) bool { return strings.Contains(checks.String(), name) })
+}
+
+func differsIn(a, b any, matters func(field string) bool) bool {
+	x, _ := a.(map[string]any)
+	y, isObject := b.(map[string]any)
+	if !isObject {
+		return !reflect.DeepEqual(a, b)
+	}
+	for name, value := range y {
+		if !reflect.DeepEqual(x[name], value) && (matters(name) || x[name] != nil && differsIn(x[name], value, matters)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,105 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// TryObjects takes the objects in the files through both sets of CRDs. One
+// that breaks may settle an undecided change. It returns a result for each
+// file or object that cannot be read.
+func (d *Diff) TryObjects(ctx context.Context, files []*source.File) (unreadable []diag.Result, err error) {
+	d.Objects = &diag.ObjectTrial{}
+	byKind := map[[2]string][]*pair{}
+	for _, p := range d.pairs {
+		if p.old != nil && !p.refused {
+			key := [2]string{p.old.Group(), p.old.Kind()}
+			byKind[key] = append(byKind[key], p)
+		}
+	}
+	defer d.gather()
+	return check.EachObject(ctx, files, func(doc *source.Document) {
+		group, _ := doc.GroupVersion()
+		pairs, isValid := byKind[[2]string{group, doc.Kind()}], false
+		for _, p := range pairs {
+			broken, accepted := p.try(ctx, doc)
+			if isValid = isValid || accepted; broken != nil {
+				d.Objects.Broken = append(d.Objects.Broken, *broken)
+				return
+			}
+		}
+		switch {
+		case isValid:
+			d.Objects.Unaffected++
+		case len(pairs) > 0:
+			d.Objects.Invalid++
+		default:
+			d.Objects.Skipped++
+		}
+	})
+}
+
+// try returns how the object breaks, or nil, and whether the old CRD accepts it.
+func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.BrokenObject, accepted bool) {
+	breaks := func(at diag.Path, message string) *diag.BrokenObject {
+		return &diag.BrokenObject{
+			File: doc.Chunk.File.Name, Position: doc.Locate(at, diag.AtValue), Message: message, Rejected: true,
+			APIVersion: doc.APIVersion(), Kind: doc.Kind(), Namespace: doc.Namespace(), Name: doc.Name(),
+		}
+	}
+	defer func() {
+		if fault := recover(); fault != nil {
+			broken = breaks(nil, fmt.Sprint("it could not be tried: ", fault))
+		}
+	}()
+	_, version := doc.GroupVersion()
+	before := p.old.Judge(newest())
+	if before.CRD == nil || !slices.Contains(before.ServedVersions(), version) {
+		return nil, false
+	}
+	// An export has a resourceVersion, which a new object must not.
+	object := maps.Clone(doc.Object)
+	if metadata, isObject := object["metadata"].(map[string]any); isObject {
+		metadata = maps.Clone(metadata)
+		delete(metadata, "resourceVersion")
+		object["metadata"] = metadata
+	}
+	t := trial{ctx: ctx, before: p.old.Version(newest(), version)}
+	t.converts = !hasWebhook(before.CRD) && p.new != nil && !hasWebhook(p.new.Judge(newest()).CRD)
+	was, errors := t.write(t.before, diag.Ignore, object, nil, true)
+	switch {
+	case len(errors) > 0:
+		return nil, false
+	case p.new == nil:
+		return breaks(diag.Keys("kind"), "its CRD is removed"), true
+	case p.new.Kind() != doc.Kind():
+		return breaks(diag.Keys("kind"), "its kind is now "+p.new.Kind()), true
+	case !slices.Contains(p.new.Judge(newest()).ServedVersions(), version):
+		return breaks(diag.Keys("apiVersion"), "its version is no longer served"), true
+	}
+	t.after = p.new.Version(newest(), version)
+	e := t.effectOn(object, was, true)
+	if !e.breaks() {
+		return nil, true
+	}
+	for _, c := range p.changes {
+		if c.try != nil && c.Version == version {
+			c.try(was)
+		}
+	}
+	if e.difference != nil {
+		broken = breaks(e.difference.path, e.String())
+		broken.Rejected = false
+		return broken, true
+	}
+	broken = breaks(e.errors[0].Path, e.String())
+	_, errors = t.write(t.after, diag.Ignore, was, was, true)
+	broken.Ratcheted = len(errors) == 0
+	return broken, true
+}

@@ -1,0 +1,125 @@
+package diff
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"testing"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/resource"
+	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+var seeds = flag.Uint64("seeds", 1500, "how many random pairs to compare")
+
+// stored is the oracle: the write path, with nothing of this package. It returns nil for a rejection.
+func stored(t *testing.T, d *crd.Definition, strictness diag.Strictness, object, old map[string]any) map[string]any {
+	request := resource.Request{Version: d.Version(newest(), "v1"), Doc: source.FromObject("object", object), Strictness: strictness, WantStored: true}
+	if old != nil {
+		request.Old = source.FromObject("old", old)
+	}
+	return resource.Write(t.Context(), newest(), request).Stored
+}
+
+// breaks reports whether the old CRD accepts the request, and the new one does not or stores it differently.
+func breaks(t *testing.T, before, after *crd.Definition, object, old map[string]any) bool {
+	was := stored(t, before, diag.Strict, object, old)
+	if was == nil || old != nil && stored(t, before, diag.Strict, old, nil) == nil {
+		return false
+	}
+	is := stored(t, after, diag.Ignore, object, old)
+	if is == nil {
+		return true
+	}
+	pruning.Prune(is, before.Version(newest(), "v1").Structural(), true)
+	return !reflect.DeepEqual(was, is)
+}
+
+func witnessFault(t *testing.T, before, after *crd.Definition, c *diag.Change) string {
+	switch {
+	case c.Rule == "not-compared":
+		return c.Reason
+	case (c.Impact == diag.Breaking) != (c.Witness != nil):
+		return fmt.Sprintf("%s is %s, with the witness %v", c.Rule, c.Impact, c.Witness)
+	case c.Witness != nil && !breaks(t, before, after, c.Witness, c.OldWitness):
+		return fmt.Sprintf("the witness of %s does not break: %v", c.Rule, c.Witness)
+	}
+	return ""
+}
+
+// hasListForString finds the one kind of object that diff leaves out by design.
+func hasListForString(s *schema.Props, value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return s != nil && (s.Type == "string" || slices.ContainsFunc(value, func(item any) bool { return hasListForString(schema.ItemsOf(s), item) }))
+	case map[string]any:
+		return s != nil && slices.ContainsFunc(slices.Collect(maps.Keys(value)), func(name string) bool {
+			child, _ := schema.Child(s, diag.Step{Key: name})
+			return hasListForString(child, value[name])
+		})
+	}
+	return false
+}
+
+func TestNoObjectContradictsCompatible(t *testing.T) {
+	counts, objects := map[diag.Impact]int{}, 0
+	for seed := range *seeds {
+		r := random.New(seed)
+		old := r.Object(1 + int(seed%2))
+		if seed%3 == 0 {
+			r.Enrich(old)
+		}
+		for range seed % 4 {
+			r.Mutate(old)
+		}
+		changed := runtime.DeepCopyJSON(old)
+		for range 1 + r.IntN(2) {
+			r.Mutate(changed)
+		}
+		before, after := define(t, old), define(t, changed)
+		if before == nil || after == nil || reflect.DeepEqual(old, changed) {
+			continue
+		}
+		fail := func(fault string) {
+			t.Fatalf("seed %d: %s\nold %s\nnew %s", seed, fault, golden.Must(json.Marshal(old)), golden.Must(json.Marshal(changed)))
+		}
+		changes, verdict := changesOf(t, before, after), diag.Compatible
+		for i, change := range changes {
+			if fault := witnessFault(t, before, after, &change); fault != "" {
+				fail(fault)
+			}
+			if i == 0 {
+				verdict = change.Impact
+			}
+		}
+		if counts[verdict]++; verdict == diag.Undecided && testing.Verbose() {
+			t.Logf("seed %d: %s: %s\nold %s\nnew %s", seed, changes[0].Field, changes[0].Message, golden.Must(json.Marshal(old)), golden.Must(json.Marshal(changed)))
+		}
+		var previous map[string]any
+		for i := 0; verdict == diag.Compatible && i < 200; i++ {
+			object := random.Widget(r.Value(random.Pick(r, old, old, changed)))
+			if stored(t, before, diag.Strict, object, nil) == nil || hasListForString(before.Version(newest(), "v1").Schema.Root, object) {
+				continue
+			}
+			if objects++; breaks(t, before, after, object, nil) || breaks(t, before, after, object, previous) {
+				fail(fmt.Sprintf("compatible, but %s breaks, after %s", golden.Must(json.Marshal(object)), golden.Must(json.Marshal(previous))))
+			}
+			previous = object
+		}
+	}
+	t.Logf("pairs: %v; %d accepted objects tried on the compatible ones", counts, objects)
+	if counts[diag.Compatible] < int(*seeds)/8 || counts[diag.Breaking] < int(*seeds)/8 || counts[diag.Undecided] > int(*seeds)/50 {
+		t.Errorf("the verdicts are %v", counts)
+	}
+}

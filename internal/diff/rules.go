@@ -1,0 +1,82 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/schema"
+)
+
+func isSameRule(a, b meaning.Rule) bool { return a.Text == b.Text && a.OptionalOld == b.OptionalOld }
+
+func lackedBy(others, rules []meaning.Rule) []meaning.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r meaning.Rule) bool {
+		return slices.ContainsFunc(others, func(other meaning.Rule) bool { return isSameRule(r, other) })
+	})
+}
+
+func ruleAt(r meaning.Rule) diag.Path {
+	return diag.Keys(schema.Validations).Index(r.Index).Key("rule")
+}
+
+func quoteRule(rule apiextensions.ValidationRule) string {
+	return "`" + explain.Shorten(strings.Join(strings.Fields(rule.Rule), " "), longestText) + "`"
+}
+
+func (c *comparer) compareRules(s *site) {
+	before, after := s.old.Rules(), s.new.Rules()
+	removed, added := lackedBy(after, before), lackedBy(before, after)
+	for _, is := range after {
+		rule := s.new.XValidations[is.Index]
+		if c.isSettled() {
+			return
+		}
+		if len(lackedBy(before, []meaning.Rule{is})) == 0 {
+			if s.new.Drifts() {
+				c.noteUnlessCompatible(func() {
+					c.settleRule(c.note(s, ruleAt(is), "rule-affected", "the rule %s is the same, but what it reads is not", quoteRule(rule)), s, is)
+				})
+			}
+			continue
+		}
+		// Pairing only shortens the report: a rule is judged by all that the old schema says.
+		replaced := slices.IndexFunc(removed, func(was meaning.Rule) bool {
+			return rule.Message != "" && s.old.XValidations[was.Index].Message == rule.Message || len(removed) == 1 && is.Index == added[len(added)-1].Index
+		})
+		if replaced < 0 {
+			c.settleRule(c.note(s, ruleAt(is), "rule-added", "the rule %s is new", quoteRule(rule)), s, is)
+			continue
+		}
+		change := c.note(s, ruleAt(is), "rule-changed", "a rule changes to %s", quoteRule(rule))
+		c.settleRule(c.wasAt(change, slices.Concat(c.schemas[0].Path, s.old.Path, ruleAt(removed[replaced]))), s, is)
+		removed = slices.Delete(removed, replaced, replaced+1)
+	}
+	for _, was := range removed {
+		c.noteRemoval(s, ruleAt(was), "rule-removed", "the rule %s is removed", quoteRule(s.old.XValidations[was.Index]))
+	}
+}
+
+func (c *comparer) settleRule(change *change, s *site, rule meaning.Rule) {
+	if !rule.IsTransition || rule.OptionalOld {
+		q := s.failing(rule.OnCreate())
+		q.onCreation = rule.IsTransition
+		c.settle(change, q, implied)
+	}
+	if !rule.IsTransition || change.Impact == diag.Breaking {
+		return
+	}
+	// Only what the old rules let through counts.
+	breaks := []*logic.Formula{logic.Not(rule.OnUpdate())}
+	for _, was := range s.old.Rules() {
+		if was.IsTransition {
+			breaks = append(breaks, was.OnUpdate())
+		}
+	}
+	c.settleUpdate(change, s, logic.And(breaks...))
+}

@@ -1,0 +1,96 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+)
+
+// A site is a place in an object, with its old and its new schema. Either is nil where it prunes.
+type site struct {
+	old, new *meaning.Node
+	parent   *site
+	step     step
+	name     string // of a field
+}
+
+type step int
+
+const (
+	toField step = iota
+	toOthers
+	toItems
+)
+
+func (s *site) field(name string) *site {
+	return &site{s.old.Field(name), s.new.Field(name), s, toField, name}
+}
+
+func (s *site) others() *site { return &site{s.old.Others(), s.new.Others(), s, toOthers, ""} }
+
+func (s *site) items() *site { return &site{s.old.Items(), s.new.Items(), s, toItems, ""} }
+
+// names lists the fields that either schema knows by name.
+func (s *site) names() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.old.Names(), s.new.Names()))))
+}
+
+// String spells the site as spec.ports[*].labels.*, and the root as "".
+func (s *site) String() string {
+	if s.parent == nil {
+		return ""
+	}
+	step := [...]string{toField: diag.Keys(s.name).String(), toOthers: "*", toItems: "[*]"}[s.step]
+	if above := s.parent.String(); above != "" && !strings.HasPrefix(step, "[") {
+		return above + "." + step
+	}
+	return s.parent.String() + step
+}
+
+// lift turns a formula on the site's value into one on the whole object.
+func (s *site) lift(f *logic.Formula) *logic.Formula {
+	switch {
+	case s.parent == nil:
+		return f
+	case s.step == toOthers:
+		return s.parent.lift(logic.Other(s.parent.names(), f))
+	case s.step == toItems:
+		return s.parent.lift(logic.Item(f))
+	}
+	return s.parent.lift(logic.Field(s.name, f))
+}
+
+// paths returns where an object has values of the site.
+func (s *site) paths(object map[string]any) (paths []diag.Path) {
+	if s.parent == nil {
+		return []diag.Path{nil}
+	}
+	for _, above := range s.parent.paths(object) {
+		value, _ := above.In(object)
+		fields, _ := value.(map[string]any)
+		items, _ := value.([]any)
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if s.step == toField && name == s.name || s.step == toOthers && !slices.Contains(s.parent.names(), name) {
+				paths = append(paths, above.Key(name))
+			}
+		}
+		for i := 0; s.step == toItems && i < len(items); i++ {
+			paths = append(paths, above.Index(i))
+		}
+	}
+	return paths
+}
+
+// find returns the first path to a value of the site that meets f.
+func (s *site) find(object map[string]any, f *logic.Formula) (_ diag.Path, found bool) {
+	for _, path := range s.paths(object) {
+		if value, _ := path.In(object); f.Holds(value) {
+			return path, true
+		}
+	}
+	return nil, false
+}

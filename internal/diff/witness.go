@@ -1,0 +1,157 @@
+package diff
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/example"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+)
+
+// A question asks whether any object breaks in one way.
+type question struct {
+	site *site
+	// breaks holds for the values, as the old schema stores them at the site, of the objects that do.
+	breaks *logic.Formula
+	// sends, if set, turns such an object into the request that breaks.
+	sends edit
+	// onCreation says that it is only about a site that had no value before.
+	onCreation bool
+	// rewritten says that the old schema stores the value in another form.
+	rewritten bool
+}
+
+// An edit changes the value at a path, and returns a test that the change is still there.
+type edit func(object map[string]any, at diag.Path) (remains func() bool)
+
+func leftOut(object map[string]any, at diag.Path) func() bool {
+	parent, _ := at.Parent().In(object)
+	delete(parent.(map[string]any), at.Last())
+	return func() bool { _, found := at.Parent().In(object); return found }
+}
+
+func nulled(object map[string]any, at diag.Path) func() bool {
+	switch parent, _ := at.Parent().In(object); parent := parent.(type) {
+	case []any:
+		parent[at[len(at)-1].Index] = nil
+	case map[string]any:
+		parent[at.Last()] = nil
+	}
+	return func() bool { value, found := at.In(object); return found && value == nil }
+}
+
+func withNull(name string) edit {
+	return func(object map[string]any, at diag.Path) func() bool { return nulled(object, at.Key(name)) }
+}
+
+const noAnswer = "crdsmith found neither a proof that objects survive it nor one that it breaks"
+
+// settle gives a change its verdict. The argument is the reason if it is compatible.
+func (c *comparer) settle(change *change, q question, argument string) {
+	origin := meaning.CreatedOrUpdated
+	if q.onCreation {
+		origin = meaning.Created
+	}
+	whole := q.site.lift(q.breaks)
+	if c.solver.Refutes(q.breaks, q.site.old.Formula(origin)) || c.solver.Refutes(whole, c.root.old.Formula(meaning.CreatedOrUpdated)) {
+		change.Reason = argument
+		return
+	}
+	proves := func(value any) bool { return c.prove(change, q, value.(map[string]any)) }
+	if _, found := c.solver.Find(proves, whole, c.root.old.Formula(meaning.Created)); !found {
+		change.Impact, change.Reason = diag.Undecided, noAnswer
+		change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
+	}
+}
+
+// prove makes the object the change's witness, if the write path confirms it.
+func (c *comparer) prove(change *change, q question, object map[string]any) bool {
+	at, found := q.site.find(object, q.breaks)
+	if !found {
+		return false
+	}
+	remains := func() bool { return true }
+	if q.sends != nil {
+		remains = q.sends(object, at)
+	}
+	// The object must break for this reason, whatever others there are.
+	isAbout := func(stored map[string]any) bool {
+		if q.rewritten {
+			stored = object
+		}
+		_, found := q.site.find(stored, q.breaks)
+		return found && remains()
+	}
+	for _, withStatus := range c.statusModes() {
+		run := func() effect { return c.create(object, withStatus, isAbout) }
+		if run().breaks() {
+			example.Shrink(object, example.CutItems, func() bool { return run().breaks() })
+			at, _ = q.site.find(object, q.breaks)
+			c.confirm(change, run().near(at), withStatus)
+			change.Witness = object
+			return true
+		}
+	}
+	return false
+}
+
+func (c *comparer) confirm(change *change, e effect, withStatus bool) {
+	change.Impact, change.Reason, change.try = diag.Breaking, e.String(), nil
+	if withStatus {
+		change.Subresource = "status"
+	}
+}
+
+// settleUpdate is settle for a formula on a pair of values of the site. It makes no verdict milder.
+func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) {
+	if c.solver.Refutes(breaks, meaning.Pair(s.old.Formula(meaning.CreatedOrUpdated))) ||
+		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(meaning.CreatedOrUpdated)) {
+		change.Reason = cmp.Or(change.Reason, "every update that the old schema accepts meets it")
+		return
+	}
+	// The solver is not re-entrant.
+	surroundings := logic.NewSolver(witnessRoom)
+	embed := func(value any) map[string]any {
+		object, _ := surroundings.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(meaning.Created))
+		fields, _ := object.(map[string]any)
+		return fields
+	}
+	proves := func(pair any) bool {
+		old, updated := meaning.Unpair(pair)
+		return c.proveUpdate(change, s, breaks, embed(old), embed(updated))
+	}
+	if _, found := c.solver.Find(proves, breaks, meaning.Pair(s.old.Formula(meaning.Created))); !found {
+		change.Impact, change.Reason = diag.Undecided, noAnswer
+	}
+}
+
+func (c *comparer) proveUpdate(change *change, s *site, breaks *logic.Formula, old, updated map[string]any) bool {
+	if old == nil || updated == nil {
+		return false
+	}
+	isAbout := func(before, after map[string]any) bool {
+		for _, at := range s.paths(after) {
+			was, existed := at.In(before)
+			if is, _ := at.In(after); existed && was != nil && is != nil && breaks.Holds(meaning.PairOf(was, is)) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, withStatus := range c.statusModes() {
+		run := func() effect { return c.update(old, updated, withStatus, isAbout) }
+		if run().breaks() {
+			for _, object := range []map[string]any{updated, old, updated} {
+				example.Shrink(object, example.CutItems, func() bool { return run().breaks() })
+			}
+			at, _ := s.find(updated, logic.True)
+			c.confirm(change, run().near(at), withStatus)
+			change.Witness, change.OldWitness = updated, old
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,77 @@
+package example
+
+import (
+	"maps"
+	"slices"
+)
+
+// maxCuts bounds the work on an object that must stay large.
+const maxCuts = 300
+
+// An ItemPolicy says whether Shrink takes items out of lists.
+type ItemPolicy bool
+
+// The policies.
+const (
+	KeepItems ItemPolicy = true
+	CutItems  ItemPolicy = false
+)
+
+// Shrink takes out of an object, in place, whatever it still serves without.
+// The object keeps its type and its name.
+func Shrink(object map[string]any, items ItemPolicy, serves func() bool) {
+	s := shrinker{items: items, serves: func() bool {
+		metadata, _ := object["metadata"].(map[string]any)
+		return object["apiVersion"] != nil && object["kind"] != nil && metadata["name"] != nil && serves()
+	}}
+	// A field may be needed only by one that goes later.
+	for s.changed = true; s.changed; {
+		s.changed = false
+		s.fields(object)
+	}
+}
+
+type shrinker struct {
+	items   ItemPolicy
+	serves  func() bool
+	cuts    int
+	changed bool
+}
+
+func (s *shrinker) survives() bool {
+	s.cuts++
+	survives := s.cuts <= maxCuts && s.serves()
+	s.changed = s.changed || survives
+	return survives
+}
+
+func (s *shrinker) fields(object map[string]any) {
+	var needed []string
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		value := object[name]
+		if delete(object, name); !s.survives() {
+			object[name], needed = value, append(needed, name)
+		}
+	}
+	for _, name := range needed {
+		s.value(object[name], func(list []any) { object[name] = list })
+	}
+}
+
+func (s *shrinker) value(value any, replace func([]any)) {
+	switch value := value.(type) {
+	case map[string]any:
+		s.fields(value)
+	case []any:
+		for i := len(value) - 1; s.items == CutItems && i >= 0 && s.cuts < maxCuts; i-- {
+			shorter := slices.Delete(slices.Clone(value), i, i+1)
+			if replace(shorter); s.survives() {
+				value = shorter
+			}
+		}
+		replace(value)
+		for i := range value {
+			s.value(value[i], func(list []any) { value[i] = list })
+		}
+	}
+}

@@ -1,0 +1,306 @@
+package logic
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"math/big"
+	"regexp"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"k8s.io/kube-openapi/pkg/validation/validate"
+)
+
+// An atom fails for values that are not of its kinds, and is not asked about them.
+type atom interface {
+	kinds() Kind
+	holds(value any) bool
+}
+
+type isKind Kind
+
+// Is holds for values of the kinds.
+func Is(kinds Kind) *Formula { return &Formula{atom: isKind(kinds)} }
+
+func (a isKind) kinds() Kind  { return Kind(a) }
+func (isKind) holds(any) bool { return true }
+
+type among struct {
+	values []any
+	has    map[any]bool // by identity
+	kind   Kind
+}
+
+// Among holds for the given values.
+func Among(values ...any) *Formula {
+	a := &among{has: make(map[any]bool, len(values))}
+	var objects []*Formula
+	for _, value := range values {
+		if object, isObject := value.(map[string]any); isObject {
+			names := slices.Sorted(maps.Keys(object))
+			objects = append(objects, And(Is(Object), sameAt(names, object), Not(Other(names, True))))
+			continue
+		}
+		if x, isFloat := value.(float64); isFloat {
+			value = fromFloat(x)
+		}
+		a.values, a.has[identity(value)], a.kind = append(a.values, value), true, a.kind|KindOf(value)
+	}
+	if len(a.values) == 0 {
+		return Or(objects...)
+	}
+	return Or(append(objects, &Formula{atom: a})...)
+}
+
+// sameAt holds for objects that agree with the given one in the named fields.
+func sameAt(names []string, object map[string]any) *Formula {
+	parts := make([]*Formula, len(names))
+	for i, name := range names {
+		if value, found := object[name]; found {
+			parts[i] = Field(name, Among(value))
+		} else {
+			parts[i] = Not(Has(name))
+		}
+	}
+	return And(parts...)
+}
+
+func (a *among) kinds() Kind          { return a.kind }
+func (a *among) holds(value any) bool { return a.has[identity(value)] }
+
+type encoded string
+
+// identity returns a comparable stand-in for a JSON value.
+func identity(value any) any {
+	if KindOf(value)&(List|Object) == 0 {
+		return value
+	}
+	text, _ := json.Marshal(value) // JSON values always encode
+	return encoded(text)
+}
+
+// fromFloat returns a number as it is decoded from JSON.
+func fromFloat(x float64) any {
+	if x == math.Trunc(x) && x >= math.MinInt64 && x < math.MaxInt64 {
+		return int64(x)
+	}
+	return x
+}
+
+type bound struct {
+	limit  float64
+	strict bool
+}
+
+// AtLeast holds for numbers from the limit on.
+func AtLeast(limit float64) *Formula { return &Formula{atom: bound{limit, false}} }
+
+// Above holds for numbers past the limit.
+func Above(limit float64) *Formula { return &Formula{atom: bound{limit, true}} }
+
+func (bound) kinds() Kind { return Number }
+
+func (a bound) holds(value any) bool {
+	if n, isInteger := value.(int64); isInteger {
+		least, exists := a.leastInteger()
+		return exists && n >= least
+	}
+	x := value.(float64)
+	return x > a.limit || x == a.limit && !a.strict
+}
+
+func (a bound) leastInteger() (least int64, exists bool) {
+	switch {
+	case a.limit >= math.MaxInt64:
+		return 0, false
+	case a.limit < math.MinInt64:
+		return math.MinInt64, true
+	case a.strict:
+		return int64(math.Floor(a.limit)) + 1, true
+	}
+	return int64(math.Ceil(a.limit)), true
+}
+
+type multiple float64
+
+// MultipleOf holds for multiples of a positive factor. For integers, the factor must be one too.
+func MultipleOf(factor float64) *Formula { return &Formula{atom: multiple(factor)} }
+
+func (multiple) kinds() Kind { return Number }
+
+func (a multiple) holds(value any) bool {
+	return validate.MultipleOfNativeType("", "", value, float64(a)) == nil
+}
+
+// divides compares the factors as the decimals that they were written as.
+func (a multiple) divides(other multiple) bool {
+	exact := func(m multiple) *big.Rat {
+		text, _ := json.Marshal(m)
+		r, _ := new(big.Rat).SetString(string(text))
+		return r
+	}
+	return new(big.Rat).Quo(exact(other), exact(a)).IsInt()
+}
+
+type size int
+
+// SizeAtLeast holds for strings, lists and objects with so many characters, items or fields.
+func SizeAtLeast(n int64) *Formula { return &Formula{atom: size(min(max(n, 0), math.MaxInt32))} }
+
+func (size) kinds() Kind { return String | List | Object }
+
+func (a size) holds(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return utf8.RuneCountInString(value) >= int(a)
+	case []any:
+		return len(value) >= int(a)
+	}
+	return len(value.(map[string]any)) >= int(a)
+}
+
+type match struct {
+	pattern  string
+	compiled func() (*regexp.Regexp, error)
+}
+
+// Matches holds for strings in which the pattern matches.
+func Matches(pattern string) *Formula {
+	return &Formula{atom: &match{pattern, sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(pattern) })}}
+}
+
+func (*match) kinds() Kind { return String }
+
+func (a *match) holds(value any) bool {
+	compiled, err := a.compiled()
+	return err == nil && compiled.MatchString(value.(string))
+}
+
+type field struct {
+	name  string
+	value *Formula
+}
+
+// Field holds for objects that have the field, with a value that meets f.
+func Field(name string, f *Formula) *Formula { return exists(field{name, f}, f) }
+
+// Has holds for objects that have the field.
+func Has(name string) *Formula { return Field(name, True) }
+
+func exists(a atom, inner *Formula) *Formula {
+	if inner == False {
+		return False
+	}
+	return &Formula{atom: a}
+}
+
+func (field) kinds() Kind { return Object }
+
+func (a field) holds(value any) bool {
+	child, found := value.(map[string]any)[a.name]
+	return found && a.value.Holds(child)
+}
+
+type other struct {
+	except []string // sorted
+	value  *Formula
+}
+
+// Other holds for objects with some field, not of the sorted names, that meets f.
+func Other(except []string, f *Formula) *Formula { return exists(&other{except, f}, f) }
+
+func (*other) kinds() Kind { return Object }
+
+func (a *other) covers(name string) bool {
+	_, excepted := slices.BinarySearch(a.except, name)
+	return !excepted
+}
+
+func (a *other) holds(value any) bool {
+	for name, child := range value.(map[string]any) {
+		if a.covers(name) && a.value.Holds(child) {
+			return true
+		}
+	}
+	return false
+}
+
+type item struct{ value *Formula }
+
+// Item holds for lists with some item that meets f.
+func Item(f *Formula) *Formula { return exists(item{f}, f) }
+
+func (item) kinds() Kind { return List }
+
+func (a item) holds(value any) bool { return slices.ContainsFunc(value.([]any), a.value.Holds) }
+
+type distinct struct{ keys []string }
+
+// Distinct holds for lists whose items differ in the keys or, without any, at all.
+func Distinct(keys ...string) *Formula { return &Formula{atom: &distinct{keys}} }
+
+func (*distinct) kinds() Kind { return List }
+
+func (a *distinct) holds(value any) bool {
+	seen := map[any]bool{}
+	for _, element := range value.([]any) {
+		if object, _ := element.(map[string]any); len(a.keys) > 0 {
+			keyed := map[string]any{}
+			maps.Copy(keyed, object)
+			maps.DeleteFunc(keyed, func(name string, _ any) bool { return !slices.Contains(a.keys, name) })
+			element = keyed
+		}
+		if seen[identity(element)] {
+			return false
+		}
+		seen[identity(element)] = true
+	}
+	return true
+}
+
+// implies reports whether items that differ in a's sense also do in b's.
+func (a *distinct) implies(b *distinct) bool {
+	return len(b.keys) == 0 || len(a.keys) > 0 && !slices.ContainsFunc(a.keys, func(key string) bool { return !slices.Contains(b.keys, key) })
+}
+
+// Steps in the paths of a Test, besides the names of fields.
+const (
+	Each      = "*" // all items or values
+	NoFurther = ""  // ends a path to a value of which nothing is read
+)
+
+// A Test is a condition that can only be tried. All that the solver knows of
+// it is that tests of one name agree on a value.
+type Test struct {
+	Name  string
+	Holds func(value any) bool
+	// The search varies what the test reads, and draws on values near its constants.
+	Reads     [][]string
+	Constants []any
+	Patterns  []string
+}
+
+// Passes holds for the values that pass the test.
+func Passes(t Test) *Formula { return &Formula{atom: &t} }
+
+func (*Test) kinds() Kind            { return AnyKind }
+func (t *Test) holds(value any) bool { return t.Holds(value) }
+
+type suggestion func(serial int) any
+
+// Suggest always holds, and has the solver try a value first. Different
+// serials should give different values.
+func Suggest(value func(serial int) any) *Formula { return &Formula{atom: suggestion(value)} }
+
+// Prefer is Suggest for one value.
+func Prefer(value any) *Formula {
+	if x, isFloat := value.(float64); isFloat {
+		value = fromFloat(x)
+	}
+	return Suggest(func(int) any { return value })
+}
+
+func (suggestion) kinds() Kind    { return AnyKind }
+func (suggestion) holds(any) bool { return true }

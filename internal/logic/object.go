@@ -1,0 +1,98 @@
+package logic
+
+import (
+	"maps"
+	"slices"
+)
+
+// An objectDraft gathers fields that meet the literals of a conjunction.
+type objectDraft struct {
+	*Solver
+	c       *conjunction
+	demands map[string][]*Formula
+	limits  []*other // no field may meet these
+	fields  map[string]any
+	size    int
+}
+
+func (s *Solver) object(c *conjunction) result {
+	d := objectDraft{Solver: s, c: c, demands: map[string][]*Formula{}, limits: atoms[*other](c, false), fields: map[string]any{}}
+	required := map[string]bool{}
+	for _, literal := range c.literals {
+		switch f, isField := literal.atom.(field); {
+		case !isField:
+		case literal.negated:
+			d.demands[f.name] = append(d.demands[f.name], Not(f.value))
+		default:
+			d.demands[f.name], required[f.name] = append(d.demands[f.name], f.value), true
+		}
+	}
+	least, most := c.sizes()
+	if max(least, len(required)) > most {
+		return result{}
+	}
+	status := found
+	for _, name := range slices.Sorted(maps.Keys(required)) {
+		r := d.valueFor(name)
+		if status = min(status, r.status); status == none {
+			return result{}
+		}
+		d.set(name, r)
+	}
+	for _, name := range c.taste.optionalFields(c.level) {
+		if _, done := d.fields[name]; !done && len(d.fields) < most {
+			d.offer(name)
+		}
+	}
+	return result{status: min(status, d.fill(least)), value: d.fields, size: d.size}
+}
+
+func (d *objectDraft) valueFor(name string) result {
+	all := slices.Clip(d.demands[name])
+	for _, limit := range d.limits {
+		if limit.covers(name) {
+			all = append(all, Not(limit.value))
+		}
+	}
+	return d.solve(d.c.taste.below(name), all)
+}
+
+func (d *objectDraft) set(name string, r result) {
+	d.fields[name] = r.value
+	d.size += len(name) + len(`"":,`) + r.size
+}
+
+func (d *objectDraft) offer(name string) status {
+	r := d.valueFor(name)
+	if r.status == found {
+		d.set(name, r)
+	}
+	return r.status
+}
+
+// fill adds optional fields until there are enough.
+func (d *objectDraft) fill(least int) status {
+	best := none // of the fields that could not be added
+	add := func(name string) (possible bool) {
+		if _, done := d.fields[name]; done || len(d.fields) >= least {
+			return true
+		}
+		status := d.offer(name)
+		if status == unknown {
+			best = unknown
+		}
+		return status == found
+	}
+	for _, name := range d.c.names {
+		add(name)
+	}
+	for serial := 0; len(d.fields) < least; serial++ {
+		if d.size > d.room {
+			return unknown
+		}
+		if name := Numbered("key", serial); !d.c.mentions(name) && !add(name) {
+			return best
+		}
+	}
+	return found
+}

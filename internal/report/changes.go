@@ -1,0 +1,154 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/source"
+)
+
+// ChangeFormats lists the formats of a comparison.
+var ChangeFormats = []string{"text", "json", "markdown"}
+
+// Changes writes a comparison in one of ChangeFormats.
+func Changes(out io.Writer, format string, c *diag.Comparison, options Options) error {
+	var text strings.Builder
+	switch format {
+	case "json":
+		return changesJSON(out, c)
+	case "markdown":
+		changesMarkdown(&text, c)
+	default:
+		NewText(out, options).changes(&text, c)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+func changeCounts(c *diag.Comparison) string {
+	if len(c.Changes) == 0 {
+		return explain.Count(c.CRDs, "CRD") + ": no changes"
+	}
+	counts := make([]string, len(diag.Impacts))
+	for i, impact := range diag.Impacts {
+		counts[i] = fmt.Sprint(c.Count(impact), " ", impact)
+	}
+	return fmt.Sprintf("%s in %s: %s", explain.Count(len(c.Changes), "change"), explain.Count(c.CRDs, "CRD"), strings.Join(counts, ", "))
+}
+
+func objectCounts(t *diag.ObjectTrial) string {
+	return fmt.Sprintf("%s: %d broken, %d unaffected, %d already invalid, %d of other kinds",
+		explain.Count(len(t.Broken)+t.Unaffected+t.Invalid+t.Skipped, "object"), len(t.Broken), t.Unaffected, t.Invalid, t.Skipped)
+}
+
+func subjectOf(c *diag.Change) string {
+	return strings.Join(strings.Fields(c.CRD+" "+c.Version), " ")
+}
+
+func nameOf(o *diag.BrokenObject) string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
+
+func prospectOf(o *diag.BrokenObject) string {
+	switch {
+	case o.Ratcheted:
+		return "a cluster that holds it still lets it be updated while that value stays as it is (ratcheting), but not created again"
+	case o.Rejected:
+		return "it can be neither created nor updated as it is"
+	}
+	return "it is still accepted"
+}
+
+// An exhibit is a witness as people see it.
+type exhibit struct {
+	title string
+	lines []string
+}
+
+// A witness for a large limit is shown in part.
+const longestWitness, widestWitness = 60, 300
+
+func exhibits(c *diag.Change) (all []exhibit) {
+	add := func(title string, object map[string]any) {
+		text, _ := source.EncodeYAML(object) // JSON values always encode
+		lines, isCut := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n"), false
+		if len(lines) > longestWitness {
+			lines, isCut = lines[:longestWitness], true
+		}
+		for i, line := range lines {
+			short := explain.Shorten(line, widestWitness)
+			lines[i], isCut = explain.Printable(short), isCut || short != line
+		}
+		if isCut {
+			lines = append(lines, "# cut short: -o json has all of it")
+		}
+		all = append(all, exhibit{title, lines})
+	}
+	through := ""
+	if c.Subresource != "" {
+		through = " through the " + c.Subresource + " subresource"
+	}
+	switch {
+	case c.OldWitness != nil:
+		add("the old CRD lets this object", c.OldWitness)
+		add("be updated"+through+" to", c.Witness)
+	case c.Witness != nil:
+		add("the old CRD accepts"+through, c.Witness)
+	}
+	return all
+}
+
+func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
+	colors := map[diag.Impact]style{diag.Breaking: red, diag.Undecided: yellow}
+	grave := len(c.Changes) - c.Count(diag.Compatible)
+	for i := range c.Changes[:grave] {
+		t.graveChange(text, &c.Changes[i], colors[c.Changes[i].Impact])
+	}
+	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
+		o := &c.Objects.Broken[i]
+		fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(red, "broken:"), explain.Printable(nameOf(o)+": "+o.Message))
+		t.excerpt(text, o.Position, red)
+		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "note:"), prospectOf(o))
+	}
+	heading := ""
+	for _, change := range c.Changes[grave:] {
+		if next := subjectOf(&change) + ", in " + change.File; next != heading {
+			heading = next
+			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), explain.Printable(heading))
+		}
+		fmt.Fprintf(text, "%s %s %s\n", t.paint(faint, fmt.Sprintf("%5d |", change.Line)), explain.Printable(aboutField(&change, change.Sentence())), t.paint(faint, "["+change.Rule+"]"))
+	}
+	if heading != "" {
+		text.WriteByte('\n')
+	}
+	if text.WriteString(changeCounts(c) + "\n"); c.Objects != nil {
+		text.WriteString(objectCounts(c.Objects) + "\n")
+	}
+}
+
+func aboutField(c *diag.Change, text string) string {
+	if c.Field == "" {
+		return text
+	}
+	return c.Field + ": " + text
+}
+
+func (t *Text) graveChange(text *strings.Builder, c *diag.Change, color style) {
+	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(c.File, c.Position)+":"), t.paint(color, string(c.Impact)+":"),
+		explain.Printable(aboutField(c, c.Message)), t.paint(faint, "["+c.Rule+"]"))
+	t.excerpt(text, c.Position, color)
+	fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), explain.Printable(subjectOf(c)))
+	if c.Before != nil {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "was at:"), place(c.Before.File, c.Before.Position))
+	}
+	for _, e := range exhibits(c) {
+		fmt.Fprintf(text, "  %s\n    %s\n", t.paint(cyan, e.title+":"), strings.Join(e.lines, "\n    "))
+	}
+	label, reason := "why:", c.Reason
+	if effect, isEffect := strings.CutPrefix(reason, "now "); isEffect && c.Witness != nil {
+		label, reason = "but now:", effect
+	}
+	fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, label), explain.Printable(reason))
+}

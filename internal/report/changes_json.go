@@ -1,0 +1,87 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+)
+
+// The keys below are a promise to scripts: add to them, and never change one.
+
+type jsonChange struct {
+	CRD         string         `json:"crd"`
+	Version     string         `json:"version"`
+	Field       string         `json:"field"`
+	Verdict     diag.Impact    `json:"verdict"`
+	Rule        string         `json:"rule"`
+	Message     string         `json:"message"`
+	File        string         `json:"file"`
+	Line        int            `json:"line"`
+	Column      int            `json:"column"`
+	Related     []jsonRelated  `json:"related,omitempty"`
+	Witness     map[string]any `json:"witness,omitempty"`
+	OldWitness  map[string]any `json:"oldWitness,omitempty"`
+	Subresource string         `json:"subresource,omitempty"`
+}
+
+type jsonBrokenObject struct {
+	File       string `json:"file"`
+	Line       int    `json:"line"`
+	Column     int    `json:"column"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+	Message    string `json:"message"`
+	Rejected   bool   `json:"rejected"`
+	Ratcheted  bool   `json:"ratcheted"`
+}
+
+type jsonChangeSummary struct {
+	CRDs       int                `json:"crds"`
+	Breaking   int                `json:"breaking"`
+	Undecided  int                `json:"undecided"`
+	Compatible int                `json:"compatible"`
+	Objects    *jsonObjectSummary `json:"objects,omitempty"`
+}
+
+type jsonObjectSummary struct {
+	Broken     int `json:"broken"`
+	Unaffected int `json:"unaffected"`
+	Invalid    int `json:"invalid"`
+	Skipped    int `json:"skipped"`
+}
+
+func changesJSON(out io.Writer, c *diag.Comparison) error {
+	err := writeList(out, `{"changes": [`, c.Changes, func(c diag.Change) jsonChange {
+		j := jsonChange{c.CRD, c.Version, c.Field, c.Impact, c.Rule, c.Sentence(), c.File, c.Line, c.Column, nil, c.Witness, c.OldWitness, c.Subresource}
+		if r := c.Before; r != nil {
+			j.Related = []jsonRelated{{r.File, r.Line, r.Column, r.Message}}
+		}
+		return j
+	})
+	summary := jsonChangeSummary{c.CRDs, c.Count(diag.Breaking), c.Count(diag.Undecided), c.Count(diag.Compatible), nil}
+	if t := c.Objects; t != nil {
+		summary.Objects = &jsonObjectSummary{len(t.Broken), t.Unaffected, t.Invalid, t.Skipped}
+		err = cmp.Or(err, writeList(out, `, "objects": [`, t.Broken, func(o diag.BrokenObject) jsonBrokenObject {
+			return jsonBrokenObject{o.File, o.Line, o.Column, o.APIVersion, o.Kind, o.Namespace, o.Name, o.Message, o.Rejected, o.Ratcheted}
+		}))
+	}
+	return cmp.Or(err, writeJSON(out, &bytes.Buffer{}, `, "summary": `, summary, "}\n"))
+}
+
+// writeList writes an opening, each item on a line, and the closing bracket.
+func writeList[T, J any](out io.Writer, opening string, items []T, convert func(T) J) error {
+	var buffer bytes.Buffer
+	before, closing := opening+"\n", opening+"]"
+	for _, item := range items {
+		if err := writeJSON(out, &buffer, before, convert(item), ""); err != nil {
+			return err
+		}
+		before, closing = ",\n", "\n]"
+	}
+	_, err := io.WriteString(out, closing)
+	return err
+}
