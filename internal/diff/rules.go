@@ -78,5 +78,12 @@ func (c *comparer) settleRule(change *change, s *site, rule meaning.Rule) {
 			breaks = append(breaks, was.OnUpdate())
 		}
 	}
+	// What lies inside an immutable value cannot change either.
+	immutable := s.old.Immutability()
+	for above := s.parent; above != nil && s.old.Type != ""; above = above.parent {
+		if slices.ContainsFunc(above.old.Rules(), func(r meaning.Rule) bool { return isSameRule(r, immutable) }) {
+			breaks = append(breaks, immutable.OnUpdate())
+		}
+	}
 	c.settleUpdate(change, s, logic.And(breaks...))
 }

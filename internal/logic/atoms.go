@@ -288,18 +288,18 @@ func Passes(t Test) *Formula { return &Formula{atom: &t} }
 func (*Test) kinds() Kind            { return AnyKind }
 func (t *Test) holds(value any) bool { return t.Holds(value) }
 
-type suggestion func(serial int) any
+type suggestion func(serial, length int) any
 
 // Suggest always holds, and has the solver try a value first. Different
-// serials should give different values.
-func Suggest(value func(serial int) any) *Formula { return &Formula{atom: suggestion(value)} }
+// serials should give different values, and a string should reach the length.
+func Suggest(value func(serial, length int) any) *Formula { return &Formula{atom: suggestion(value)} }
 
 // Prefer is Suggest for one value.
 func Prefer(value any) *Formula {
 	if x, isFloat := value.(float64); isFloat {
 		value = fromFloat(x)
 	}
-	return Suggest(func(int) any { return value })
+	return Suggest(func(int, int) any { return value })
 }
 
 func (suggestion) kinds() Kind    { return AnyKind }

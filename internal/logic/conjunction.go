@@ -49,10 +49,10 @@ func (l *level) add(all []*Formula) {
 	}
 }
 
-func (l *level) suggested() (values []any) {
+func (l *level) suggested(length int) (values []any) {
 	for _, suggest := range l.suggestions {
-		if values = append(values, suggest(0)); l.excluded > 0 {
-			values = append(values, suggest(l.excluded))
+		if values = append(values, suggest(0, length)); l.excluded > 0 {
+			values = append(values, suggest(l.excluded, length))
 		}
 	}
 	return values

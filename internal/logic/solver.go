@@ -132,7 +132,7 @@ func (s *Solver) key(all []*Formula) string {
 func (s *Solver) attempt(t *taste, l *level, all []*Formula) (best result) {
 	whole := And(all...)
 	if t == nil && !l.avoidsPattern { // there, the shortest string says most
-		for _, value := range l.suggested() {
+		for _, value := range l.suggested(0) {
 			if whole.Holds(value) {
 				return sized(value)
 			}

@@ -36,9 +36,9 @@ func (s *Solver) text(c *conjunction) result {
 			avoidsPattern = avoidsPattern || literal.negated
 		}
 	}
-	readable := append(append(c.suggested(), fitted(placeholder, 0, least, most), fitted(placeholder, c.excluded, least, most)), shapes...)
+	readable := append(append(c.suggested(least), fitted(placeholder, 0, least, most), fitted(placeholder, c.excluded, least, most)), shapes...)
 	if c.taste != nil {
-		near := append(c.taste.values(), c.suggested()...)
+		near := append(c.taste.values(), c.suggested(least)...)
 		near = append(near, s.someText(c.taste, conditions, max(least, c.taste.size()), most), s.someText(c.taste, conditions, least, most))
 		readable = append(shuffled(c.taste, near), readable...)
 	}

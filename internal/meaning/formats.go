@@ -34,13 +34,14 @@ func fixed(text string) func(int) string { return func(int) string { return text
 const (
 	dnsLabel = `[a-z0-9]([-a-z0-9]*[a-z0-9])?`
 	dnsName  = `^` + dnsLabel + `(\.` + dnsLabel + `)*$`
+	base64   = `[A-Za-z0-9+/]`
 	day      = `^\d{4}-\d\d-\d\d`
 )
 
 // formats are named without hyphens, which the server ignores.
 var formats = map[string]format{
 	"bsonobjectid": {`^[0-9a-fA-F]{24}$`, true, 0, numbered("%024x")},
-	"byte":         {`^[A-Za-z0-9+/=]{4,}$`, false, 0, func(n int) string { return strings.Repeat("ZXhh", n-1) + "ZXhhbXBsZQ==" }},
+	"byte":         {`^(` + base64 + `{4})*` + base64 + `{2}(==|` + base64 + `=|` + base64 + `{2})$`, true, 0, func(n int) string { return strings.Repeat("ZXhh", n-1) + "ZXhhbXBsZQ==" }},
 	"cidr":         {`^[0-9a-fA-F:.]{2,}/\d+$`, false, 0, numbered("10.%d.0.0/16")},
 	"creditcard":   {`(?s)(\d.*){13}`, false, 0, fixed("4111111111111111")},
 	"date":         {day + `$`, false, 0, numbered("2%03d-01-01")},
@@ -91,7 +92,7 @@ func stringsOf(name string) *logic.Formula {
 	if !known {
 		return logic.True
 	}
-	parts := []*logic.Formula{logic.Suggest(func(serial int) any { return f.sample(serial + 1) }), logic.Matches(f.pattern)}
+	parts := []*logic.Formula{logic.Suggest(func(serial, length int) any { return stretched(name, f.sample(serial+1), length) }), logic.Matches(f.pattern)}
 	if f.longest > 0 {
 		parts = append(parts, logic.Not(logic.SizeAtLeast(int64(f.longest)+1)))
 	}
@@ -107,6 +108,28 @@ func stringsOf(name string) *logic.Formula {
 		parts = append(parts, passes(name))
 	}
 	return logic.And(parts...)
+}
+
+// stretched pads a sample to a length, where the format allows.
+func stretched(name, sample string, length int) string {
+	padding := func(filler string) string {
+		return strings.Repeat(filler, max(0, length-len(sample)+len(filler)-1)/len(filler))
+	}
+	switch name {
+	case "hostname":
+		return padding("a.") + sample
+	case "email":
+		return padding("a") + sample
+	case "uri":
+		return sample + padding("a")
+	case "duration":
+		return padding("0") + sample
+	case "datetime":
+		if fraction := padding("0"); fraction != "" {
+			return strings.Replace(sample, "Z", "."+fraction+"Z", 1)
+		}
+	}
+	return sample
 }
 
 // fitsType reports whether the validator can hold a number to a limit. If not, it refuses them all.

@@ -30,6 +30,12 @@ func (n *Node) Rules() []Rule {
 	return rules
 }
 
+// Immutability returns the rule self == oldSelf, whether the node has it or not.
+func (n *Node) Immutability() Rule {
+	e := n.tree.parse(self + " == " + oldSelf)
+	return Rule{Text: e.text, IsTransition: true, node: n, expr: e.Expr}
+}
+
 // OnCreate holds for the values that pass the rule when there is no old one.
 func (r Rule) OnCreate() *logic.Formula {
 	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, places: map[string]place{self: {node: r.node}, oldSelf: {}}}

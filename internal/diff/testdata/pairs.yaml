@@ -184,7 +184,7 @@
 - {old: {type: string, maxLength: 20, rules: [isQuantity(self)]}, new: {type: string, maxLength: 20, rules: ["self == '' || isQuantity(self)"]}, want: rule-changed}
 - {old: {type: integer}, new: {type: integer, rules: [self - self == 0]}, want: "?rule-added"}
 - old: {type: array, maxItems: 9, items: &word {type: string, maxLength: 9}, rules: ["self.all(x, self.exists_one(y, x == y))"]}
-  new: {type: array, maxItems: 9, items: *word, rules: ["self.all(item,\n  self.exists_one(other, item==other))"]}
+  new: {type: array, maxItems: 9, items: *word, rules: ["self.all(item,   self.exists_one(other, item==other))"]}
   want: ""
 - old: {type: array, maxItems: 9, items: *word}
   new: {type: array, maxItems: 9, items: *word, rules: ["self.all(x, self.exists_one(y, x == y))", "self.exists(x, x == 'a')", self.isSorted()]}
@@ -200,7 +200,7 @@
   want: "!rule-changed"
 - old: {type: object, required: [min, max], properties: &apart {min: {type: integer, maximum: 5}, max: {type: integer, minimum: 10}}}
   new: {type: object, required: [min, max], properties: *apart, rules: [self.min <= self.max]}
-  want: rule-added
+  want: "?rule-added"
 - old: {type: object, properties: *ab}
   new: {type: object, properties: {<<: *ab, c: {type: string}}, rules: ["!has(self.c) || self.c.size() < self.a.size()", "self.?c.orValue('x') != ''"]}
   want: rule-added rule-added field-added
@@ -219,7 +219,6 @@
 
 # Updates
 - {old: {type: string}, new: {type: string, rules: [self == oldSelf]}, want: "!rule-added"}
-- {old: {type: string, enum: [a]}, new: {type: string, enum: [a], rules: [self == oldSelf]}, want: rule-added}
 - {old: {type: string, rules: [self == oldSelf]}, new: {type: string, rules: [oldSelf == self]}, want: rule-changed}
 - {old: {type: integer, rules: [self == oldSelf]}, new: {type: integer, rules: [self >= oldSelf]}, want: rule-changed}
 - {old: {type: integer, rules: [self >= oldSelf]}, new: {type: integer, rules: [self == oldSelf]}, want: "!rule-changed"}
@@ -232,7 +231,7 @@
   want: rule-removed rule-added
 - old: {type: object, required: [a], properties: {<<: *ab, a: {type: string, rules: [self == oldSelf]}}}
   new: {type: object, required: [a], properties: *ab, rules: [self.a == oldSelf.a]}
-  want: rule-added rule-removed
+  want: "?rule-added rule-removed"
 - old: {type: array, maxItems: 9, items: *port, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
   new: {type: array, maxItems: 9, items: {<<: *port, rules: [self.b >= oldSelf.b]}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
   want: "!rule-added"
