@@ -122,6 +122,22 @@ linters:
             - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/explain
+        logic:
+          list-mode: lax
+          files: ["**/internal/logic/**", "**/internal/automaton/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/automaton
+        meaning:
+          list-mode: lax
+          files: ["**/internal/meaning/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/celrules
+            - github.com/crdsmith/crdsmith/internal/crd
+            - github.com/crdsmith/crdsmith/internal/logic
         example:
           list-mode: lax
           files: ["**/internal/example/**", "!$test"]
@@ -131,14 +147,27 @@ linters:
             - github.com/crdsmith/crdsmith/internal/release
             - github.com/crdsmith/crdsmith/internal/source
             - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
             - github.com/crdsmith/crdsmith/internal/crd
             - github.com/crdsmith/crdsmith/internal/resource
+            - github.com/crdsmith/crdsmith/internal/logic
+            - github.com/crdsmith/crdsmith/internal/meaning
+        diff:
+          list-mode: lax
+          files: ["**/internal/diff/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/release
+            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/schema
+            - github.com/crdsmith/crdsmith/internal/explain
+            - github.com/crdsmith/crdsmith/internal/crd
+            - github.com/crdsmith/crdsmith/internal/resource
+            - github.com/crdsmith/crdsmith/internal/check
+            - github.com/crdsmith/crdsmith/internal/logic
+            - github.com/crdsmith/crdsmith/internal/meaning
+            - github.com/crdsmith/crdsmith/internal/example
         publish:
           list-mode: lax
           files: ["**/internal/publish/**", "!$test"]

@@ -133,7 +133,9 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 	if is.Keyword == "format" && s.new.Kinds()&logic.String == 0 && is.Formula != logic.True {
 		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
 	}
-	c.settle(change, s.failing(is.Formula), argument)
+	q := s.failing(is.Formula)
+	q.field = is.Field
+	c.settle(change, q, argument)
 }
 
 func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) {

@@ -25,7 +25,7 @@ func (c *comparer) compareMissing(s *site) {
 	if (was == nil) != (is == nil) || was != nil && !reflect.DeepEqual(*s.old.Default, *s.new.Default) {
 		q := question{site: s, breaks: logic.Among(was), sends: leftOut}
 		if was == nil {
-			q = question{site: s.parent, breaks: logic.And(logic.Is(logic.Object), logic.Not(logic.Has(s.name)))}
+			q = s.missing()
 		}
 		c.compareDefaults(s, was, is, q, "every object had to set it")
 	}
@@ -64,6 +64,11 @@ func (c *comparer) noteNull(s *site, before, after meaning.NullFate) *change {
 	return c.note(s, at, rule, "a null was %s, and is now %s", fates[before], fates[after])
 }
 
+// missing asks for an object that is stored without the site's field.
+func (s *site) missing() question {
+	return question{site: s.parent, field: s.name, breaks: logic.And(logic.Is(logic.Object), logic.Not(logic.Has(s.name)))}
+}
+
 // sendingNull asks for an object that has a null at the site.
 func (s *site) sendingNull() question {
 	switch s.old.OnNull() {
@@ -73,13 +78,15 @@ func (s *site) sendingNull() question {
 		return question{site: s, breaks: logic.Is(logic.Null)}
 	}
 	if s.step == toField {
-		return question{site: s.parent, breaks: logic.And(logic.Is(logic.Object), logic.Not(logic.Has(s.name))), sends: withNull(s.name)}
+		q := s.missing()
+		q.sends = withNull(s.name)
+		return q
 	}
 	name := "empty"
 	for serial := 1; slices.Contains(s.parent.names(), name); serial++ {
 		name = logic.Numbered("empty", serial)
 	}
-	return question{site: s.parent, breaks: logic.Is(logic.Object), sends: withNull(name)}
+	return question{site: s.parent, breaks: logic.Is(logic.Object), field: name, sends: withNull(name)}
 }
 
 func (c *comparer) compareDefaults(s *site, was, is any, q question, argument string) {
@@ -91,7 +98,7 @@ func (c *comparer) compareDefaults(s *site, was, is any, q question, argument st
 		c.settle(c.noteRemoval(s, at, "default-removed", "the default %s is removed", spell(was)), q, "no object could rely on it")
 	default:
 		change := c.note(s, at, "default-changed", "the default changes from %s to %s", spell(*s.old.Default), spell(*s.new.Default))
-		if firstDifference(s.old, nil, was, is) != nil || !c.storageOnly && s.isWatched(s.new.WithDefaults(was), is) {
+		if len(differences(s.old, nil, was, is)) > 0 || !c.storageOnly && s.isWatched(s.new.WithDefaults(was), is) {
 			c.settle(change, q, "no object could rely on it")
 		} else {
 			change.Reason = "the fields that existed are stored the same"

@@ -93,8 +93,8 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 			c.try(was)
 		}
 	}
-	if e.difference != nil {
-		broken = breaks(e.difference.path, e.String())
+	if len(e.errors) == 0 {
+		broken = breaks(e.differences[0].path, e.String())
 		broken.Rejected = false
 		return broken, true
 	}

@@ -53,15 +53,41 @@ func (s *site) String() string {
 
 // lift turns a formula on the site's value into one on the whole object.
 func (s *site) lift(f *logic.Formula) *logic.Formula {
+	for at := s; at != nil; at = at.parent {
+		f = at.inParent(f)
+	}
+	return f
+}
+
+func (s *site) inParent(f *logic.Formula) *logic.Formula {
 	switch {
 	case s.parent == nil:
 		return f
 	case s.step == toOthers:
-		return s.parent.lift(logic.Other(s.parent.names(), f))
+		return logic.Other(s.parent.names(), f)
 	case s.step == toItems:
-		return s.parent.lift(logic.Item(f))
+		return logic.Item(f)
 	}
-	return s.parent.lift(logic.Field(s.name, f))
+	return logic.Field(s.name, f)
+}
+
+func (s *site) gainsRequired() bool {
+	return s != nil && (s.parent.gainsRequired() ||
+		s.new != nil && slices.ContainsFunc(s.new.Required, func(name string) bool { return !slices.Contains(s.old.Required, name) }))
+}
+
+// liftRequired is lift that also asks for the fields which the new schema
+// requires on the way, so that a witness breaks for one reason only.
+func (s *site) liftRequired(f *logic.Formula) *logic.Formula {
+	for at := s; at != nil; at = at.parent {
+		for i := 0; at.new != nil && i < len(at.new.Required); i++ {
+			if name := at.new.Required[i]; at.old.Field(name) != nil {
+				f = logic.And(f, logic.When(logic.Object, logic.Has(name)))
+			}
+		}
+		f = at.inParent(f)
+	}
+	return f
 }
 
 // paths returns where an object has values of the site.

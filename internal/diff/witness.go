@@ -18,6 +18,8 @@ type question struct {
 	breaks *logic.Formula
 	// sends, if set, turns such an object into the request that breaks.
 	sends edit
+	// field names the one that the change is about, if that is missing from the site's value.
+	field string
 	// onCreation says that it is only about a site that had no value before.
 	onCreation bool
 	// rewritten says that the old schema stores the value in another form.
@@ -61,10 +63,17 @@ func (c *comparer) settle(change *change, q question, argument string) {
 		return
 	}
 	proves := func(value any) bool { return c.prove(change, q, value.(map[string]any)) }
-	if _, found := c.solver.Find(proves, whole, c.root.old.Formula(meaning.Created)); !found {
-		change.Impact, change.Reason = diag.Undecided, noAnswer
-		change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
+	goals := []*logic.Formula{whole}
+	if q.site.gainsRequired() {
+		goals = []*logic.Formula{q.site.liftRequired(q.breaks), whole}
 	}
+	for _, goal := range goals {
+		if _, found := c.solver.Find(proves, goal, c.root.old.Formula(meaning.Created)); found {
+			return
+		}
+	}
+	change.Impact, change.Reason = diag.Undecided, noAnswer
+	change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
 }
 
 // prove makes the object the change's witness, if the write path confirms it.
@@ -87,15 +96,29 @@ func (c *comparer) prove(change *change, q question, object map[string]any) bool
 	}
 	for _, withStatus := range c.statusModes() {
 		run := func() effect { return c.create(object, withStatus, isAbout) }
-		if run().breaks() {
-			example.Shrink(object, example.CutItems, func() bool { return run().breaks() })
-			at, _ = q.site.find(object, q.breaks)
-			c.confirm(change, run().near(at), withStatus)
+		if shrink(run, object) {
+			e := run()
+			at, _ = q.site.find(e.was, q.breaks)
+			if q.field != "" {
+				at = at.Key(q.field)
+			}
+			c.confirm(change, e.near(at), withStatus)
 			change.Witness = object
 			return true
 		}
 	}
 	return false
+}
+
+// shrink makes objects that break as small as it can, without giving them more faults.
+func shrink(run func() effect, objects ...map[string]any) (breaks bool) {
+	first := run()
+	for i := 0; first.breaks() && i < len(objects); i++ {
+		serves := func() bool { e := run(); return e.breaks() && len(e.errors) <= len(first.errors) }
+		example.Shrink(objects[i], example.CutItems, serves)
+		example.Reword(objects[i], serves)
+	}
+	return first.breaks()
 }
 
 func (c *comparer) confirm(change *change, e effect, withStatus bool) {
@@ -143,10 +166,7 @@ func (c *comparer) proveUpdate(change *change, s *site, breaks *logic.Formula, o
 	}
 	for _, withStatus := range c.statusModes() {
 		run := func() effect { return c.update(old, updated, withStatus, isAbout) }
-		if run().breaks() {
-			for _, object := range []map[string]any{updated, old, updated} {
-				example.Shrink(object, example.CutItems, func() bool { return run().breaks() })
-			}
+		if shrink(run, updated, old, updated) {
 			at, _ := s.find(updated, logic.True)
 			c.confirm(change, run().near(at), withStatus)
 			change.Witness, change.OldWitness = updated, old

@@ -3,9 +3,11 @@ package example
 
 import (
 	"context"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/logic"
 	"github.com/crdsmith/crdsmith/internal/meaning"
 	"github.com/crdsmith/crdsmith/internal/release"
@@ -42,10 +44,25 @@ func Minimal(v *crd.Version) (object map[string]any, refusal *diag.Finding) {
 		return object, nil
 	}
 	if object == nil {
-		object = map[string]any{"apiVersion": v.CRD.Spec.Group + "/" + v.Name, "kind": v.CRD.Spec.Names.Kind, "metadata": map[string]any{"name": "example"}}
+		object = map[string]any{"apiVersion": v.CRD.Spec.Group + "/" + v.Name, "kind": v.CRD.Spec.Names.Kind, "metadata": map[string]any{"name": logic.Placeholder}}
 		if wish != logic.True {
 			object["spec"] = map[string]any{}
 		}
 	}
-	return object, refuse(object)
+	if refusal = refuse(object); solver.Refutes(wish, root.Formula(meaning.Created)) {
+		at := contradiction(solver, root, nil)
+		refusal = new(diag.Errorf(diag.CrossedBounds, at, "no value of %s can meet all its checks", explain.Subject(at)))
+	}
+	return object, refusal
+}
+
+// contradiction returns the deepest field that an example needs, and that can have no value.
+func contradiction(solver *logic.Solver, n *meaning.Node, at diag.Path) diag.Path {
+	for _, name := range n.Names() {
+		isNeeded := slices.Contains(n.Required, name) || at == nil && name == "spec"
+		if isNeeded && solver.Refutes(n.Field(name).Formula(meaning.Created)) {
+			return contradiction(solver, n.Field(name), at.Key(name))
+		}
+	}
+	return at
 }

@@ -3,6 +3,9 @@ package example
 import (
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/logic"
 )
 
 // maxCuts bounds the work on an object that must stay large.
@@ -72,6 +75,48 @@ func (s *shrinker) value(value any, replace func([]any)) {
 		replace(value)
 		for i := range value {
 			s.value(value[i], func(list []any) { value[i] = list })
+		}
+	}
+}
+
+// Reword replaces, in place, the odd strings that a random search leaves, where plain ones serve as well.
+func Reword(object map[string]any, serves func() bool) {
+	places := map[string][]func(string){} // equal strings may have to stay equal
+	var gather func(value any, set func(string))
+	gather = func(value any, set func(string)) {
+		switch value := value.(type) {
+		case map[string]any:
+			for name, child := range value {
+				gather(child, func(text string) { value[name] = text })
+			}
+		case []any:
+			for i, child := range value {
+				gather(child, func(text string) { value[i] = text })
+			}
+		case string:
+			places[value] = append(places[value], set)
+		}
+	}
+	for name, value := range object {
+		if name != "apiVersion" && name != "kind" {
+			gather(value, func(text string) { object[name] = text })
+		}
+	}
+	serial := 0
+	for i, odd := range slices.Sorted(maps.Keys(places)) {
+		plain := logic.Numbered(logic.Placeholder, serial)
+		if len(odd) <= len(plain) || strings.HasPrefix(odd, logic.Placeholder) || i > maxCuts/10 {
+			continue
+		}
+		setAll := func(text string) {
+			for _, set := range places[odd] {
+				set(text)
+			}
+		}
+		if setAll(plain); serves() {
+			serial++
+		} else {
+			setAll(odd)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package logic
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A listDraft gathers items that meet the literals of a conjunction.
 type listDraft struct {
@@ -42,8 +45,10 @@ func (s *Solver) list(c *conjunction) result {
 		count = c.taste.size()
 	}
 	for count = min(max(count, least), most); status == found && len(d.items) < count && d.size <= s.room; {
-		added := d.add(True)
-		if added != found {
+		if twin := d.twin(); twin != nil && d.add(twin) == found {
+			continue
+		}
+		if added := d.add(True); added != found {
 			if len(d.items) < least {
 				status = max(added, d.doubt())
 			}
@@ -83,6 +88,20 @@ func (d *listDraft) add(f *Formula) status {
 		d.items, d.size = append(d.items, r.value), d.size+r.size+len(",")
 	}
 	return r.status
+}
+
+// twin asks, now and then, for an item much like the last: many rules forbid those. It may be nil.
+func (d *listDraft) twin() *Formula {
+	t := d.c.taste
+	if t == nil || len(d.items) == 0 || t.IntN(2) == 0 {
+		return nil
+	}
+	last := d.items[len(d.items)-1]
+	object, isObject := last.(map[string]any)
+	if !isObject {
+		return Among(last)
+	}
+	return sameAt(slices.DeleteFunc(slices.Sorted(maps.Keys(object)), func(string) bool { return t.IntN(len(object)+1) == 0 }), object)
 }
 
 // unlike holds for items that differ from all so far. Of several keys it wants one that is new altogether.

@@ -88,7 +88,9 @@ func (d *dice) around(constant any) []any {
 	switch c := constant.(type) {
 	case int64:
 		if c > 2 && c < largestNear {
-			d.sizes = append(d.sizes, int(c)+d.IntN(3)-1)
+			size := int(c) + d.IntN(3) - 1
+			d.sizes = append(d.sizes, size)
+			return []any{c, c + 1, c - 1, strings.Repeat("a", size)}
 		}
 		return []any{c, c + 1, c - 1}
 	case float64:

@@ -7,10 +7,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/automaton"
 )
 
-const placeholder = "example"
+// Placeholder is the string that the solver tries first.
+const Placeholder = "example"
 
 // shapes are what patterns and rules often ask for, and read better than generated text.
-var shapes = []any{"example.com", "https://example.com/", "1m", "10.0.0.0/16", "192.0.2.1"}
+var shapes = []any{"example.com", "example.com/name", "https://example.com/", "1m", "10.0.0.0/16", "192.0.2.1"}
 
 func (s *Solver) language(conditions []automaton.Condition) *automaton.Language {
 	key := fmt.Sprintf("%#v", conditions)
@@ -36,7 +37,7 @@ func (s *Solver) text(c *conjunction) result {
 			avoidsPattern = avoidsPattern || literal.negated
 		}
 	}
-	readable := append(append(c.suggested(least), fitted(placeholder, 0, least, most), fitted(placeholder, c.excluded, least, most)), shapes...)
+	readable := append(append(c.suggested(least), fitted(Placeholder, 0, least, most), fitted(Placeholder, c.excluded, least, most)), shapes...)
 	if c.taste != nil {
 		near := append(c.taste.values(), c.suggested(least)...)
 		near = append(near, s.someText(c.taste, conditions, max(least, c.taste.size()), most), s.someText(c.taste, conditions, least, most))

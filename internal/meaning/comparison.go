@@ -1,10 +1,14 @@
 package meaning
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	apicel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdsmith/crdsmith/internal/logic"
 )
@@ -36,7 +40,11 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 	isOrdered := isX && isY && x.celType == y.celType && slices.Contains([]string{"integer", "number", "string"}, x.celType)
 	if operator == operators.Equals && !isOrdered {
 		equal := s.tried(left+" == "+right, whole, isTrue)
-		return outcome{equal, logic.And(logic.Not(equal), s.tried(left+" == "+right, whole, isDefined))}
+		differs := logic.And(logic.Not(equal), s.tried(left+" == "+right, whole, isDefined))
+		if s.node.before == nil && left == "("+oldSelf+")" && right == "("+self+")" && isX && isY {
+			equal = logic.And(equal, s.fieldsAreEqual())
+		}
+		return outcome{equal, differs}
 	}
 	defined := s.tried(left+" < "+right, whole, isDefined)
 	if isOrdered {
@@ -57,6 +65,19 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 		return strictly(less, greater).not()
 	}
 	return outcome{logic.And(defined, logic.Not(less), logic.Not(greater)), logic.And(defined, logic.Or(less, greater))}
+}
+
+// fieldsAreEqual spells out what self == oldSelf implies, for a later rule that names the fields.
+func (s *scope) fieldsAreEqual() *logic.Formula {
+	var parts []*logic.Formula
+	for _, name := range slices.Sorted(maps.Keys(s.node.Properties)) {
+		field := s.node.Field(name)
+		if name, isNameable := apicel.Escape(name); isNameable && !field.isMetadata && model.SchemaDeclType(field.structural(), field.IsResource) != nil {
+			rule := fmt.Sprintf("has(self.%s) ? has(oldSelf.%[1]s) && self.%[1]s == oldSelf.%[1]s : !has(oldSelf.%[1]s)", name)
+			parts = append(parts, s.condition(s.node.tree.parse(rule)).isTrue)
+		}
+	}
+	return logic.And(parts...)
 }
 
 // isCondition reports whether an expression is surely a boolean.

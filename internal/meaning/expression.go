@@ -1,7 +1,6 @@
 package meaning
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -106,11 +105,8 @@ func eachName(e ast.Expr, bound []string, visit func(name ast.Expr, declared int
 }
 
 // mentions reports whether any of the variables is free in the expression.
-func mentions[V any](e ast.Expr, variables map[string]V) (found bool) {
-	names := slices.Collect(maps.Keys(variables))
-	eachName(e, nil, func(name ast.Expr, declared int) {
-		found = found || declared < 0 && slices.Contains(names, name.AsIdent())
-	})
+func mentions(e ast.Expr, variables map[string]bool) (found bool) {
+	eachName(e, nil, func(name ast.Expr, declared int) { found = found || declared < 0 && variables[name.AsIdent()] })
 	return found
 }
 

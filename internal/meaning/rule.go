@@ -1,6 +1,8 @@
 package meaning
 
 import (
+	"slices"
+
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 
@@ -80,15 +82,26 @@ type scope struct {
 	places      map[string]place
 	isUpdate    bool
 	optionalOld bool
+	// outer holds variables that a formula on this value cannot read. What
+	// depends on them counts as neither true nor false.
+	outer map[string]bool
 }
 
 // condition translates as much as it can, and leaves the rest to be tried.
 func (s *scope) condition(e ast.Expr) outcome {
-	if o, understood := s.understand(e); understood {
-		return o
+	function, _ := called(e)
+	if mentions(e, s.outer) && !slices.Contains([]string{operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr, operators.Conditional}, function) {
+		return outcome{logic.False, logic.False}
+	}
+	known, isAll := s.understand(e)
+	if isAll {
+		return known
 	}
 	text := canonical(e, s.subject)
 	holds := s.tried(text, e, isTrue)
+	if function == "all" || function == "exists" {
+		holds = logic.And(logic.Or(holds, known.isTrue), logic.Not(known.isFalse))
+	}
 	return outcome{holds, logic.And(logic.Not(holds), s.tried(text, e, isDefined))}
 }
 
@@ -136,24 +149,22 @@ func choose(condition, then, otherwise outcome) outcome {
 	return outcome{pick(then.isTrue, otherwise.isTrue), pick(then.isFalse, otherwise.isFalse)}
 }
 
-// quantifier translates all and exists over a list, if the body reads only the item.
+// quantifier translates all and exists over a list. If the body reads more
+// than the item, the outcome holds only the cases that the item settles.
 func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, understood bool) {
 	list, isTerm := s.term(operands[0])
 	if !isTerm || len(operands) != 3 || list.node.Type != "array" || list.node.Items().OnNull() == NullKept {
-		return outcome{}, false
+		return outcome{logic.False, logic.False}, false
 	}
 	variable, items := operands[1].AsIdent(), list.node.Items()
-	outer := map[string]bool{}
+	inner := scope{node: items, subject: variable, places: map[string]place{variable: {node: items}}, outer: map[string]bool{}}
 	for name := range s.places {
-		outer[name] = true
+		inner.outer[name] = true
 	}
-	if delete(outer, variable); mentions(operands[2], outer) {
-		return outcome{}, false
-	}
-	inner := scope{node: items, subject: variable, places: map[string]place{variable: {node: items}}}
-	body := inner.condition(operands[2])
+	delete(inner.outer, variable)
+	body, isWhole := inner.condition(operands[2]), !mentions(operands[2], inner.outer)
 	if function == "exists" {
-		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, true
+		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, isWhole
 	}
-	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, true
+	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, isWhole
 }

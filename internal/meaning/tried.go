@@ -118,13 +118,17 @@ func (r *reading) follow(e ast.Expr, variables map[string]read) (v read, isRead 
 		}
 	case len(bound) > 0:
 		return r.followMacro(function, operands, bound, variables)
+	case function == "size" && len(operands) == 1:
+		if counted, isRead := r.follow(operands[0], variables); isRead {
+			r.use(counted.each().step(logic.NoFurther, nil))
+		}
+	case slices.Contains([]string{"matches", "find", "findAll"}, function) && len(operands) == 2 && operands[1].Kind() == ast.LiteralKind:
+		pattern, _ := constantOf[string](operands[1])
+		r.test.Patterns = append(r.test.Patterns, pattern)
+		r.visit(operands[0], variables)
 	default:
 		if value, isConstant := constant(e); isConstant {
 			r.test.Constants = append(r.test.Constants, value)
-		}
-		if slices.Contains([]string{"matches", "find", "findAll"}, function) && len(operands) > 1 {
-			pattern, _ := constantOf[string](operands[1])
-			r.test.Patterns = append(r.test.Patterns, pattern)
 		}
 		for _, child := range children(e) {
 			r.visit(child, variables)

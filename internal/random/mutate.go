@@ -93,7 +93,7 @@ func (r Rand) condition(node map[string]any, value string, depth int) string {
 	case node["type"] == "string" && r.OneIn(2):
 		return fmt.Sprintf(Pick(r, "(%s == %q)", "%s.startsWith(%q)", "%s.contains(%q)", "(%s in ['a', %q])", "(%s.lowerAscii() != %q)"), value, r.text())
 	case items != nil && r.OneIn(2):
-		return fmt.Sprintf("%s.%s(x, %s)", value, Pick(r, "all", "exists"), r.condition(items, "x", 0))
+		return fmt.Sprintf("%s.%s(x, %s)", value, Pick(r, "all", "exists"), r.condition(items, "x", 0)+Pick(r, "", "", " || "+value+".size() > 1", " && "+value+"[0] == x"))
 	case properties != nil:
 		name := Pick(r, "a", "b", "c")
 		field, declared := properties[name].(map[string]any)

@@ -241,3 +241,9 @@
 - old: {type: integer, x-kubernetes-validations: [{rule: "oldSelf.hasValue() || self < 5", optionalOldSelf: true}]}
   new: {type: integer, maximum: 4}
   want: "?maximum-added rule-removed"
+- old: {type: object, properties: {<<: *ab, l: {type: array, maxItems: 9, items: *word}}, rules: ["!has(oldSelf.a) || self == oldSelf"]}
+  new: {type: object, properties: {<<: *ab, l: {type: array, maxItems: 9, items: *word}}, rules: ["!has(oldSelf.a) || has(self.l) == has(oldSelf.l) && (!has(self.l) || self.l == oldSelf.l)"]}
+  want: rule-changed
+- old: {type: array, maxItems: 9, items: {type: object, properties: {a: *word}}}
+  new: {type: array, maxItems: 9, items: {type: object, properties: {a: *word, b: *word}}, rules: ["self.all(x, !has(x.b) || self.exists_one(y, has(y.b) && x.b == y.b))"]}
+  want: rule-added field-added

@@ -1,0 +1,89 @@
+package diff
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/meaning"
+)
+
+// An effect is what the new CRD does to an object that the old one accepts.
+type effect struct {
+	was         map[string]any // as the old one stores it
+	errors      []diag.Finding
+	differences []difference
+}
+
+type difference struct {
+	path            diag.Path
+	was, is         any
+	existed, exists bool
+}
+
+func (e effect) breaks() bool { return len(e.errors)+len(e.differences) > 0 }
+
+// near puts first what is nearest to a path.
+func (e effect) near(path diag.Path) effect {
+	closeness := func(other diag.Path) (steps int) {
+		for steps < min(len(path), len(other)) && path[steps] == other[steps] {
+			steps++
+		}
+		return 2*steps - min(len(other)-steps, 1)
+	}
+	slices.SortStableFunc(e.errors, func(a, b diag.Finding) int { return closeness(b.Path) - closeness(a.Path) })
+	slices.SortStableFunc(e.differences, func(a, b difference) int { return closeness(b.path) - closeness(a.path) })
+	return e
+}
+
+func (e effect) String() string {
+	if len(e.errors) > 0 {
+		return "now " + e.errors[0].Message
+	}
+	switch d := e.differences[0]; {
+	case !d.exists:
+		return "now " + d.path.String() + " is not stored, where it was " + spell(d.was)
+	case !d.existed:
+		return "now " + d.path.String() + " is stored as " + spell(d.is) + ", where it was absent"
+	default:
+		return "now " + d.path.String() + " is stored as " + spell(d.is) + ", where it was " + spell(d.was)
+	}
+}
+
+// differences compares two stored values at the paths that a schema declares or preserves.
+func differences(n *meaning.Node, at diag.Path, was, is any) (all []difference) {
+	here := []difference{{at, was, is, true, true}}
+	if logic.KindOf(was) != logic.KindOf(is) {
+		return here
+	}
+	switch was := was.(type) {
+	case map[string]any:
+		is, both := is.(map[string]any), maps.Clone(was)
+		maps.Copy(both, is)
+		for _, name := range slices.Sorted(maps.Keys(both)) {
+			a, existed := was[name]
+			b, exists := is[name]
+			switch child := n.Field(name); {
+			case child == nil:
+			case existed != exists:
+				all = append(all, difference{at.Key(name), a, b, existed, exists})
+			default:
+				all = append(all, differences(child, at.Key(name), a, b)...)
+			}
+		}
+	case []any:
+		is := is.([]any)
+		if len(was) != len(is) {
+			return here
+		}
+		for i := range was {
+			all = append(all, differences(n.Items(), at.Index(i), was[i], is[i])...)
+		}
+	default:
+		if was != is {
+			return here
+		}
+	}
+	return all
+}
