@@ -122,7 +122,6 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
-	paceCollector()
 	exclude, err := f.configure(cmd)
 	if err != nil {
 		return err
@@ -145,6 +144,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
+	paceCollector(inputs)
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, inputs)
 	if err := cmp.Or(err, flush()); err != nil {

@@ -66,7 +66,6 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	case !fromGit && len(paths) != 2:
 		return usageError(cmd, errors.New("name the old and the new CRDs, each a file or directory, or use --git"))
 	}
-	paceCollector()
 	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	var before, after []*source.File
 	var errs [3]error
@@ -85,6 +84,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	if objects, errs[2] = finder.Find(f.objects); cmp.Or(errs[:]...) != nil {
 		return cmp.Or(errs[:]...)
 	}
+	paceCollector(slices.Concat(before, after, objects))
 	return f.compare(cmd, before, after, objects)
 }
 

@@ -5,26 +5,42 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/crdsmith/crdsmith/internal/source"
 )
 
-// garbageRoom is how much garbage may pile up between collections, or half of
+// How large the heap may grow before a collection, or to one and a half times
 // what is live if that is more. Go's fixed ratio collects a small heap all the
 // time, and doubles a large one.
-const garbageRoom = 128 << 20
+const (
+	smallHeap = 64 << 20 // for an editor or a hook
+	largeHeap = 350 << 20
+)
 
 // paceCollector tunes the process for a run that reads much and keeps little,
 // unless the environment already does.
-func paceCollector() {
+func paceCollector(inputs []*source.File) {
 	runtime.MemProfileRate = 0 // linking the server turns sampling on
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		paceNextCollection(struct{}{})
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	const fewFiles, fewBytes = 100, 1 << 20
+	var size int64
+	for _, file := range inputs[:min(len(inputs), fewFiles)] {
+		size += file.Size()
+	}
+	if len(inputs) > fewFiles || size > fewBytes {
+		paceNextCollection(largeHeap)
+	} else {
+		paceNextCollection(smallHeap)
 	}
 }
 
-func paceNextCollection(struct{}) {
-	const smallestHeap = 4 << 20 // that the runtime applies the percentage to
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(int(max(50, 100*garbageRoom/max(live[0].Value.Uint64(), smallestHeap))))
-	runtime.AddCleanup(new(*byte), paceNextCollection, struct{}{})
+func paceNextCollection(goal int) {
+	const smallest = 6 << 20 // so that stacks and globals, which the percentage also counts, make no difference
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int(sample[0].Value.Uint64()), smallest)
+	debug.SetGCPercent(max(50, (goal-live)/(live/100)))
+	runtime.AddCleanup(new(*byte), paceNextCollection, goal)
 }
