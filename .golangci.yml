@@ -164,6 +164,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/explain
             - github.com/crdsmith/crdsmith/internal/crd
             - github.com/crdsmith/crdsmith/internal/resource
+            - github.com/crdsmith/crdsmith/internal/write
             - github.com/crdsmith/crdsmith/internal/check
             - github.com/crdsmith/crdsmith/internal/logic
             - github.com/crdsmith/crdsmith/internal/meaning

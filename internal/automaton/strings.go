@@ -3,6 +3,7 @@ package automaton
 import (
 	"math/rand/v2"
 	"slices"
+	"unicode"
 )
 
 // maxCells bounds the layers of a language together.
@@ -115,7 +116,11 @@ func (l *Language) Random(length int, random *rand.Rand) string {
 		order := random.Perm(len(l.classes))
 		class := order[slices.IndexFunc(order, func(c int) bool { return l.leads(state, c, length-at-1) })]
 		spans := l.classes[class]
-		text[at], state = spans[random.IntN(min(len(spans), len(readable)))].first, l.next[state][class]
+		chosen := spans[random.IntN(min(len(spans), len(readable)))]
+		if !unicode.IsPrint(chosen.first) {
+			chosen = spans[0]
+		}
+		text[at], state = chosen.first, l.next[state][class]
 	}
 	return string(text)
 }

@@ -25,12 +25,12 @@ func (c *Compiler) Probe(s *structural.Structural, isResource bool) *Probe {
 	return p
 }
 
-// Evaluate returns the value of a condition, and whether it has one. old is
-// nil on creation. The condition must be part of a rule that compiles.
-func (p *Probe) Evaluate(condition string, optionalOld bool, value, old any) (holds, defined bool) {
-	e := p.scope.compile(condition, optionalOld)
+// Evaluate returns the value of an expression if that is a JSON scalar, or nil.
+// old is nil on creation. The expression must be part of a rule that compiles.
+func (p *Probe) Evaluate(expression string, optionalOld bool, value, old any) any {
+	e := p.scope.compile(expression, optionalOld)
 	if e == nil {
-		panic(fmt.Errorf("%s does not compile outside its rule", condition))
+		panic(fmt.Errorf("%s does not compile outside its rule", expression))
 	}
 	variables := map[string]any{cel.ScopedVarName: common.UnstructuredToVal(value, p.schema), cel.OldScopedVarName: types.OptionalNone}
 	if old != nil {
@@ -40,6 +40,9 @@ func (p *Probe) Evaluate(condition string, optionalOld bool, value, old any) (ho
 		}
 		variables[cel.OldScopedVarName] = before
 	}
-	result, _, _ := e.program.Eval(variables) // an error is a result too
-	return result == types.True, result == types.True || result == types.False
+	switch result, _, _ := e.program.Eval(variables); result.(type) { // an error is a result too
+	case types.Bool, types.Int, types.String:
+		return result.Value()
+	}
+	return nil
 }

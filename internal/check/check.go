@@ -68,7 +68,7 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 			c.definitions = append(c.definitions, c.define(doc))
 		}
 	})
-	c.broken = append(brokenOld, brokenCRDs...)
+	c.broken = slices.Concat(brokenOld, brokenCRDs)
 	return c, err
 }
 

@@ -63,6 +63,8 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		return usageError(cmd, fmt.Errorf("--output must be %s", explain.List(report.ChangeFormats, "or")))
 	case fromGit && (len(paths) == 0 || f.git == "" || slices.Contains(paths, "-")):
 		return usageError(cmd, errors.New("--git takes a commit, and at least one file or directory"))
+	case len(slices.DeleteFunc(slices.Concat(paths, f.objects), func(path string) bool { return path != "-" })) > 1:
+		return usageError(cmd, errors.New("standard input can be only one of the old CRDs, the new ones and the objects"))
 	case !fromGit && len(paths) != 2:
 		return usageError(cmd, errors.New("name the old and the new CRDs, each a file or directory, or use --git"))
 	}

@@ -42,7 +42,7 @@ func (c *Change) Sentence() string {
 	return c.Message + "; " + c.Reason
 }
 
-// A BrokenObject is one of the user's objects that a new CRD rejects or stores differently.
+// A BrokenObject is one of the user's objects that a CRD rejects or stores differently.
 type BrokenObject struct {
 	File string
 	Position
@@ -65,8 +65,8 @@ type Comparison struct {
 // An ObjectTrial is the outcome for the user's own objects.
 type ObjectTrial struct {
 	Broken     []BrokenObject
+	Invalid    []BrokenObject // the old CRD does not accept them, so they say nothing of the new one
 	Unaffected int
-	Invalid    int // the old CRD does not accept them either
 	Skipped    int // no old CRD defines their kind
 }
 

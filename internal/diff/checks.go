@@ -75,10 +75,26 @@ func (s *site) mayJudgeDifferently(keyword string) bool {
 	switch keyword {
 	case "minimum", "maximum", "multipleOf", "format":
 		return s.old.Kinds() != s.new.Kinds() || s.old.Format != s.new.Format
-	case "enum", "minProperties", "maxProperties", schema.AllOf, schema.AnyOf, schema.OneOf, schema.Not, schema.ListType, meaning.Scale:
+	case "minProperties", "maxProperties":
 		return s.new.Drifts()
 	}
-	return false
+	return readsBelow(keyword) && s.new.Drifts()
+}
+
+func readsBelow(keyword string) bool {
+	return schema.IsJunctor(keyword) || keyword == "enum" || keyword == schema.ListType || keyword == meaning.Scale
+}
+
+// recorrelates reports whether new list keys can give a rule on an item another oldSelf than before.
+func (s *site) recorrelates() bool {
+	onlyGainsKeys := !slices.ContainsFunc(s.old.XListMapKeys, func(key string) bool { return !slices.Contains(s.new.XListMapKeys, key) })
+	var hasRule func(n *meaning.Node) bool
+	hasRule = func(n *meaning.Node) bool {
+		return n != nil && n.IsDeclared && (hasRule(n.Items()) || hasRule(n.Others()) ||
+			slices.ContainsFunc(n.Rules(), func(r meaning.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }) ||
+			slices.ContainsFunc(n.Names(), func(name string) bool { return hasRule(n.Field(name)) }))
+	}
+	return len(s.old.XListMapKeys) > 0 && hasRule(s.new.Items())
 }
 
 func (c *comparer) noteUnlessCompatible(compare func()) {
@@ -136,6 +152,9 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 	q := s.failing(is.Formula)
 	q.field = is.Field
 	c.settle(change, q, argument)
+	if is.Keyword == schema.ListType && change.Impact == diag.Compatible && s.recorrelates() {
+		change.Impact, change.Reason = diag.Undecided, "the keys decide which old item a transition rule sees, so an update may now be refused"
+	}
 }
 
 func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) {

@@ -1,10 +1,8 @@
 package diff
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/logic"
@@ -98,7 +96,7 @@ func (c *comparer) compareDefaults(s *site, was, is any, q question, argument st
 		c.settle(c.noteRemoval(s, at, "default-removed", "the default %s is removed", spell(was)), q, "no object could rely on it")
 	default:
 		change := c.note(s, at, "default-changed", "the default changes from %s to %s", spell(*s.old.Default), spell(*s.new.Default))
-		if len(differences(s.old, nil, was, is)) > 0 || !c.storageOnly && s.isWatched(s.new.WithDefaults(was), is) {
+		if len(differences(s.old, nil, was, is)) > 0 || !c.storageOnly && !reflect.DeepEqual(s.new.WithDefaults(was), is) && s.isWatched() {
 			c.settle(change, q, "no object could rely on it")
 		} else {
 			change.Reason = "the fields that existed are stored the same"
@@ -106,26 +104,9 @@ func (c *comparer) compareDefaults(s *site, was, is any, q question, argument st
 	}
 }
 
-// isWatched reports whether a check above the site may read a field in which two values differ.
-func (s *site) isWatched(a, b any) bool {
-	var checks strings.Builder
-	for above := s.parent; above != nil; above = above.parent {
-		n := above.new
-		_ = json.NewEncoder(&checks).Encode([]any{n.AllOf, n.AnyOf, n.OneOf, n.Not, n.Enum, n.XValidations}) // they came from JSON
-	}
-	return differsIn(a, b, func(name string) bool { return strings.Contains(checks.String(), name) })
-}
-
-func differsIn(a, b any, matters func(field string) bool) bool {
-	x, _ := a.(map[string]any)
-	y, isObject := b.(map[string]any)
-	if !isObject {
-		return !reflect.DeepEqual(a, b)
-	}
-	for name, value := range y {
-		if !reflect.DeepEqual(x[name], value) && (matters(name) || x[name] != nil && differsIn(x[name], value, matters)) {
-			return true
-		}
-	}
-	return false
+// isWatched reports whether a check above the site can read its fields.
+func (s *site) isWatched() bool {
+	above := s.parent
+	return above != nil && (len(above.new.XValidations) > 0 || above.isWatched() ||
+		slices.ContainsFunc(above.new.Checks(), func(c meaning.Check) bool { return readsBelow(c.Keyword) }))
 }

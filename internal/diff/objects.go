@@ -9,6 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/write"
 )
 
 // TryObjects takes the objects in the files through both sets of CRDs. One
@@ -26,26 +27,29 @@ func (d *Diff) TryObjects(ctx context.Context, files []*source.File) (unreadable
 	defer d.gather()
 	return check.EachObject(ctx, files, func(doc *source.Document) {
 		group, _ := doc.GroupVersion()
-		pairs, isValid := byKind[[2]string{group, doc.Kind()}], false
+		pairs := byKind[[2]string{group, doc.Kind()}]
+		var invalid []diag.BrokenObject
 		for _, p := range pairs {
-			broken, accepted := p.try(ctx, doc)
-			if isValid = isValid || accepted; broken != nil {
-				d.Objects.Broken = append(d.Objects.Broken, *broken)
+			switch fault, wasValid := p.try(ctx, doc); {
+			case !wasValid:
+				invalid = append(invalid, *fault)
+			case fault != nil:
+				d.Objects.Broken = append(d.Objects.Broken, *fault)
 				return
 			}
 		}
 		switch {
-		case isValid:
-			d.Objects.Unaffected++
-		case len(pairs) > 0:
-			d.Objects.Invalid++
-		default:
+		case len(pairs) == 0:
 			d.Objects.Skipped++
+		case len(invalid) == len(pairs):
+			d.Objects.Invalid = append(d.Objects.Invalid, invalid[0])
+		default:
+			d.Objects.Unaffected++
 		}
 	})
 }
 
-// try returns how the object breaks, or nil, and whether the old CRD accepts it.
+// try returns how the object breaks, or nil. If the old CRD does not accept it, it returns why.
 func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.BrokenObject, accepted bool) {
 	breaks := func(at diag.Path, message string) *diag.BrokenObject {
 		return &diag.BrokenObject{
@@ -55,19 +59,22 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
-			broken = breaks(nil, fmt.Sprint("it could not be tried: ", fault))
+			broken, accepted = breaks(nil, fmt.Sprint("it could not be tried: ", fault)), true
 		}
 	}()
 	_, version := doc.GroupVersion()
 	before := p.old.Judge(newest())
 	if before.CRD == nil || !slices.Contains(before.ServedVersions(), version) {
-		return nil, false
+		return breaks(diag.Keys("apiVersion"), "the old CRD does not serve its version"), false
 	}
 	// An export has a resourceVersion, which a new object must not.
 	object := maps.Clone(doc.Object)
 	if metadata, isObject := object["metadata"].(map[string]any); isObject {
 		metadata = maps.Clone(metadata)
 		delete(metadata, "resourceVersion")
+		if prefix, _ := metadata["generateName"].(string); prefix != "" && doc.Name() == "" {
+			metadata["name"] = write.GeneratedName(prefix) // which an update needs
+		}
 		object["metadata"] = metadata
 	}
 	t := trial{ctx: ctx, before: p.old.Version(newest(), version)}
@@ -75,7 +82,7 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 	was, errors := t.write(t.before, diag.Ignore, object, nil, true)
 	switch {
 	case len(errors) > 0:
-		return nil, false
+		return breaks(errors[0].Path, errors[0].Message), false
 	case p.new == nil:
 		return breaks(diag.Keys("kind"), "its CRD is removed"), true
 	case p.new.Kind() != doc.Kind():

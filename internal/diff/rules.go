@@ -63,6 +63,55 @@ func (c *comparer) compareRules(s *site) {
 }
 
 func (c *comparer) settleRule(change *change, s *site, rule meaning.Rule) {
+	if c.settleInPlace(change, s, rule); change.Impact == diag.Undecided && c.hasMoved(s, rule) {
+		change.Impact, change.Reason, change.try = diag.Compatible, "rules of the old schema above or below it say as much", nil
+	}
+}
+
+// farthestMove is how many levels up or down a rule is looked for.
+const farthestMove = 3
+
+// hasMoved reports whether the old rules imply a new one, once all are written on a common parent.
+func (c *comparer) hasMoved(s *site, rule meaning.Rule) bool {
+	for level, exists := 0, !rule.OptionalOld; exists && level <= farthestMove; level++ {
+		holds, values := meaning.Rule.OnCreate, s.old.Formula(meaning.CreatedOrUpdated)
+		if rule.IsTransition {
+			holds, values = meaning.Rule.OnUpdate, meaning.Pair(values)
+		}
+		breaks := []*logic.Formula{logic.Not(logic.Is(logic.Null)), logic.Not(holds(rule)), values}
+		for _, was := range rulesWithin(s.old, farthestMove) {
+			if was.IsTransition == rule.IsTransition {
+				breaks = append(breaks, holds(was))
+			}
+		}
+		if c.solver.Refutes(breaks...) {
+			return true
+		}
+		if exists = s.parent != nil && s.step == toField; exists {
+			rule, exists = rule.Lifted(s.parent.new, s.name)
+			s = s.parent
+		}
+	}
+	return false
+}
+
+// rulesWithin returns a node's rules, and those of its fields as rules on it.
+func rulesWithin(n *meaning.Node, levels int) []meaning.Rule {
+	rules := n.Rules()
+	for _, name := range n.Names() {
+		if levels == 0 {
+			break
+		}
+		for _, rule := range rulesWithin(n.Field(name), levels-1) {
+			if lifted, exists := rule.Lifted(n, name); exists {
+				rules = append(rules, lifted)
+			}
+		}
+	}
+	return rules
+}
+
+func (c *comparer) settleInPlace(change *change, s *site, rule meaning.Rule) {
 	if !rule.IsTransition || rule.OptionalOld {
 		q := s.failing(rule.OnCreate())
 		q.onCreation = rule.IsTransition

@@ -49,7 +49,12 @@ func withNull(name string) edit {
 	return func(object map[string]any, at diag.Path) func() bool { return nulled(object, at.Key(name)) }
 }
 
-const noAnswer = "crdsmith found neither a proof that objects survive it nor one that it breaks"
+func (c *comparer) giveUp(change *change) {
+	change.Impact, change.Reason = diag.Undecided, "crdsmith found no proof that objects survive it, and no object that it breaks"
+	if c.solver.Obstacle != "" {
+		change.Reason += ", because " + c.solver.Obstacle
+	}
+}
 
 // settle gives a change its verdict. The argument is the reason if it is compatible.
 func (c *comparer) settle(change *change, q question, argument string) {
@@ -58,6 +63,7 @@ func (c *comparer) settle(change *change, q question, argument string) {
 		origin = meaning.Created
 	}
 	whole := q.site.lift(q.breaks)
+	c.solver.Obstacle = ""
 	if c.solver.Refutes(q.breaks, q.site.old.Formula(origin)) || c.solver.Refutes(whole, c.root.old.Formula(meaning.CreatedOrUpdated)) {
 		change.Reason = argument
 		return
@@ -72,7 +78,7 @@ func (c *comparer) settle(change *change, q question, argument string) {
 			return
 		}
 	}
-	change.Impact, change.Reason = diag.Undecided, noAnswer
+	c.giveUp(change)
 	change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
 }
 
@@ -96,8 +102,7 @@ func (c *comparer) prove(change *change, q question, object map[string]any) bool
 	}
 	for _, withStatus := range c.statusModes() {
 		run := func() effect { return c.create(object, withStatus, isAbout) }
-		if shrink(run, object) {
-			e := run()
+		if e := shrink(run, object); e.breaks() {
 			at, _ = q.site.find(e.was, q.breaks)
 			if q.field != "" {
 				at = at.Key(q.field)
@@ -110,15 +115,15 @@ func (c *comparer) prove(change *change, q question, object map[string]any) bool
 	return false
 }
 
-// shrink makes objects that break as small as it can, without giving them more faults.
-func shrink(run func() effect, objects ...map[string]any) (breaks bool) {
+// shrink makes objects that break as small as it can, without giving them more faults, and returns their effect.
+func shrink(run func() effect, objects ...map[string]any) effect {
 	first := run()
 	for i := 0; first.breaks() && i < len(objects); i++ {
 		serves := func() bool { e := run(); return e.breaks() && len(e.errors) <= len(first.errors) }
 		example.Shrink(objects[i], example.CutItems, serves)
 		example.Reword(objects[i], serves)
 	}
-	return first.breaks()
+	return run()
 }
 
 func (c *comparer) confirm(change *change, e effect, withStatus bool) {
@@ -130,6 +135,7 @@ func (c *comparer) confirm(change *change, e effect, withStatus bool) {
 
 // settleUpdate is settle for a formula on a pair of values of the site. It makes no verdict milder.
 func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) {
+	c.solver.Obstacle = ""
 	if c.solver.Refutes(breaks, meaning.Pair(s.old.Formula(meaning.CreatedOrUpdated))) ||
 		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(meaning.CreatedOrUpdated)) {
 		change.Reason = cmp.Or(change.Reason, "every update that the old schema accepts meets it")
@@ -147,7 +153,7 @@ func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) 
 		return c.proveUpdate(change, s, breaks, embed(old), embed(updated))
 	}
 	if _, found := c.solver.Find(proves, breaks, meaning.Pair(s.old.Formula(meaning.Created))); !found {
-		change.Impact, change.Reason = diag.Undecided, noAnswer
+		c.giveUp(change)
 	}
 }
 
@@ -166,9 +172,9 @@ func (c *comparer) proveUpdate(change *change, s *site, breaks *logic.Formula, o
 	}
 	for _, withStatus := range c.statusModes() {
 		run := func() effect { return c.update(old, updated, withStatus, isAbout) }
-		if shrink(run, updated, old, updated) {
+		if e := shrink(run, updated, old, updated); e.breaks() {
 			at, _ := s.find(updated, logic.True)
-			c.confirm(change, run().near(at), withStatus)
+			c.confirm(change, e.near(at), withStatus)
 			change.Witness, change.OldWitness = updated, old
 			return true
 		}

@@ -1,15 +1,20 @@
 package example
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/crdsmith/crdsmith/internal/logic"
 )
 
-// maxCuts bounds the work on an object that must stay large.
-const maxCuts = 300
+// tries bounds the work on an object, which is the more for each try the larger it is.
+func tries(object map[string]any) int {
+	text, _ := json.Marshal(object) // JSON values always encode
+	return 10 + 300/(1+len(text)/4096)
+}
 
 // An ItemPolicy says whether Shrink takes items out of lists.
 type ItemPolicy bool
@@ -23,7 +28,7 @@ const (
 // Shrink takes out of an object, in place, whatever it still serves without.
 // The object keeps its type and its name.
 func Shrink(object map[string]any, items ItemPolicy, serves func() bool) {
-	s := shrinker{items: items, serves: func() bool {
+	s := shrinker{items: items, tries: tries(object), serves: func() bool {
 		metadata, _ := object["metadata"].(map[string]any)
 		return object["apiVersion"] != nil && object["kind"] != nil && metadata["name"] != nil && serves()
 	}}
@@ -37,13 +42,13 @@ func Shrink(object map[string]any, items ItemPolicy, serves func() bool) {
 type shrinker struct {
 	items   ItemPolicy
 	serves  func() bool
-	cuts    int
+	tries   int
 	changed bool
 }
 
 func (s *shrinker) survives() bool {
-	s.cuts++
-	survives := s.cuts <= maxCuts && s.serves()
+	s.tries--
+	survives := s.tries >= 0 && s.serves()
 	s.changed = s.changed || survives
 	return survives
 }
@@ -66,7 +71,7 @@ func (s *shrinker) value(value any, replace func([]any)) {
 	case map[string]any:
 		s.fields(value)
 	case []any:
-		for i := len(value) - 1; s.items == CutItems && i >= 0 && s.cuts < maxCuts; i-- {
+		for i := len(value) - 1; s.items == CutItems && i >= 0 && s.tries > 0; i-- {
 			shorter := slices.Delete(slices.Clone(value), i, i+1)
 			if replace(shorter); s.survives() {
 				value = shorter
@@ -87,7 +92,9 @@ func Reword(object map[string]any, serves func() bool) {
 		switch value := value.(type) {
 		case map[string]any:
 			for name, child := range value {
-				gather(child, func(text string) { value[name] = text })
+				if name != "apiVersion" && name != "kind" {
+					gather(child, func(text string) { value[name] = text })
+				}
 			}
 		case []any:
 			for i, child := range value {
@@ -97,15 +104,11 @@ func Reword(object map[string]any, serves func() bool) {
 			places[value] = append(places[value], set)
 		}
 	}
-	for name, value := range object {
-		if name != "apiVersion" && name != "kind" {
-			gather(value, func(text string) { object[name] = text })
-		}
-	}
+	gather(object, nil)
 	serial := 0
-	for i, odd := range slices.Sorted(maps.Keys(places)) {
+	for _, odd := range slices.Sorted(maps.Keys(places))[:min(len(places), tries(object)/10)] {
 		plain := logic.Numbered(logic.Placeholder, serial)
-		if len(odd) <= len(plain) || strings.HasPrefix(odd, logic.Placeholder) || i > maxCuts/10 {
+		if isWord := !strings.ContainsFunc(odd, isSign); isWord && len(odd) <= len(plain) || strings.HasPrefix(odd, logic.Placeholder) {
 			continue
 		}
 		setAll := func(text string) {
@@ -120,3 +123,5 @@ func Reword(object map[string]any, serves func() bool) {
 		}
 	}
 }
+
+func isSign(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

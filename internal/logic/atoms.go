@@ -28,14 +28,23 @@ func (a isKind) kinds() Kind  { return Kind(a) }
 func (isKind) holds(any) bool { return true }
 
 type among struct {
-	values []any
-	has    map[any]bool // by identity
-	kind   Kind
+	values  []any
+	indexes map[any]int // by identity; a longer list may share it
+	kind    Kind
+}
+
+// with returns a list with one more value, which is no object. Only the longest of those that share may grow.
+func (a among) with(value any) among {
+	if _, known := a.indexes[identity(value)]; !known {
+		a.indexes[identity(value)] = len(a.values)
+		a.values, a.kind = append(a.values, value), a.kind|KindOf(value)
+	}
+	return a
 }
 
 // Among holds for the given values.
 func Among(values ...any) *Formula {
-	a := &among{has: make(map[any]bool, len(values))}
+	a := among{indexes: make(map[any]int, len(values))}
 	var objects []*Formula
 	for _, value := range values {
 		if object, isObject := value.(map[string]any); isObject {
@@ -46,12 +55,12 @@ func Among(values ...any) *Formula {
 		if x, isFloat := value.(float64); isFloat {
 			value = fromFloat(x)
 		}
-		a.values, a.has[identity(value)], a.kind = append(a.values, value), true, a.kind|KindOf(value)
+		a = a.with(value)
 	}
 	if len(a.values) == 0 {
 		return Or(objects...)
 	}
-	return Or(append(objects, &Formula{atom: a})...)
+	return Or(append(objects, &Formula{atom: &a})...)
 }
 
 // sameAt holds for objects that agree with the given one in the named fields.
@@ -67,8 +76,12 @@ func sameAt(names []string, object map[string]any) *Formula {
 	return And(parts...)
 }
 
-func (a *among) kinds() Kind          { return a.kind }
-func (a *among) holds(value any) bool { return a.has[identity(value)] }
+func (a *among) kinds() Kind { return a.kind }
+
+func (a *among) holds(value any) bool {
+	i, known := a.indexes[identity(value)]
+	return known && i < len(a.values)
+}
 
 type encoded string
 
@@ -264,43 +277,3 @@ func (a *distinct) holds(value any) bool {
 func (a *distinct) implies(b *distinct) bool {
 	return len(b.keys) == 0 || len(a.keys) > 0 && !slices.ContainsFunc(a.keys, func(key string) bool { return !slices.Contains(b.keys, key) })
 }
-
-// Steps in the paths of a Test, besides the names of fields.
-const (
-	Each      = "*" // all items or values
-	NoFurther = ""  // ends a path to a value of which nothing is read
-)
-
-// A Test is a condition that can only be tried. All that the solver knows of
-// it is that tests of one name agree on a value.
-type Test struct {
-	Name  string
-	Holds func(value any) bool
-	// The search varies what the test reads, and draws on values near its constants.
-	Reads     [][]string
-	Constants []any
-	Patterns  []string
-}
-
-// Passes holds for the values that pass the test.
-func Passes(t Test) *Formula { return &Formula{atom: &t} }
-
-func (*Test) kinds() Kind            { return AnyKind }
-func (t *Test) holds(value any) bool { return t.Holds(value) }
-
-type suggestion func(serial, length int) any
-
-// Suggest always holds, and has the solver try a value first. Different
-// serials should give different values, and a string should reach the length.
-func Suggest(value func(serial, length int) any) *Formula { return &Formula{atom: suggestion(value)} }
-
-// Prefer is Suggest for one value.
-func Prefer(value any) *Formula {
-	if x, isFloat := value.(float64); isFloat {
-		value = fromFloat(x)
-	}
-	return Suggest(func(int, int) any { return value })
-}
-
-func (suggestion) kinds() Kind    { return AnyKind }
-func (suggestion) holds(any) bool { return true }

@@ -88,6 +88,7 @@ type conjunction struct {
 	kind         Kind
 	literals     []*Formula
 	alternatives []*Formula
+	hinted       int  // how many of the literals have been asked for a hint
 	deadEnds     *int // left to all cases of the kind together
 }
 
@@ -115,7 +116,7 @@ func (c *conjunction) decides(f *Formula) (holds, settled bool) {
 		return (a.kinds()&c.kind != 0) != f.negated, true
 	case *Test:
 		for _, literal := range c.literals {
-			if assumed, isTest := literal.atom.(*Test); isTest && assumed.Name == a.Name {
+			if assumed, isTest := literal.atom.(*Test); isTest && (!literal.negated && assumed.implies(a) || literal.negated && a.implies(assumed)) {
 				return literal.negated == f.negated, true
 			}
 		}

@@ -12,11 +12,12 @@ type listDraft struct {
 	every    []*Formula
 	distinct []*distinct
 	items    []any
+	taken    map[string]*column // by key, or "" for whole items
 	size     int
 }
 
 func (s *Solver) list(c *conjunction) result {
-	d := listDraft{Solver: s, c: c, distinct: atoms[*distinct](c, true), items: []any{}}
+	d := listDraft{Solver: s, c: c, distinct: atoms[*distinct](c, true), items: []any{}, taken: map[string]*column{}}
 	for _, avoided := range atoms[item](c, false) {
 		d.every = append(d.every, Not(avoided.value))
 	}
@@ -33,7 +34,7 @@ func (s *Solver) list(c *conjunction) result {
 		}
 	}
 	if len(d.items) > most { // one item may do for all
-		d.items = d.items[:0]
+		d.items, d.taken = []any{}, map[string]*column{}
 		status = max(unknown, d.add(together(wanted)))
 	}
 	for _, r := range repeated {
@@ -81,7 +82,6 @@ func (d *listDraft) add(f *Formula) status {
 	all := append([]*Formula{f}, d.every...)
 	for i := 0; i < len(d.distinct) && len(d.items) > 0; i++ {
 		all = append(all, d.unlike(d.distinct[i].keys))
-		d.steps -= len(d.items) / 16
 	}
 	r := d.solve(d.c.taste.below(Each), all)
 	if r.status == found {
@@ -104,20 +104,42 @@ func (d *listDraft) twin() *Formula {
 	return sameAt(slices.DeleteFunc(slices.Sorted(maps.Keys(object)), func(string) bool { return t.IntN(len(object)+1) == 0 }), object)
 }
 
+// A column holds what the first items have in one key.
+type column struct {
+	among
+	objects []any
+	items   int
+}
+
+// unused holds for the values that no item so far has in the key.
+func (d *listDraft) unused(key string) *Formula {
+	if d.taken[key] == nil {
+		d.taken[key] = &column{among: among{indexes: map[any]int{}}}
+	}
+	c := d.taken[key]
+	for ; c.items < len(d.items); c.items++ {
+		value := d.items[c.items]
+		if object, _ := value.(map[string]any); key != "" {
+			value = object[key]
+		}
+		if KindOf(value) == Object {
+			c.objects = append(c.objects, value)
+		} else {
+			c.among = c.with(value)
+		}
+	}
+	d.steps -= len(c.objects) * len(c.objects) / 8
+	return Not(Or(&Formula{atom: new(c.among)}, Among(c.objects...)))
+}
+
 // unlike holds for items that differ from all so far. Of several keys it wants one that is new altogether.
 func (d *listDraft) unlike(keys []string) *Formula {
 	if len(keys) == 0 {
-		return Not(Among(d.items...))
+		return d.unused("")
 	}
 	options := make([]*Formula, len(keys))
 	for i, key := range keys {
-		var taken []any
-		for _, element := range d.items {
-			if object, _ := element.(map[string]any); object[key] != nil {
-				taken = append(taken, object[key])
-			}
-		}
-		options[i] = Field(key, Not(Among(taken...)))
+		options[i] = Field(key, d.unused(key))
 	}
 	return Or(options...)
 }

@@ -32,6 +32,8 @@ type Solver struct {
 	room      int
 	steps     int
 	searching bool // and not just proving
+	// Obstacle names a limit that was in the way since it was last cleared, or is "".
+	Obstacle string
 
 	numbers   map[*Formula]uint64
 	known     map[string]result
@@ -183,7 +185,7 @@ func (s *Solver) split(c *conjunction) (best result) {
 	}
 	if failed < 0 {
 		*c.deadEnds--
-		return r
+		return better(r, s.followHint(c, r))
 	}
 	for _, option := range shuffled(c.taste, c.alternatives[failed].parts) {
 		if next := c.without(failed); next.assume(option) {
@@ -194,6 +196,20 @@ func (s *Solver) split(c *conjunction) (best result) {
 		}
 	}
 	return best
+}
+
+// followHint tries again with what a test that fails says it needs.
+func (s *Solver) followHint(c *conjunction, r result) result {
+	for i := c.hinted; s.searching && r.status == unknown && KindOf(r.value) == c.kind && i < len(c.literals); i++ {
+		if test, isTest := c.literals[i].atom.(*Test); isTest && test.Hint != nil && !c.literals[i].negated && !test.Holds(r.value) {
+			next := *c
+			next.hinted, next.literals, next.alternatives = i+1, slices.Clip(c.literals), slices.Clip(c.alternatives)
+			if next.assume(test.Hint(r.value)) {
+				return s.split(&next)
+			}
+		}
+	}
+	return result{}
 }
 
 // build finds a value for the literals alone.
@@ -218,12 +234,17 @@ func (s *Solver) build(c *conjunction) (r result) {
 		r = s.object(c)
 	}
 	if r.status != none && r.size > s.room {
-		return result{status: unknown}
+		return s.tooLarge()
 	}
 	if r.status == found && !c.admits(r.value) {
 		r.status, r.chancy = unknown, true
 	}
 	return r
+}
+
+func (s *Solver) tooLarge() result {
+	s.Obstacle = "the object would be too large"
+	return result{status: unknown}
 }
 
 func sized(value any) result {

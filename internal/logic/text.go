@@ -2,6 +2,7 @@ package logic
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/automaton"
@@ -9,6 +10,8 @@ import (
 
 // Placeholder is the string that the solver tries first.
 const Placeholder = "example"
+
+const manyExcluded = 20
 
 // shapes are what patterns and rules often ask for, and read better than generated text.
 var shapes = []any{"example.com", "example.com/name", "https://example.com/", "1m", "10.0.0.0/16", "192.0.2.1"}
@@ -27,7 +30,7 @@ func (s *Solver) text(c *conjunction) result {
 		return result{}
 	}
 	if least > s.room {
-		return result{status: unknown}
+		return s.tooLarge()
 	}
 	var conditions []automaton.Condition
 	avoidsPattern := false
@@ -49,6 +52,14 @@ func (s *Solver) text(c *conjunction) result {
 		}
 	}
 	language := s.language(conditions)
+	if c.excluded > manyExcluded { // going through them all again for each item of a set would be quadratic
+		t := &taste{dice: &dice{Rand: rand.New(rand.NewPCG(uint64(c.excluded), 0))}}
+		for more := range 8 {
+			if r := c.firstOf([]any{s.someText(t, conditions, least+more, most)}); r.status == found {
+				return r
+			}
+		}
+	}
 	if !avoidsPattern && least == 0 { // an empty string makes a poor example
 		if r := s.enumerate(c, language, 1, most); r.status == found {
 			return r
@@ -69,8 +80,12 @@ func (s *Solver) enumerate(c *conjunction, language *automaton.Language, least, 
 		if !exists && sure {
 			return result{}
 		}
-		if !exists || length > s.room {
+		if !exists {
+			s.Obstacle = "the patterns have too many states"
 			return nearest
+		}
+		if length > s.room {
+			return s.tooLarge()
 		}
 		if !language.Each(length, func(text string) bool {
 			if s.steps -= 1 + length/100; c.admits(text) {

@@ -1,16 +1,18 @@
 package meaning
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
-	apicel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdsmith/crdsmith/internal/logic"
+	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
 var mirrored = map[string]string{
@@ -30,16 +32,30 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 		other := s.condition(b)
 		return choose(s.condition(a), other, other.not())
 	}
-	// Both ways to write it come down to the same tests.
-	left, right := "("+canonical(a, s.subject)+")", "("+canonical(b, s.subject)+")"
-	if left > right {
-		operator, left, right = mirrored[operator], right, left
+	if o, understood := s.threshold(operator, a, b, whole); understood {
+		return o
+	}
+	if o, understood := s.threshold(mirrored[operator], b, a, whole); understood {
+		return o
 	}
 	x, isX := s.term(a)
 	y, isY := s.term(b)
+	// Both ways to write it come down to the same tests, except that only a set on the left ignores order.
+	left, right := "("+canonical(a, s.subject)+")", "("+canonical(b, s.subject)+")"
+	isSymmetric := operator != operators.Equals || isX && isY && x.node == y.node || isPlain(x.celType) || isPlain(y.celType) ||
+		!schema.Has(s.node.Props, func(n *schema.Node) bool { return listTypeOf(n.Props) != "atomic" })
+	if left > right && isSymmetric {
+		operator, left, right = mirrored[operator], right, left
+	}
 	isOrdered := isX && isY && x.celType == y.celType && slices.Contains([]string{"integer", "number", "string"}, x.celType)
 	if operator == operators.Equals && !isOrdered {
-		equal := s.tried(left+" == "+right, whole, isTrue)
+		test, known := s.test(left+" == "+right, whole, isTrue)
+		if isPlain(x.celType) {
+			test.Hint = s.assigning(x, b)
+		} else if isPlain(y.celType) {
+			test.Hint = s.assigning(y, a)
+		}
+		equal := cmp.Or(known, logic.Passes(test))
 		differs := logic.And(logic.Not(equal), s.tried(left+" == "+right, whole, isDefined))
 		if s.node.before == nil && left == "("+oldSelf+")" && right == "("+self+")" && isX && isY {
 			equal = logic.And(equal, s.fieldsAreEqual())
@@ -67,12 +83,49 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 	return outcome{logic.And(defined, logic.Not(less), logic.Not(greater)), logic.And(defined, logic.Or(less, greater))}
 }
 
+// threshold translates the order of any expression and a constant number or
+// duration, so that the solver knows one limit to imply a looser one.
+func (s *scope) threshold(operator string, e, other, whole ast.Expr) (_ outcome, understood bool) {
+	limit, unit, isLimit := limitIn(other)
+	if !isLimit || operator == operators.Equals {
+		return outcome{}, false
+	}
+	measured, isStrict := "("+canonical(e, s.subject)+")", operator == operators.Greater || operator == operators.LessEquals
+	condition := measured + map[bool]string{false: " >= ", true: " > "}[isStrict] + canonical(other, s.subject)
+	ask := func(q question) *logic.Formula {
+		test, known := s.test(condition, whole, q)
+		if test.Name = strings.TrimSuffix(test.Name, condition) + measured + " reaches some " + unit; q == isTrue {
+			test.Limit, test.IsStrict = limit, isStrict
+		}
+		return cmp.Or(known, logic.Passes(test))
+	}
+	reaches, defined := ask(isTrue), ask(isDefined)
+	o := outcome{logic.And(defined, reaches), logic.And(defined, logic.Not(reaches))}
+	if operator == operators.Less || operator == operators.LessEquals {
+		o = o.not()
+	}
+	return o, true
+}
+
+func limitIn(e ast.Expr) (limit float64, unit string, isLimit bool) {
+	if function, operands := called(e); function == "duration" && len(operands) == 1 {
+		text, _ := constantOf[string](operands[0])
+		d, err := time.ParseDuration(text)
+		return float64(d), function, err == nil && d.Abs() < 1<<53
+	}
+	value, isConstant := constant(e)
+	if n, isInteger := value.(int64); isInteger {
+		value = float64(n)
+	}
+	limit, isNumber := value.(float64)
+	return limit, "number", isConstant && isNumber
+}
+
 // fieldsAreEqual spells out what self == oldSelf implies, for a later rule that names the fields.
 func (s *scope) fieldsAreEqual() *logic.Formula {
 	var parts []*logic.Formula
 	for _, name := range slices.Sorted(maps.Keys(s.node.Properties)) {
-		field := s.node.Field(name)
-		if name, isNameable := apicel.Escape(name); isNameable && !field.isMetadata && model.SchemaDeclType(field.structural(), field.IsResource) != nil {
+		if name, isReadable := s.node.nameInRules(name); isReadable {
 			rule := fmt.Sprintf("has(self.%s) ? has(oldSelf.%[1]s) && self.%[1]s == oldSelf.%[1]s : !has(oldSelf.%[1]s)", name)
 			parts = append(parts, s.condition(s.node.tree.parse(rule)).isTrue)
 		}
@@ -136,83 +189,4 @@ func relation(operator string, atLeast, above *logic.Formula) *logic.Formula {
 		return atLeast
 	}
 	return logic.And(atLeast, logic.Not(above))
-}
-
-// A measure is a size, or a count of conditions that are true.
-type measure struct {
-	atLeast func(int64) *logic.Formula
-	where   func(*logic.Formula) *logic.Formula
-}
-
-func (m measure) compare(operator string, n int64) outcome {
-	return term{where: m.where}.meets(relation(operator, m.atLeast(n), m.atLeast(n+1)))
-}
-
-// The formula for a count grows as the ways to choose so many of the conditions.
-const largestCount, mostFlags = 2, 40
-
-func (s *scope) measure(e ast.Expr, comparedWith int64) (_ measure, isMeasure bool) {
-	function, operands := called(e)
-	flags, isCount := s.flagsAdded(e)
-	if function == "size" && len(operands) == 1 {
-		t, isTerm := s.term(operands[0])
-		if isTerm && (t.celType == "string" || t.celType == "map of values" || t.node.Type == "array") {
-			return measure{logic.SizeAtLeast, t.where}, true
-		}
-		if inner, filtered := called(operands[0]); inner == "filter" {
-			flags, isCount = s.flagsIn(filtered)
-		}
-	}
-	return counter(flags), isCount && comparedWith <= largestCount && len(flags) <= mostFlags
-}
-
-func counter(flags []outcome) measure {
-	var atLeast func(n int64, flags []outcome) *logic.Formula
-	atLeast = func(n int64, flags []outcome) *logic.Formula {
-		options := []*logic.Formula{logic.If(n <= 0)}
-		for i := 0; n > 0 && i < len(flags); i++ {
-			options = append(options, logic.And(flags[i].isTrue, atLeast(n-1, flags[i+1:])))
-		}
-		return logic.Or(options...)
-	}
-	return measure{func(n int64) *logic.Formula { return atLeast(n, flags) }, func(f *logic.Formula) *logic.Formula {
-		for _, flag := range flags {
-			f = logic.And(f, flag.defined())
-		}
-		return f
-	}}
-}
-
-// flagsAdded reads (a ? 1 : 0) + (b ? 1 : 0).
-func (s *scope) flagsAdded(e ast.Expr) (flags []outcome, isCount bool) {
-	switch function, operands := called(e); function {
-	case operators.Add:
-		left, isLeft := s.flagsAdded(operands[0])
-		right, isRight := s.flagsAdded(operands[1])
-		return append(left, right...), isLeft && isRight
-	case operators.Conditional:
-		then, _ := constant(operands[1])
-		if otherwise, _ := constant(operands[2]); then == int64(1) && otherwise == int64(0) {
-			return []outcome{s.condition(operands[0])}, true
-		}
-	}
-	return nil, false
-}
-
-// flagsIn reads the operands of [a, b].filter(x, x) and of exists_one.
-func (s *scope) flagsIn(operands []ast.Expr) (flags []outcome, isCount bool) {
-	if len(operands) != 3 || operands[0].Kind() != ast.ListKind || len(operands[0].AsList().OptionalIndices()) > 0 {
-		return nil, false
-	}
-	variable := operands[1].AsIdent()
-	if body := canonical(operands[2], variable); body != self && body != self+" == true" || !mentions(operands[2], map[string]bool{variable: true}) {
-		return nil, false
-	}
-	for _, element := range operands[0].AsList().Elements() {
-		if !s.isCondition(element) {
-			return nil, false
-		}
-		flags = append(flags, s.condition(element))
-	}
-	return flags, true
 }

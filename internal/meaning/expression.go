@@ -113,13 +113,18 @@ func mentions(e ast.Expr, variables map[string]bool) (found bool) {
 // canonical spells an expression with the subject as self, and with no trace
 // of layout, quotes or the names of its own variables.
 func canonical(e ast.Expr, subject string) string {
+	return renamed(e, map[string]string{subject: self})
+}
+
+// renamed is canonical with any texts in place of free variables.
+func renamed(e ast.Expr, texts map[string]string) string {
 	factory := ast.NewExprFactory()
 	e = factory.CopyExpr(e)
 	eachName(e, nil, func(name ast.Expr, declared int) {
 		if declared >= 0 {
 			name.SetKindCase(factory.NewIdent(0, "v"+strconv.Itoa(declared)))
-		} else if name.AsIdent() == subject {
-			name.SetKindCase(factory.NewIdent(0, self))
+		} else if text, isRenamed := texts[name.AsIdent()]; isRenamed {
+			name.SetKindCase(factory.NewIdent(0, text))
 		}
 	})
 	ast.PostOrderVisit(e, ast.NewExprVisitor(func(e ast.Expr) {

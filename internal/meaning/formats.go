@@ -42,7 +42,7 @@ const (
 var formats = map[string]format{
 	"bsonobjectid": {`^[0-9a-fA-F]{24}$`, true, 0, numbered("%024x")},
 	"byte":         {`^(` + base64 + `{4})*` + base64 + `{2}(==|` + base64 + `=|` + base64 + `{2})$`, true, 0, func(n int) string { return strings.Repeat("ZXhh", n-1) + "ZXhhbXBsZQ==" }},
-	"cidr":         {`^[0-9a-fA-F:.]{2,}/\d+$`, false, 0, numbered("10.%d.0.0/16")},
+	"cidr":         {`^[0-9a-fA-F:.]{2,}/\d+$`, false, 0, func(n int) string { return fmt.Sprintf("10.%d.%d.0/24", n/256, n%256) }},
 	"creditcard":   {`(?s)(\d.*){13}`, false, 0, fixed("4111111111111111")},
 	"date":         {day + `$`, false, 0, numbered("2%03d-01-01")},
 	"datetime":     {day + `[Tt]\d\d:\d\d:\d\d(?s:.)`, false, 0, numbered("2%03d-01-01T00:00:00Z")},
@@ -50,7 +50,7 @@ var formats = map[string]format{
 	"email":        {`(?s).@.`, false, 0, named("user", "@example.com")},
 	"hexcolor":     {`^#?([0-9a-fA-F]{3}){1,2}$`, true, 0, numbered("#%06x")},
 	"hostname":     {`^\S+$`, false, 255, named("example", ".com")},
-	"ipv4":         {`^[0-9a-fA-F:]*\d(\.\d+){3}$`, false, 0, numbered("192.0.2.%d")},
+	"ipv4":         {`^[0-9a-fA-F:]*\d(\.\d+){3}$`, false, 0, func(n int) string { return fmt.Sprintf("192.0.%d.%d", 2+n/256, n%256) }},
 	"ipv6":         {`^[0-9a-fA-F]*:[0-9a-fA-F:.]+$`, false, 45, numbered("2001:db8::%x")},
 	"isbn":         {`(?s)(\d.*){9}`, false, 0, fixed("0321751043")},
 	"isbn10":       {`(?s)(\d.*){9}`, false, 0, fixed("0321751043")},

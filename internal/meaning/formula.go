@@ -32,9 +32,10 @@ func (n *Node) Formula(origin Origin) *logic.Formula {
 			}
 		}
 		if n.isRoot() {
-			parts = append(parts, n.identity())
+			parts = append(parts, n.identity(origin))
 		}
-		n.formulas[origin] = logic.Or(logic.And(logic.If(!n.isRoot() && n.OnNull() == NullKept), logic.Is(logic.Null)), logic.And(parts...))
+		storesNull := !n.isRoot() && (n.OnNull() == NullKept || n.belowNull && allowsNull(n.Props))
+		n.formulas[origin] = logic.Or(logic.And(logic.If(storesNull), logic.Is(logic.Null)), logic.And(parts...))
 	}
 	return n.formulas[origin]
 }

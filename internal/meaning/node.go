@@ -33,6 +33,8 @@ type Node struct {
 	before     *Node
 	isItem     bool
 	isMetadata bool // or below it, where the server's Go type drops nulls
+	// belowNull says that a default above it holds a null, which is stored even where a request's is dropped.
+	belowNull bool
 
 	fields        map[string]*Node
 	others, items *Node
@@ -67,7 +69,18 @@ func (n *Node) child(s *schema.Props, hop ...string) *Node {
 	return &Node{
 		Props: s, Path: n.Path.Key(hop...), IsDeclared: len(hop) > 0, IsResource: s.XEmbeddedResource,
 		KeepsUnknown: !n.tree.version.Prunes || schema.Preserves(s), tree: n.tree, isMetadata: n.isMetadata,
+		belowNull: n.belowNull || n.Default != nil && holdsNull(*n.Default),
 	}
+}
+
+func holdsNull(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsNull)
+	case []any:
+		return slices.ContainsFunc(value, holdsNull)
+	}
+	return value == nil
 }
 
 // unchecked returns a child that takes any value.

@@ -52,12 +52,15 @@ func (n *Node) resets(name string) bool {
 }
 
 // identity is what the server demands of the root, whatever the schema says.
-func (n *Node) identity() *logic.Formula {
-	v := n.tree.version
+func (n *Node) identity(origin Origin) *logic.Formula {
+	v, prefix := n.tree.version, logic.True
+	if origin == Created {
+		prefix = logic.Not(logic.Field("generateName", logic.Not(logic.Matches(`^`+dnsLabel+`(\.`+dnsLabel+`)*-?$`))))
+	}
 	return logic.And(
 		logic.Field("apiVersion", logic.Among(v.CRD.Spec.Group+"/"+v.Name)),
 		logic.Field("kind", logic.Among(v.CRD.Spec.Names.Kind)),
-		logic.Field("metadata", logic.Field("name", stringsOf("k8slongname"))),
+		logic.Field("metadata", logic.And(logic.Field("name", stringsOf("k8slongname")), prefix)),
 	)
 }
 

@@ -38,6 +38,21 @@ func (n *Node) Immutability() Rule {
 	return Rule{Text: e.text, IsTransition: true, node: n, expr: e.Expr}
 }
 
+// Lifted returns a rule on the parent that says the same of its field, if there is one.
+func (r Rule) Lifted(parent *Node, field string) (_ Rule, exists bool) {
+	name, isReadable := parent.nameInRules(field)
+	if !isReadable || r.OptionalOld {
+		return r, false
+	}
+	text := "!has(self." + name + ") || (" + renamed(r.expr, map[string]string{self: self + "." + name, oldSelf: oldSelf + "." + name}) + ")"
+	if r.IsTransition {
+		text = "!has(oldSelf." + name + ") || " + text
+	}
+	e := parent.tree.parse(text)
+	r.Text, r.node, r.expr = e.text, parent, e.Expr
+	return r, true
+}
+
 // OnCreate holds for the values that pass the rule when there is no old one.
 func (r Rule) OnCreate() *logic.Formula {
 	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, places: map[string]place{self: {node: r.node}, oldSelf: {}}}

@@ -6,7 +6,9 @@ import (
 
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	apicel "k8s.io/apiserver/pkg/cel"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdsmith/crdsmith/internal/logic"
 	"github.com/crdsmith/crdsmith/internal/schema"
@@ -147,7 +149,34 @@ func (s *scope) presence(function string, operand ast.Expr) (_ outcome, understo
 	if !found || !p.isOptional {
 		return outcome{}, false
 	}
-	return outcome{along(p.steps, logic.True), p.missing()}, true
+	return outcome{along(p.steps, p.node.readable()), p.missing()}, true
+}
+
+// readable holds for the values that CEL can convert. For two formats it is
+// stricter than the validator, and then even has() is an error.
+func (n *Node) readable() *logic.Formula {
+	test := func(odd string, parse func(string) error) *logic.Formula {
+		return logic.Passes(logic.Test{Name: "readable as " + n.Format, Constants: []any{odd}, Holds: func(value any) bool {
+			text, _ := value.(string)
+			return parse(text) == nil
+		}})
+	}
+	switch celTypeOf(n.Props) {
+	case "byte":
+		return test("ab+/", func(text string) error { return new(strfmt.Base64).UnmarshalText([]byte(text)) })
+	case "date-time":
+		return test("2020-01-01t00:00:00z", func(text string) error { _, err := strfmt.ParseDateTime(text); return err })
+	}
+	return logic.True
+}
+
+// nameInRules returns how a rule on the node spells a field, if it can always read it.
+func (n *Node) nameInRules(name string) (_ string, isReadable bool) {
+	field := n.Field(name)
+	_, isDeclared := n.Properties[name]
+	name, isNameable := apicel.Escape(name)
+	return name, isDeclared && isNameable && !field.isMetadata && field.readable() == logic.True &&
+		model.SchemaDeclType(field.structural(), field.IsResource) != nil
 }
 
 func (s *scope) textTest(function string, operands []ast.Expr) (_ outcome, understood bool) {

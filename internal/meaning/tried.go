@@ -1,6 +1,7 @@
 package meaning
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,21 +21,39 @@ const (
 	isDefined question = "defined"
 )
 
+// evaluate runs an expression on the scope's value. The result is nil unless it is a JSON scalar.
+func (s *scope) evaluate(expression string, value any) any {
+	var old any
+	if s.isUpdate {
+		old, value = Unpair(value)
+	}
+	n := s.node
+	if n.drifted().gains {
+		old, value = n.WithDefaults(old), n.WithDefaults(value)
+	}
+	if n.probe == nil {
+		n.probe = n.tree.compiler.Probe(n.structural(), n.IsResource)
+	}
+	return n.probe.Evaluate(expression, s.optionalOld, value, old)
+}
+
+// assigning hints that a term be given the value of an expression.
+func (s *scope) assigning(t term, e ast.Expr) func(value any) *logic.Formula {
+	text := canonical(e, s.subject)
+	return func(value any) *logic.Formula { return t.where(logic.Among(s.evaluate(text, value))) }
+}
+
 // tried returns a test that runs a condition, which reads what e does.
 func (s *scope) tried(condition string, e ast.Expr, q question) *logic.Formula {
+	test, known := s.test(condition, e, q)
+	return cmp.Or(known, logic.Passes(test))
+}
+
+// test also returns the answer, if that is the same for all values.
+func (s *scope) test(condition string, e ast.Expr, q question) (_ logic.Test, known *logic.Formula) {
 	n := s.node
 	holds := func(value any) bool {
-		var old any
-		if s.isUpdate {
-			old, value = Unpair(value)
-		}
-		if n.drifted().gains {
-			old, value = n.WithDefaults(old), n.WithDefaults(value)
-		}
-		if n.probe == nil {
-			n.probe = n.tree.compiler.Probe(n.structural(), n.IsResource)
-		}
-		result, defined := n.probe.Evaluate(condition, s.optionalOld, value, old)
+		result, defined := s.evaluate(condition, value).(bool)
 		return result || defined && q == isDefined
 	}
 	r := reading{test: logic.Test{Holds: holds}, onlyNew: n.before != nil}
@@ -53,12 +72,12 @@ func (s *scope) tried(condition string, e ast.Expr, q question) *logic.Formula {
 		if s.isUpdate {
 			stored = PairOf(stored, stored)
 		}
-		return logic.If(holds(stored))
+		known = logic.If(holds(stored))
 	}
 	// Without dyn, a rule that compiled before cannot name a new field.
 	changed := r.retyped || strings.Contains(condition, "dyn(") && n.Drifts()
 	r.test.Name = fmt.Sprint(q, changed, s.optionalOld && strings.Contains(condition, oldSelf), condition)
-	return logic.Passes(r.test)
+	return r.test, known
 }
 
 // A reading gathers what an expression depends on.

@@ -19,11 +19,10 @@ func (r Rand) Mutate(schema map[string]any) {
 		}
 	}
 	switch choice := r.IntN(16); {
+	case len(node) == 0:
+		node["type"] = "string"
 	case choice < 2:
 		delete(node, Pick(r, slices.Sorted(maps.Keys(node))...))
-		if len(node) == 0 {
-			node["type"] = "string"
-		}
 	case choice < 5 && schemaType != "":
 		toggle("x-kubernetes-validations", []any{map[string]any{"rule": r.condition(node, Pick(r, "self", "self", "self", "oldSelf"), 2)}})
 	case choice == 5:

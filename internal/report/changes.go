@@ -42,14 +42,16 @@ func changeCounts(c *diag.Comparison) string {
 
 func objectCounts(t *diag.ObjectTrial) string {
 	return fmt.Sprintf("%s: %d broken, %d unaffected, %d already invalid, %d of other kinds",
-		explain.Count(len(t.Broken)+t.Unaffected+t.Invalid+t.Skipped, "object"), len(t.Broken), t.Unaffected, t.Invalid, t.Skipped)
+		explain.Count(len(t.Broken)+t.Unaffected+len(t.Invalid)+t.Skipped, "object"), len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped)
 }
 
 func subjectOf(c *diag.Change) string {
 	return strings.Join(strings.Fields(c.CRD+" "+c.Version), " ")
 }
 
-func nameOf(o *diag.BrokenObject) string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
+func nameOf(o *diag.BrokenObject) string {
+	return strings.TrimSpace(o.Kind + " " + path.Join(o.Namespace, o.Name))
+}
 
 func prospectOf(o *diag.BrokenObject) string {
 	switch {
@@ -111,6 +113,10 @@ func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
 		fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(red, "broken:"), explain.Printable(nameOf(o)+": "+o.Message))
 		t.excerpt(text, o.Position, red)
 		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "note:"), prospectOf(o))
+	}
+	for i := 0; c.Objects != nil && i < len(c.Objects.Invalid); i++ {
+		o := &c.Objects.Invalid[i]
+		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(yellow, "already invalid:"), explain.Printable(nameOf(o)+": "+o.Message))
 	}
 	heading := ""
 	for _, change := range c.Changes[grave:] {

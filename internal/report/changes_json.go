@@ -64,10 +64,11 @@ func changesJSON(out io.Writer, c *diag.Comparison) error {
 	})
 	summary := jsonChangeSummary{c.CRDs, c.Count(diag.Breaking), c.Count(diag.Undecided), c.Count(diag.Compatible), nil}
 	if t := c.Objects; t != nil {
-		summary.Objects = &jsonObjectSummary{len(t.Broken), t.Unaffected, t.Invalid, t.Skipped}
-		err = cmp.Or(err, writeList(out, `, "objects": [`, t.Broken, func(o diag.BrokenObject) jsonBrokenObject {
+		summary.Objects = &jsonObjectSummary{len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped}
+		convert := func(o diag.BrokenObject) jsonBrokenObject {
 			return jsonBrokenObject{o.File, o.Line, o.Column, o.APIVersion, o.Kind, o.Namespace, o.Name, o.Message, o.Rejected, o.Ratcheted}
-		}))
+		}
+		err = cmp.Or(err, writeList(out, `, "objects": [`, t.Broken, convert), writeList(out, `, "invalidObjects": [`, t.Invalid, convert))
 	}
 	return cmp.Or(err, writeJSON(out, &bytes.Buffer{}, `, "summary": `, summary, "}\n"))
 }

@@ -65,7 +65,7 @@ func readTexts(value any) (map[string]string, bool) {
 
 func setMetadata(object map[string]any, meta *metav1.ObjectMeta) {
 	isPlain := meta.Name != "" && meta.UID != "" && meta.Generation != 0 && !meta.CreationTimestamp.IsZero() &&
-		meta.GenerateName+meta.SelfLink+meta.ResourceVersion == "" && meta.DeletionTimestamp == nil && meta.DeletionGracePeriodSeconds == nil &&
+		meta.GenerateName+meta.SelfLink+meta.ResourceVersion == "" && meta.DeletionTimestamp == nil && meta.DeletionGracePeriodSeconds == nil && //nolint:staticcheck // a user may still set selfLink
 		len(meta.OwnerReferences)+len(meta.Finalizers)+len(meta.ManagedFields) == 0
 	if !isPlain {
 		_ = objectmeta.SetObjectMeta(object, meta) // metadata that was decoded can be encoded

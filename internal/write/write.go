@@ -65,8 +65,13 @@ func PrepareCreate(meta *metav1.ObjectMeta, namespaced bool) {
 	ClearGenerated(meta)
 	meta.Generation, meta.UID, meta.CreationTimestamp = 1, "00000000-0000-4000-8000-000000000000", metav1.Unix(1, 0)
 	if meta.Name == "" && meta.GenerateName != "" {
-		meta.Name = meta.GenerateName[:min(len(meta.GenerateName), longestGenerated)] + generatedSuffix
+		meta.Name = GeneratedName(meta.GenerateName)
 	}
+}
+
+// GeneratedName returns the name that crdsmith makes of a generateName.
+func GeneratedName(prefix string) string {
+	return prefix[:min(len(prefix), longestGenerated)] + generatedSuffix
 }
 
 // PrepareStored completes the metadata of an object that stands for a stored one.

@@ -93,6 +93,9 @@
   want: default-changed field-added
 - {old: {type: array, items: {type: string, default: a}}, new: {type: array, items: {type: string, default: b}}, want: "!default-changed"}
 - {old: {type: object, additionalProperties: {type: string}}, new: {type: object, additionalProperties: {type: string, default: a}}, want: "!null-changed"}
+- old: {type: object, default: {a: null}, properties: {a: {x-kubernetes-preserve-unknown-fields: true}}}
+  new: {type: object, properties: {a: {x-kubernetes-preserve-unknown-fields: true}}}
+  want: "!default-removed"
 
 # Fields and maps
 - old: {type: object, properties: {a: {type: string}}}
@@ -148,6 +151,9 @@
 - old: {type: array, items: *port, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a, b]}
   new: {type: array, items: *port, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], maxItems: 20}
   want: "!max-items-added !list-type-changed"
+- old: {type: array, x-kubernetes-list-type: set, items: {type: string, pattern: '^[A-Z]+$'}}
+  new: {type: array, x-kubernetes-list-type: set, items: {type: string, pattern: '^[A-Z]+$'}, maxItems: 5000}
+  want: "!max-items-added"
 
 # Junctors
 - old: {type: object, properties: &ab {a: {type: string}, b: {type: string}}, oneOf: [{required: [a]}, {required: [b]}]}
@@ -216,8 +222,30 @@
 - old: {type: object, required: [min, max], properties: {<<: *range, a: {type: string}}, rules: [self.min + 10 < self.max]}
   new: {type: object, required: [min, max], properties: {<<: *range, a: {type: string, minLength: 1}}, rules: [self.min + 10 < self.max]}
   want: "!min-length-added"
+- {old: {type: string, format: duration, rules: ["self >= duration('1m')"]}, new: {type: string, format: duration, rules: ["duration('1s') < self"]}, want: rule-changed}
+- old: {type: object, required: [min, max], properties: *range, rules: [self.min + self.max <= 100]}
+  new: {type: object, required: [min, max], properties: *range, rules: [self.min + self.max <= 200, self.min + self.max < 100]}
+  want: "!rule-changed rule-added"
+- old: {type: object, properties: {a: *word}, rules: ["!has(self.a) || isIP(self.a)"]}
+  new: {type: object, properties: {a: {<<: *word, rules: [isIP(self)]}}}
+  want: rule-removed rule-added
+- old: {type: object, required: [a, b], properties: {a: *word, b: {type: string, maxLength: 20}, c: {type: integer}}, rules: ["self.b == 'x-' + self.a"]}
+  new: {type: object, required: [a, b], properties: {a: *word, b: {type: string, maxLength: 20}, c: {type: integer, maximum: 5}}, rules: ["self.b == 'x-' + self.a"]}
+  want: "!maximum-added"
+- old: {type: object, required: [a], properties: &bytes {a: {type: string, format: byte}}}
+  new: {type: object, required: [a], properties: *bytes, rules: [has(self.a)]}
+  want: "!rule-added"
+- old: {type: array, maxItems: 2, x-kubernetes-list-type: set, items: {type: integer}, rules: ["self == [1, 2]"]}
+  new: {type: array, maxItems: 2, x-kubernetes-list-type: set, items: {type: integer}, rules: ["[1, 2] == self"]}
+  want: "!rule-changed"
+- old: {type: object, properties: {p: {type: object, default: {a: x}, properties: {a: *word}}}, allOf: [{properties: {p: {maxProperties: 1}}}]}
+  new: {type: object, properties: {p: {type: object, default: {a: x, b: x}, properties: {a: *word, b: *word}}}, allOf: [{properties: {p: {maxProperties: 1}}}]}
+  want: "!default-changed field-added"
 
 # Updates
+- old: {type: array, maxItems: 1, items: &fixed {<<: *port, rules: [self == oldSelf]}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  new: {type: array, maxItems: 1, items: *fixed, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [b]}
+  want: "?list-type-changed"
 - {old: {type: string}, new: {type: string, rules: [self == oldSelf]}, want: "!rule-added"}
 - {old: {type: string, rules: [self == oldSelf]}, new: {type: string, rules: [oldSelf == self]}, want: rule-changed}
 - {old: {type: integer, rules: [self == oldSelf]}, new: {type: integer, rules: [self >= oldSelf]}, want: rule-changed}
@@ -231,7 +259,7 @@
   want: rule-removed rule-added
 - old: {type: object, required: [a], properties: {<<: *ab, a: {type: string, rules: [self == oldSelf]}}}
   new: {type: object, required: [a], properties: *ab, rules: [self.a == oldSelf.a]}
-  want: "?rule-added rule-removed"
+  want: rule-added rule-removed
 - old: {type: array, maxItems: 9, items: *port, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
   new: {type: array, maxItems: 9, items: {<<: *port, rules: [self.b >= oldSelf.b]}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
   want: "!rule-added"
