@@ -13,12 +13,12 @@ type catalogue struct {
 	inputs, given []*crd.Definition
 	shelf         []*shelved
 
-	unshelved, whole func() *crd.Set
-	sets             sync.Map // func() *crd.Set by lookup
-	broken           sync.Map // each *shelved with a part that was needed and cannot be read
+	unshelved func() *crd.Set
+	sets      sync.Map // func() *crd.Set by lookup
+	broken    sync.Map // each *shelved with a part that was needed and cannot be read
 }
 
-// A lookup is for the CRDs of a group that define a kind, or that may clash with another.
+// A lookup is for the CRDs of a group that define a kind, or that may clash with another. "" is any.
 type lookup struct {
 	group, kind string
 	rivalsOf    *crd.Definition
@@ -31,7 +31,6 @@ func (l lookup) mayBeIn(words source.Words) bool {
 func newCatalogue(inputs, given []*crd.Definition, shelf []*shelved) *catalogue {
 	c := &catalogue{inputs: inputs, given: given, shelf: shelf}
 	c.unshelved = sync.OnceValue(func() *crd.Set { return crd.NewSet(inputs, given) })
-	c.whole = sync.OnceValue(func() *crd.Set { return c.collect(lookup{}) })
 	return c
 }
 
@@ -42,6 +41,8 @@ func (c *catalogue) holding(group, kind string) *crd.Set {
 	}
 	return c.set(lookup{group: group, kind: kind})
 }
+
+func (c *catalogue) groupsOf(kind string) []string { return c.set(lookup{kind: kind}).Kinds()[kind] }
 
 func (c *catalogue) conflict(d *crd.Definition) *crd.Conflict {
 	return c.set(lookup{group: d.Group(), rivalsOf: d}).Conflict(d)

@@ -16,6 +16,14 @@ const (
 	bytesAhead      = 8 << 20
 )
 
+func weight(chunk *source.Chunk) int64 {
+	size := len(chunk.Text)
+	if chunk.MayExpand() {
+		size += bytesAhead / 4
+	}
+	return int64(min(size, bytesAhead))
+}
+
 // eachChunk runs work on the files' chunks in parallel, and hands the values
 // to collect in the files' order, on the caller's goroutine.
 func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
@@ -41,7 +49,7 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 			for chunk, err := range file.Chunks() {
 				t := task{chunk: chunk, err: err, value: make(chan T, 1)}
 				if err == nil {
-					t.size = int64(min(len(chunk.Text), bytesAhead))
+					t.size = weight(chunk)
 				}
 				if room.Acquire(ctx, t.size) != nil {
 					return

@@ -30,9 +30,8 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		finding = diag.Errorf(diag.NoSchema, kindPath, "no CRD defines %s in %s", doc.Kind(), doc.APIVersion())
 	}
 	group, _ := doc.GroupVersion()
-	groupsByKind := r.crds.whole().Kinds()
 	siblings := builtin.Kinds(group)
-	for kind, groups := range groupsByKind {
+	for kind, groups := range r.crds.holding(group, "").Kinds() {
 		if slices.Contains(groups, group) {
 			siblings = append(siblings, kind)
 		}
@@ -45,7 +44,7 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		}
 		return finding.WithRepair("did you mean %q?", similar)
 	}
-	if groups := groupsByKind[doc.Kind()]; len(groups) > 0 {
+	if groups := r.crds.groupsOf(doc.Kind()); len(groups) > 0 {
 		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), explain.List(slices.Sorted(slices.Values(groups)), "and"))
 	}
 	finding.Summarized = finding.Severity == diag.Warning

@@ -150,7 +150,8 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
 	}
 	q := s.failing(is.Formula)
-	q.field = is.Field
+	// A new object is judged without the status, which then gets its default.
+	q.field, q.rewritten = is.Field, s.parent == nil && is.Field == "status"
 	c.settle(change, q, argument)
 	if is.Keyword == schema.ListType && change.Impact == diag.Compatible && s.recorrelates() {
 		change.Impact, change.Reason = diag.Undecided, "the keys decide which old item a transition rule sees, so an update may now be refused"

@@ -62,7 +62,9 @@ func File(ctx context.Context, file *source.File, options Options) (*Outcome, er
 	outcome := &Outcome{Before: whole}
 	var refusals []diag.Result
 	copied := 0
-	for chunk := range source.Bytes(file.Name, whole.Raw).Chunks() {
+	inMemory := source.Bytes(file.Name, whole.Raw)
+	inMemory.KeepsLists = true
+	for chunk := range inMemory.Chunks() {
 		if !chunk.MayContain(crd.Kind) {
 			continue
 		}

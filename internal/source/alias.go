@@ -10,7 +10,7 @@ import (
 // expandsTooFar reports whether aliases add more than the size limit. kubectl's
 // parser counts only nodes, so it lets a long scalar repeat without end.
 func (c *Chunk) expandsTooFar() bool {
-	if c.IsJSON || !mayHaveAlias(c.Text) || c.Syntax() == nil {
+	if !c.MayExpand() || c.Syntax() == nil {
 		return false
 	}
 	left := c.File.sizeLimit()
@@ -36,6 +36,9 @@ func (c *Chunk) expandsTooFar() bool {
 	measure(c.Syntax())
 	return left < 0
 }
+
+// MayExpand reports whether aliases may make the chunk's value larger than its text.
+func (c *Chunk) MayExpand() bool { return !c.IsJSON && mayHaveAlias(c.Text) }
 
 // mayHaveAlias spares ordinary documents a second parse: it looks for a name
 // that follows both & and *.

@@ -72,7 +72,7 @@ func (c *Chunk) decode() []*Document {
 		return c.broken(*c.fault)
 	}
 	if c.isTooDense() {
-		return c.broken(c.pastLimit("this document has more than %d lines, commas and brackets", maxMarks).WithRepair("split it"))
+		return c.broken(c.pastLimit("this document has more than %d lines, commas, colons and brackets", maxMarks).WithRepair("split it"))
 	}
 	if c.expandsTooFar() {
 		return c.broken(c.pastLimit("aliases add more than %s to this document", c.File.sizeLimitText()).WithRepair("use fewer aliases"))

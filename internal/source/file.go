@@ -26,6 +26,8 @@ type File struct {
 	// Excuse, if set, is asked when kubectl would refuse the file, and may
 	// give a reason to skip it instead.
 	Excuse func() *Reason
+	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
+	KeepsLists bool
 
 	data  []byte            // the content, if it is not on disk
 	spool *io.SectionReader // the content, if it is in a temporary file

@@ -76,7 +76,7 @@ func FuzzWords(f *testing.F) {
 	addSeeds(f)
 	for _, value := range []string{
 		"a.b", "'a.b'", "\n  a.b # c", "&x a.b", "!!str a.b", "!x a.b", "[a.b, c d, e]", "{x: a.b }", "|-\n  a.b", "\n- a.b\n-\tc", "a.b\u2028",
-		`"a\x2eb"`, "\"a.\\\n  b\"", "!!binary YS5i", "!!%62inary YS5i", "!<tag:yaml.org,2002:binary> YS5i",
+		`"a\x2eb"`, "\"a.\\\n  b\"", "!!binary YS5i", "[{&x a.b: c}, *x]", "!!%62inary YS5i", "!<tag:yaml.org,2002:binary> YS5i",
 	} {
 		f.Add("group: " + value)
 	}

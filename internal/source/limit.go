@@ -14,16 +14,16 @@ import (
 const maxDocument = 32 << 20
 
 // maxMarks bounds the values in a document, each of which takes some hundred
-// bytes to parse. No object that a server takes has as many.
+// bytes to parse.
 const maxMarks = 2_000_000
 
-// isTooDense counts the marks that can start or end a value.
+// isTooDense counts the marks that can start or end a value, and cannot tell those in strings.
 func (c *Chunk) isTooDense() bool {
 	if len(c.Text) <= maxMarks {
 		return false
 	}
 	marks := -bytes.Count(c.Text, []byte("\r\n"))
-	for _, mark := range []string{"\n", "\r", ",", "[", "{", "- ", "? ", "\u0085", "\u2028", "\u2029"} {
+	for _, mark := range []string{"\n", "\r", ",", ":", "[", "{", "- ", "? ", "\u0085", "\u2028", "\u2029"} {
 		marks += bytes.Count(c.Text, []byte(mark))
 	}
 	return marks > maxMarks
@@ -77,7 +77,7 @@ func (c *Chunk) explainLimit(complaint string) (fault diag.Finding, isLimit bool
 	case strings.HasSuffix(complaint, "document contains excessive aliasing"):
 		return c.pastLimit("too much of this document comes from aliases, so kubectl refuses it").WithRepair("use fewer aliases"), true
 	case c.list != nil && strings.HasPrefix(complaint, "yaml: unknown anchor"):
-		return c.pastLimit("in a List larger than %s, an alias must have its anchor in the same item", c.File.sizeLimitText()).WithRepair("split the List"), true
+		return c.pastLimit("in a List this large, an alias must have its anchor in the same item").WithRepair("split the List"), true
 	}
 	return fault, false
 }

@@ -35,14 +35,15 @@ func (l listType) fill(item any) {
 // refuses it. start is what has been read of it. It reads a List twice, because
 // kubectl writes the kind after the items.
 func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool) (goOn bool, err error) {
-	scan, again, left := scanner(isJSON), *s, 0
+	scan, again := scanner(isJSON), *s
+	var count census
 	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
-	envelope, err := scan(s, func(*Chunk) bool { left++; return true })
-	if err != nil && !errors.Is(err, errTooLarge) {
+	envelope, err := scan(s, count.add)
+	if err != nil && !errors.Is(err, errTooLarge) && !errors.Is(err, errStopped) {
 		return false, err
 	}
 	list := typeOfList(envelope, isJSON)
-	if list == nil || left == 0 {
+	if list == nil || count.items == 0 {
 		yield(again.tooLarge(start))
 		return false, nil
 	}
@@ -57,8 +58,8 @@ func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool
 		return false, err
 	}
 	_, err = scan(&again, func(item *Chunk) bool {
-		left--
-		item.list, item.IsJSON, item.more = list, isJSON, left > 0
+		count.items--
+		item.list, item.IsJSON, item.more = list, isJSON, count.items > 0
 		return yield(item)
 	})
 	if errors.Is(err, errStopped) {
@@ -67,22 +68,39 @@ func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool
 	return err == nil, err
 }
 
-// items returns the items of a List that is within the size limit but costly to
-// parse whole, or else the chunk itself.
-func (c *Chunk) items() (items []*Chunk) {
-	if len(c.Text) <= c.File.sizeLimit()/splitShare || c.list != nil || c.fault != nil || mayHaveAlias(c.Text) {
-		return []*Chunk{c}
+// yieldItems yields the items of a List that is within the size limit but
+// costly to parse whole, or else the chunk itself. It reports whether to go on.
+func (c *Chunk) yieldItems(yield func(*Chunk) bool) bool {
+	if len(c.Text) <= c.File.sizeLimit()/splitShare || c.list != nil || c.fault != nil ||
+		(c.File.KeepsLists || c.MayExpand()) && !c.isTooDense() {
+		return yield(c)
 	}
-	s := splitter{file: c.File, reader: bufio.NewReader(bytes.NewReader(c.Text)), line: c.Line, column: c.Column, offset: c.Offset}
-	envelope, _ := scanner(c.IsJSON)(&s, func(item *Chunk) bool { items = append(items, item); return true })
+	scan := func(visit func(*Chunk) bool) ([]byte, error) {
+		return scanner(c.IsJSON)(&splitter{file: c.File, reader: bufio.NewReader(bytes.NewReader(c.Text)), line: c.Line, column: c.Column, offset: c.Offset}, visit)
+	}
+	var count census
+	envelope, _ := scan(count.add)
 	list := typeOfList(envelope, c.IsJSON)
-	if list == nil || len(items) == 0 {
-		return []*Chunk{c}
+	if list == nil || count.items == 0 {
+		return yield(c)
 	}
-	for i, item := range items {
-		item.list, item.IsJSON, item.more = list, c.IsJSON, c.more || i < len(items)-1
+	_, err := scan(func(item *Chunk) bool {
+		count.items--
+		item.list, item.IsJSON, item.more = list, c.IsJSON, c.more || count.items > 0
+		return yield(item)
+	})
+	return err == nil
+}
+
+// A census counts the items of a List, and gives up on a flood of ones too short to be objects.
+type census struct{ items, scraps int }
+
+func (c *census) add(item *Chunk) bool {
+	const shortestObject, mostScraps = len(`{"metadata":{"name":"a"}}`), 10_000
+	if c.items++; len(item.Text) < shortestObject {
+		c.scraps++
 	}
-	return items
+	return c.scraps <= mostScraps
 }
 
 func scanner(isJSON bool) func(*splitter, func(*Chunk) bool) (envelope []byte, err error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -39,7 +38,7 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 		b.text.Reset(asText(b.raw))
 		s := splitter{file: f, reader: b.text, lines: &b.lines, line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool {
-			return !slices.ContainsFunc(c.items(), func(item *Chunk) bool { return !yield(item, nil) })
+			return c.yieldItems(func(item *Chunk) bool { return yield(item, nil) })
 		}); err != nil {
 			yield(nil, Unreadable(f.Name, err))
 		}

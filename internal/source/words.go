@@ -55,7 +55,7 @@ func (f *File) Words(buffer *bytes.Buffer) (Words, error) {
 var endsValue = [256]bool{'\n': true, '\r': true, ',': true, ']': true, '}': true, '"': true, '\'': true, '#': true, 0xc2: true, 0xe2: true}
 
 func wordsOf(text []byte) Words {
-	if mayDisguise(text) {
+	if mayDisguise(text) || mayHaveAlias(text) { // which can make a value of a key
 		return nil
 	}
 	words := Words{}
