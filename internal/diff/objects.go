@@ -87,6 +87,8 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		return breaks(diag.Keys("kind"), "its CRD is removed"), true
 	case p.new.Kind() != doc.Kind():
 		return breaks(diag.Keys("kind"), "its kind is now "+p.new.Kind()), true
+	case p.new.Judge(newest()).CRD.Spec.Scope != before.CRD.Spec.Scope:
+		return breaks(diag.Keys("metadata"), "its CRD has another scope"), true
 	case !slices.Contains(p.new.Judge(newest()).ServedVersions(), version):
 		return breaks(diag.Keys("apiVersion"), "its version is no longer served"), true
 	}
