@@ -14,7 +14,7 @@ import (
 // time, and doubles a large one.
 const (
 	smallHeap = 64 << 20 // for an editor or a hook
-	largeHeap = 350 << 20
+	largeHeap = 330 << 20
 )
 
 // paceCollector tunes the process for a run that reads much and keeps little,
