@@ -88,4 +88,4 @@ for _, (name, command) in itertools.product(range(runs), commands.items()):
 for name, rows in samples.items():
     wall, cpu, memory = map(statistics.median, zip(*rows))
     outcome = (scratch / f"{name}.out").read_text().splitlines()[-1].removeprefix('], "summary": ')
-    print(f"{name:17} {wall:6.2f} s {cpu:6.2f} s CPU {memory:5.0f} MB  {outcome[-70:]}")
+    print(f"{name:17} {wall:6.2f} s {cpu:6.2f} s CPU {memory:5.0f} MiB  {outcome[-70:]}")

@@ -26,7 +26,7 @@ func BenchmarkWorkload(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		checker, err := check.New(b.Context(), check.Options{CRDs: crds})
+		checker, err := check.New(b.Context(), check.Options{CRDs: crds, OnDemand: true})
 		if err == nil {
 			err = checker.Run(b.Context(), resources, func(*diag.Result) error { return nil })
 		}
