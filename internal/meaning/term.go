@@ -175,8 +175,8 @@ func (n *Node) nameInRules(name string) (_ string, isReadable bool) {
 	field := n.Field(name)
 	_, isDeclared := n.Properties[name]
 	name, isNameable := apicel.Escape(name)
-	return name, isDeclared && isNameable && !field.isMetadata && field.readable() == logic.True &&
-		model.SchemaDeclType(field.structural(), field.IsResource) != nil
+	return name, celTypeOf(n.Props) == "object" && isDeclared && isNameable && !field.isMetadata &&
+		field.readable() == logic.True && model.SchemaDeclType(field.structural(), field.IsResource) != nil
 }
 
 func (s *scope) textTest(function string, operands []ast.Expr) (_ outcome, understood bool) {

@@ -275,3 +275,11 @@
 - old: {type: array, maxItems: 9, items: {type: object, properties: {a: *word}}}
   new: {type: array, maxItems: 9, items: {type: object, properties: {a: *word, b: *word}}, rules: ["self.all(x, !has(x.b) || self.exists_one(y, has(y.b) && x.b == y.b))"]}
   want: rule-added field-added
+
+# A parent without a type can hold no rule, so none is looked for there.
+- old: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer, maximum: 9}}}
+  new: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: integer, maximum: 9, rules: [self % 2 < 2]}}}
+  want: "?rule-added"
+- old: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: boolean}}}
+  new: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: boolean, not: {}, rules: [self != oldSelf]}}}
+  want: "!not-added ?rule-added"
