@@ -38,239 +38,76 @@ linters:
       rules:
         foundation:
           list-mode: lax
-          files: ["**/internal/diag/**", "**/internal/release/**", "!$test"]
+          files: ["**/internal/atomicfile/**", "**/internal/diag/**", "**/internal/prose/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/diag
+        # The one import that points upwards: the steps of a server take a source.Document.
+        kube:
+          list-mode: lax
+          files: ["**/internal/kube/**", "!$test"]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
+            - github.com/crdsmith/crdsmith/internal/diag
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube
+            - github.com/crdsmith/crdsmith/internal/input/source
         source:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/schema/**", "**/internal/write/**", "!$test"]
+          files: ["**/internal/input/source/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-        compiled:
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube/servererr
+        input:
           list-mode: lax
-          files: ["**/internal/validator/**", "**/internal/pruner/**", "**/internal/celrules/**", "!$test"]
+          files: ["**/internal/input/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/schema
-        explain:
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube
+            - github.com/crdsmith/crdsmith/internal/input
+        solver:
           list-mode: lax
-          files: ["**/internal/explain/**", "**/internal/shape/**", "!$test"]
+          files: ["**/internal/solver/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/explain
-        crd:
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube
+            - github.com/crdsmith/crdsmith/internal/input
+            - github.com/crdsmith/crdsmith/internal/solver
+        jobs:
           list-mode: lax
-          files: ["**/internal/crd/**", "!$test"]
+          files: ["**/internal/apiserver/**", "**/internal/check/**", "**/internal/diff/**", "**/internal/fix/**", "**/internal/gen/**", "**/internal/publish/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-        resource:
-          list-mode: lax
-          files: ["**/internal/resource/**", "**/internal/lint/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-        check:
-          list-mode: lax
-          files: ["**/internal/check/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/lint
-            - github.com/crdsmith/crdsmith/internal/builtin
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube
+            - github.com/crdsmith/crdsmith/internal/input
+            - github.com/crdsmith/crdsmith/internal/solver
+            - github.com/crdsmith/crdsmith/internal/apiserver
+            - github.com/crdsmith/crdsmith/internal/check
+            - github.com/crdsmith/crdsmith/internal/fix
+            - github.com/crdsmith/crdsmith/internal/publish
         report:
           list-mode: lax
           files: ["**/internal/report/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
+          deny: [{pkg: github.com/crdsmith/crdsmith, desc: a format sees only results}]
           allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/explain
-        logic:
-          list-mode: lax
-          files: ["**/internal/logic/**", "**/internal/automaton/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/automaton
-        meaning:
-          list-mode: lax
-          files: ["**/internal/meaning/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/logic
-        example:
-          list-mode: lax
-          files: ["**/internal/example/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/logic
-            - github.com/crdsmith/crdsmith/internal/meaning
-        diff:
-          list-mode: lax
-          files: ["**/internal/diff/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/check
-            - github.com/crdsmith/crdsmith/internal/logic
-            - github.com/crdsmith/crdsmith/internal/meaning
-            - github.com/crdsmith/crdsmith/internal/example
-        publish:
-          list-mode: lax
-          files: ["**/internal/publish/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/example
-            - github.com/crdsmith/crdsmith/internal/publish
-        serve:
-          list-mode: lax
-          files: ["**/internal/serve/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/publish
-            - github.com/crdsmith/crdsmith/internal/serve
             - github.com/crdsmith/crdsmith/internal/atomicfile
-        edit:
-          list-mode: lax
-          files: ["**/internal/edit/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/source
-        fix:
-          list-mode: lax
-          files: ["**/internal/fix/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/lint
-            - github.com/crdsmith/crdsmith/internal/check
-            - github.com/crdsmith/crdsmith/internal/edit
-        generate:
-          list-mode: lax
-          files: ["**/internal/generate/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/schema
-            - github.com/crdsmith/crdsmith/internal/validator
-            - github.com/crdsmith/crdsmith/internal/celrules
-            - github.com/crdsmith/crdsmith/internal/pruner
-            - github.com/crdsmith/crdsmith/internal/write
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-            - github.com/crdsmith/crdsmith/internal/crd
-            - github.com/crdsmith/crdsmith/internal/resource
-            - github.com/crdsmith/crdsmith/internal/lint
-            - github.com/crdsmith/crdsmith/internal/fix
-        builtin:
-          list-mode: lax
-          files: ["**/internal/builtin/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/source
-            - github.com/crdsmith/crdsmith/internal/explain
-            - github.com/crdsmith/crdsmith/internal/shape
-        repository:
-          list-mode: lax
-          files: ["**/internal/repository/**", "!$test"]
-          deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
-          allow:
-            - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/prose
+            - github.com/crdsmith/crdsmith/internal/kube/release
+            - github.com/crdsmith/crdsmith/internal/input/source
         root:
           list-mode: lax
           files: ["${config-path}/*.go", "!$test"]
@@ -278,9 +115,14 @@ linters:
           allow:
             - github.com/crdsmith/crdsmith/internal/check
             - github.com/crdsmith/crdsmith/internal/diag
-            - github.com/crdsmith/crdsmith/internal/release
-            - github.com/crdsmith/crdsmith/internal/repository
-            - github.com/crdsmith/crdsmith/internal/source
+            - github.com/crdsmith/crdsmith/internal/input
+            - github.com/crdsmith/crdsmith/internal/kube
+        upstream-tools:
+          list-mode: lax
+          files: ["**/internal/kube/**", "**/internal/input/**", "**/internal/check/**", "!$test"]
+          deny:
+            - {pkg: sigs.k8s.io/controller-tools, desc: the root package must not link controller-tools}
+            - {pkg: go.etcd.io/etcd/server, desc: the root package must not link an etcd server}
   exclusions:
     presets: [std-error-handling]
 

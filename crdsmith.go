@@ -11,9 +11,9 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // An Input is YAML or JSON with any number of documents.

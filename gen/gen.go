@@ -8,8 +8,8 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/fix"
-	"github.com/crdsmith/crdsmith/internal/generate"
-	"github.com/crdsmith/crdsmith/internal/release"
+	generator "github.com/crdsmith/crdsmith/internal/gen"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // Options say what to generate.
@@ -60,7 +60,7 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := generate.Run(ctx, internal)
+	outcome, err := generator.Run(ctx, internal)
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +77,9 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 	return &result, nil
 }
 
-func convert(options Options) (internal generate.Options, err error) {
+func convert(options Options) (internal generator.Options, err error) {
 	if internal.Short = true; options.ControllerGen != "" {
-		if internal, _, err = generate.ParseArguments([]string{options.ControllerGen}); err != nil {
+		if internal, _, err = generator.ParseArguments([]string{options.ControllerGen}); err != nil {
 			return internal, err
 		}
 	}

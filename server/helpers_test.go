@@ -16,7 +16,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/testutil"
 	"github.com/crdsmith/crdsmith/server"
 )
 
@@ -51,12 +51,12 @@ func start(t *testing.T, paths ...string) api {
 			t.Error(err)
 		}
 	})
-	return api{s, t, golden.Must(rest.HTTPClientFor(s.Config()))}
+	return api{s, t, testutil.Must(rest.HTTPClientFor(s.Config()))}
 }
 
 func writeFile(t *testing.T, content any) string {
 	path := filepath.Join(t.TempDir(), "crd.json")
-	if err := os.WriteFile(path, golden.Must(json.Marshal(content)), 0o600); err != nil {
+	if err := os.WriteFile(path, testutil.Must(json.Marshal(content)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -80,9 +80,9 @@ func (a answer) at(keys ...string) any {
 func (a api) call(method, path string, body any, headers ...string) answer {
 	text, isText := body.(string)
 	if !isText && body != nil {
-		text = string(golden.Must(json.Marshal(body)))
+		text = string(testutil.Must(json.Marshal(body)))
 	}
-	request := golden.Must(http.NewRequestWithContext(a.t.Context(), method, a.Config().Host+path, bytes.NewReader([]byte(text))))
+	request := testutil.Must(http.NewRequestWithContext(a.t.Context(), method, a.Config().Host+path, bytes.NewReader([]byte(text))))
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
@@ -92,7 +92,7 @@ func (a api) call(method, path string, body any, headers ...string) answer {
 		a.t.Fatal(err)
 	}
 	defer response.Body.Close()
-	return answer{response.StatusCode, response.Header, golden.Must(io.ReadAll(response.Body))}
+	return answer{response.StatusCode, response.Header, testutil.Must(io.ReadAll(response.Body))}
 }
 
 func (a api) expect(status int, method, path string, body any, headers ...string) answer {

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/crdsmith/crdsmith"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 	"github.com/crdsmith/crdsmith/server"
 )
 
@@ -29,7 +29,7 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 	const backups = "/apis/example.com/v1/namespaces/a/backups"
 	a.expect(http.StatusCreated, http.MethodPost, backups, backup("a"))
 	a.get("/openapi/v2")
-	watch := golden.Must(a.client.Get(a.Config().Host + backups + "?watch=true")) //nolint:bodyclose // closed below; the linter does not see through must
+	watch := testutil.Must(a.client.Get(a.Config().Host + backups + "?watch=true")) //nolint:bodyclose // closed below; the linter does not see through must
 	defer watch.Body.Close()
 	a.expect(http.StatusOK, http.MethodPatch, crds+"/backups.example.com", `{"spec":{"names":{"shortNames":["bk"]}}}`, "Content-Type", "application/merge-patch+json")
 
@@ -37,10 +37,10 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 		t.Fatal(err)
 	}
 	goleak.VerifyNone(t, before)
-	if left := golden.Must(os.ReadDir(scratch)); len(left) > 0 {
+	if left := testutil.Must(os.ReadDir(scratch)); len(left) > 0 {
 		t.Errorf("files are left: %v", left)
 	}
-	golden.Must(net.Listen("tcp", strings.TrimPrefix(a.Config().Host, "https://"))).Close()
+	testutil.Must(net.Listen("tcp", strings.TrimPrefix(a.Config().Host, "https://"))).Close()
 }
 
 func TestFailedStartsLeaveNothingBehind(t *testing.T) {
@@ -109,16 +109,16 @@ func TestChecksOfOldReleasesDoNotDisturbARunningServer(t *testing.T) {
 	var running sync.WaitGroup
 	for release, want := range map[string]crdsmith.Verdict{"1.25": crdsmith.Rejected, "1.33": crdsmith.Rejected, "1.34": crdsmith.Accepted} {
 		running.Go(func() {
-			checker := golden.Must(crdsmith.NewChecker(t.Context(), crdsmith.Options{Kubernetes: release}))
+			checker := testutil.Must(crdsmith.NewChecker(t.Context(), crdsmith.Options{Kubernetes: release}))
 			for range 10 {
-				if got := golden.Must(checker.Check(t.Context(), crdsmith.Path(recent)))[0].Verdict; got != want {
+				if got := testutil.Must(checker.Check(t.Context(), crdsmith.Path(recent)))[0].Verdict; got != want {
 					t.Errorf("%s: got %s", release, got)
 				}
 			}
 		})
 	}
 	for range 10 {
-		a.expect(http.StatusCreated, http.MethodPost, crds+"?dryRun=All", string(golden.Must(os.ReadFile(recent))), "Content-Type", "application/yaml")
+		a.expect(http.StatusCreated, http.MethodPost, crds+"?dryRun=All", string(testutil.Must(os.ReadFile(recent))), "Content-Type", "application/yaml")
 	}
 	running.Wait()
 }
@@ -128,7 +128,7 @@ func TestOnlyHealthIsOpenWithoutTheToken(t *testing.T) {
 	for _, token := range []string{"", "wrong"} {
 		config := a.Config()
 		config.BearerToken = token
-		stranger := api{a.Server, t, golden.Must(rest.HTTPClientFor(config))}
+		stranger := api{a.Server, t, testutil.Must(rest.HTTPClientFor(config))}
 		for _, path := range []string{"/livez", "/readyz", "/healthz", "/readyz/etcd"} {
 			stranger.get(path)
 		}

@@ -11,20 +11,20 @@ import (
 	kubectlopenapi "k8s.io/kubectl/pkg/util/openapi"
 
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/publish"
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/repository"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 func TestOpenAPIEqualsPublish(t *testing.T) {
 	paths := []string{backupCRD, "../testdata/definitions/scale-valid.yaml", "../testdata/definitions/versions-two.yaml"}
 	a := start(t, paths...)
-	definitions, _, err := check.Definitions(t.Context(), golden.Must(new(repository.Finder).Find(paths)))
-	kinds, _, err := publish.Kinds(golden.Must(definitions, err))
+	definitions, _, err := check.Definitions(t.Context(), testutil.Must(new(repository.Finder).Find(paths)))
+	kinds, _, err := publish.Kinds(testutil.Must(definitions, err))
 	served := a.get("/swagger.json")
-	published := answer{body: golden.Must(openapi.V2{}.Build(golden.Must(kinds, err))).Files["swagger.json"]}
+	published := answer{body: testutil.Must(openapi.V2{}.Build(testutil.Must(kinds, err))).Files["swagger.json"]}
 	for _, section := range []string{"definitions", "paths"} {
 		entries := served.at(section).(object)
 		for name, want := range published.at(section).(object) {
@@ -33,7 +33,7 @@ func TestOpenAPIEqualsPublish(t *testing.T) {
 			}
 		}
 	}
-	for name, want := range golden.Must(openapi.V3(kinds)).Files {
+	for name, want := range testutil.Must(openapi.V3(kinds)).Files {
 		if !reflect.DeepEqual(a.get("/openapi/v3/"+name[:len(name)-len(".json")]).at(), answer{body: want}.at()) {
 			t.Errorf("%s differs in v3", name)
 		}
@@ -41,13 +41,13 @@ func TestOpenAPIEqualsPublish(t *testing.T) {
 
 	a.expect(http.StatusNotModified, http.MethodGet, "/openapi/v2", nil, "If-None-Match", served.header.Get("Etag"))
 	client := discovery.NewDiscoveryClientForConfigOrDie(a.Config())
-	protobuf := golden.Must(client.OpenAPISchema())
+	protobuf := testutil.Must(client.OpenAPISchema())
 	if got, want := len(protobuf.GetDefinitions().GetAdditionalProperties()), len(served.at("definitions").(object)); got != want {
 		t.Errorf("the protobuf form has %d definitions, and JSON %d", got, want)
 	}
-	golden.Must(kubectlopenapi.NewOpenAPIData(protobuf))
-	for path, group := range golden.Must(client.OpenAPIV3().Paths()) {
-		if len(golden.Must(group.Schema("application/com.github.proto-openapi.spec.v3@v1.0+protobuf"))) == 0 {
+	testutil.Must(kubectlopenapi.NewOpenAPIData(protobuf))
+	for path, group := range testutil.Must(client.OpenAPIV3().Paths()) {
+		if len(testutil.Must(group.Schema("application/com.github.proto-openapi.spec.v3@v1.0+protobuf"))) == 0 {
 			t.Errorf("%s has no protobuf form", path)
 		}
 	}

@@ -22,8 +22,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 func TestBuiltinKindsOverProtobuf(t *testing.T) {
@@ -32,10 +32,10 @@ func TestBuiltinKindsOverProtobuf(t *testing.T) {
 	protobuf.ContentType, protobuf.AcceptContentTypes = runtime.ContentTypeProtobuf, runtime.ContentTypeProtobuf
 	core := kubernetes.NewForConfigOrDie(protobuf).CoreV1()
 	secrets := core.Secrets("never-created")
-	golden.Must(secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "a"}, StringData: map[string]string{"k": "v"}}, metav1.CreateOptions{}))
-	golden.Must(secrets.Apply(ctx, applycorev1.Secret("b", "never-created").WithType("example.com/b"), metav1.ApplyOptions{FieldManager: "test"}))
-	golden.Must(secrets.Patch(ctx, "a", types.StrategicMergePatchType, []byte(`{"stringData":{"l":"w"}}`), metav1.PatchOptions{}))
-	found := golden.Must(secrets.List(ctx, metav1.ListOptions{FieldSelector: "type=Opaque"})).Items
+	testutil.Must(secrets.Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "a"}, StringData: map[string]string{"k": "v"}}, metav1.CreateOptions{}))
+	testutil.Must(secrets.Apply(ctx, applycorev1.Secret("b", "never-created").WithType("example.com/b"), metav1.ApplyOptions{FieldManager: "test"}))
+	testutil.Must(secrets.Patch(ctx, "a", types.StrategicMergePatchType, []byte(`{"stringData":{"l":"w"}}`), metav1.PatchOptions{}))
+	found := testutil.Must(secrets.List(ctx, metav1.ListOptions{FieldSelector: "type=Opaque"})).Items
 	if len(found) != 1 || string(found[0].Data["k"])+string(found[0].Data["l"]) != "vw" || found[0].StringData != nil {
 		t.Errorf("got %+v", found)
 	}
@@ -102,7 +102,7 @@ func TestConversionWebhookByURL(t *testing.T) {
 // makes a ConfigMap and records an event.
 func TestControllerRuntimeManager(t *testing.T) {
 	a := start(t, backupCRD)
-	m := golden.Must(manager.New(a.Config(), manager.Options{
+	m := testutil.Must(manager.New(a.Config(), manager.Options{
 		LeaderElection: true, LeaderElectionID: "test", LeaderElectionNamespace: "system",
 		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	}))

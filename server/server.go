@@ -18,11 +18,11 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/crdsmith/crdsmith/internal/apiserver"
+	"github.com/crdsmith/crdsmith/internal/apiserver/etcd"
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/serve"
-	"github.com/crdsmith/crdsmith/internal/serve/etcd"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
 )
 
 // Options configure a server. The zero value is ready to use.
@@ -38,7 +38,7 @@ type Options struct {
 }
 
 // A Server is a running API server.
-type Server struct{ server *serve.Server }
+type Server struct{ server *apiserver.Server }
 
 // Start returns a server on which every CRD of the options is usable. It
 // fails if a cluster would refuse one of them. The context bounds only the
@@ -56,7 +56,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err := asError(append(refused, conflicts...)); err != nil {
 		return nil, err
 	}
-	running, err := serve.Start(ctx, serve.Options{CRDs: definitions, Listen: options.Listen, Storage: etcd.Options{DataDir: options.DataDir}, Log: options.Log})
+	running, err := apiserver.Start(ctx, apiserver.Options{CRDs: definitions, Listen: options.Listen, Storage: etcd.Options{DataDir: options.DataDir}, Log: options.Log})
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/repository"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
 )
 
 // BenchmarkWorkload checks $WORKLOAD/resources against $WORKLOAD/crds.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 )
 
 // A catalogue finds the CRDs of one run, and parses shelved ones as needed.

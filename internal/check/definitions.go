@@ -3,11 +3,11 @@ package check
 import (
 	"context"
 
-	"github.com/crdsmith/crdsmith/internal/celrules"
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // Definitions judges the CRDs in the files on the newest release, for

@@ -4,14 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/builtin"
-	"github.com/crdsmith/crdsmith/internal/crd"
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/lint"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/lint"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
 )
 
 // An answer is what one release says to a document.
@@ -144,7 +145,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		finding := diag.Errorf(diag.VersionNotServed, apiVersionPath, "%s is not served in version %q", doc.Kind(), versionName)
 		finding.Related = []diag.Related{definition.Doc.Relate(diag.Keys("spec", "versions"), diag.AtKey, "the CRD's versions")}
 		if len(served) > 0 {
-			finding.Repair = "use " + group + "/" + explain.List(served, "or")
+			finding.Repair = "use " + group + "/" + prose.List(served, "or")
 		}
 		return &answer{findings: []diag.Finding{finding}}
 	}

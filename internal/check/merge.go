@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // merge joins the equal findings of several releases, and notes on each the

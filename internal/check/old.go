@@ -1,8 +1,8 @@
 package check
 
 import (
-	"github.com/crdsmith/crdsmith/internal/source"
-	"github.com/crdsmith/crdsmith/internal/write"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 // oldObjects holds what the cluster is said to hold already.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 // reasonToSkip returns the reason why an object is not one that a server would get as it is.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/testutil"
 )
 
 // largeCRD is large enough that a few of them are shelved. names is its spec.names without the braces.
@@ -34,7 +34,7 @@ func results(t *testing.T, onDemand bool, input string, crds ...string) (all []d
 	for i, text := range append(crds, largeCRD("as.x.io", "x.io", "kind: A, plural: as"), largeCRD("bs.x.io", "x.io", "kind: B, plural: bs"), largeCRD("cs.x.io", "x.io", "kind: C, plural: cs")) {
 		options.CRDs = append(options.CRDs, source.Bytes(fmt.Sprint("crd", i), []byte(text)))
 	}
-	err := golden.Must(check.New(t.Context(), options)).Run(t.Context(), []*source.File{source.Bytes("input", []byte(input))}, func(r *diag.Result) error {
+	err := testutil.Must(check.New(t.Context(), options)).Run(t.Context(), []*source.File{source.Bytes("input", []byte(input))}, func(r *diag.Result) error {
 		all = append(all, *r)
 		return nil
 	})
@@ -56,7 +56,7 @@ func TestCRDsOnDemandGiveTheSameResults(t *testing.T) {
 		"next line":  {spelt("\n    # the group\n    &group example.com")},
 		"escaped":    {spelt(`"example\x2ecom"`)},
 		"binary":     {spelt("!!binary ZXhhbXBsZS5jb20=")},
-		"UTF-16":     {golden.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain))},
+		"UTF-16":     {testutil.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain))},
 		"in a List":  {"apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(plain, "\n", "\n  ")},
 		"in a file":  {rival + "---\n" + plain},
 		"with rival": {plain, rival},

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/internal/builtin"
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 )
 
 // miscasedKind refuses a kind that differs from a known one only in case:
@@ -37,7 +38,7 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		}
 	}
 	slices.Sort(siblings)
-	if similar, found := explain.Closest(doc.Kind(), siblings); found && similar != doc.Kind() {
+	if similar, found := prose.Closest(doc.Kind(), siblings); found && similar != doc.Kind() {
 		// No CRD can have a group without a dot.
 		if !strings.Contains(group, ".") {
 			finding = diag.Errorf(diag.NoSchema, kindPath, "Kubernetes has no kind %s in %s", doc.Kind(), doc.APIVersion())
@@ -45,7 +46,7 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		return finding.WithRepair("did you mean %q?", similar)
 	}
 	if groups := r.crds.groupsOf(doc.Kind()); len(groups) > 0 {
-		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), explain.List(slices.Sorted(slices.Values(groups)), "and"))
+		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), prose.List(slices.Sorted(slices.Values(groups)), "and"))
 	}
 	finding.Summarized = finding.Severity == diag.Warning
 	return finding.WithRepair("name its CRD with --crds")

@@ -7,15 +7,16 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 type checkFlags struct {
@@ -60,7 +61,7 @@ Kubernetes object are skipped, and what .gitignore names is left out.`,
 	f.StringVar(&flags.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
 	addKubernetesFlag(cmd, &flags.kubernetes)
 	f.StringVar(&flags.validate, "validate", string(diag.Strict), "what an unknown field does, as in kubectl: strict, warn or ignore")
-	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.Formats(), "or"))
+	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.Formats(), "or"))
 	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
 	f.BoolVar(&flags.withStatus, "with-status", false, "judge status too, as if it had been written through the status subresource")
 	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it")

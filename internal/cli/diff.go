@@ -8,15 +8,16 @@ import (
 	"os"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/diff"
-	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 type diffFlags struct {
@@ -51,7 +52,7 @@ OLD and NEW are files or directories, or - for standard input. The exit status i
 	f.StringVar(&flags.git, "git", "", "compare each PATH with what it was in the commit `REF`")
 	f.StringArrayVar(&flags.objects, "objects", nil, "also try the objects at `PATH`, and name each that breaks (repeatable)")
 	f.BoolVar(&flags.allowUndecided, "allow-undecided", false, "exit with status 0 unless something is known to break")
-	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+explain.List(report.ChangeFormats, "or"))
+	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.ChangeFormats, "or"))
 	completeWith(cmd, "output", report.ChangeFormats...)
 	return cmd
 }
@@ -60,7 +61,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	fromGit := cmd.Flags().Changed("git")
 	switch {
 	case !slices.Contains(report.ChangeFormats, f.output):
-		return usageError(cmd, fmt.Errorf("--output must be %s", explain.List(report.ChangeFormats, "or")))
+		return usageError(cmd, fmt.Errorf("--output must be %s", prose.List(report.ChangeFormats, "or")))
 	case fromGit && (len(paths) == 0 || f.git == "" || slices.Contains(paths, "-")):
 		return usageError(cmd, errors.New("--git takes a commit, and at least one file or directory"))
 	case len(slices.DeleteFunc(slices.Concat(paths, f.objects), func(path string) bool { return path != "-" })) > 1:
@@ -162,6 +163,6 @@ func reportFaults(cmd *cobra.Command, results []diag.Result) (err error) {
 
 func remarkOnTemplates(cmd *cobra.Command, files []*source.File) {
 	if files = slices.DeleteFunc(files, func(f *source.File) bool { return f.Skip == nil || f.Skip.Rule != diag.Template }); len(files) > 0 {
-		cmd.PrintErrf("crdsmith: passed over %s, such as %s; render a chart to use the CRDs in its templates\n", explain.Count(len(files), "template"), explain.Printable(files[0].Name))
+		cmd.PrintErrf("crdsmith: passed over %s, such as %s; render a chart to use the CRDs in its templates\n", prose.Count(len(files), "template"), prose.Printable(files[0].Name))
 	}
 }

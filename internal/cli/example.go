@@ -7,16 +7,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/spf13/cobra"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/example"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/repository"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/solver/example"
 )
 
 type exampleFlags struct{ kind, version string }
@@ -64,7 +65,7 @@ func (f *exampleFlags) run(cmd *cobra.Command, paths []string) error {
 		remark := ""
 		if refusal != nil {
 			failed, remark = true, "The server would not accept this example: "+refusal.Message
-			cmd.PrintErrln(explain.Printable(fmt.Sprintf("crdsmith: found no accepted example of %s %s: %s", v.CRD.Name, v.Name, refusal.Message)))
+			cmd.PrintErrln(prose.Printable(fmt.Sprintf("crdsmith: found no accepted example of %s %s: %s", v.CRD.Name, v.Name, refusal.Message)))
 		}
 		text, err := example.Manifest(v, object, remark)
 		if i > 0 {
@@ -102,7 +103,7 @@ func (f *exampleFlags) choose(definitions []*crd.Definition) (versions []*crd.Ve
 		}
 	}
 	list := func(names []string) string {
-		return explain.List(slices.Compact(slices.Sorted(slices.Values(names))), "and")
+		return prose.List(slices.Compact(slices.Sorted(slices.Values(names))), "and")
 	}
 	switch {
 	case len(versions) > 0:

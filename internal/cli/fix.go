@@ -12,17 +12,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/atomicfile"
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/fix"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/repository"
 )
 
 type fixFlags struct {
@@ -131,8 +132,8 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 		definitions, remaining = definitions+outcome.Definitions, remaining+len(outcome.Remaining)
 		unequal += len(slices.DeleteFunc(repairs, func(r diag.Repair) bool { return r.Effect == diag.Same || r.Effect == diag.Kept }))
 	}
-	cmd.PrintErrf("%s for Kubernetes %s: %s repaired, %s what is accepted or stored, %d still rejected\n", explain.Count(definitions, "CRD"),
-		options.Target, explain.Count(changed, "file"), explain.Count(unequal, "change")+" to", remaining)
+	cmd.PrintErrf("%s for Kubernetes %s: %s repaired, %s what is accepted or stored, %d still rejected\n", prose.Count(definitions, "CRD"),
+		options.Target, prose.Count(changed, "file"), prose.Count(unequal, "change")+" to", remaining)
 	if remaining > 0 {
 		return errFaults
 	}

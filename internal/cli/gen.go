@@ -10,14 +10,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/fix"
-	"github.com/crdsmith/crdsmith/internal/generate"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/gen"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
@@ -56,16 +57,16 @@ controller-gen's arguments, and writes the files that controller-gen would.`,
 	return cmd
 }
 
-func (f *genFlags) options(cmd *cobra.Command, arguments []string) (options generate.Options, output generate.Output, err error) {
+func (f *genFlags) options(cmd *cobra.Command, arguments []string) (options gen.Options, output gen.Output, err error) {
 	switch {
 	case len(arguments) == 0:
 		return options, output, usageError(cmd, errors.New("name the Go packages, as ./api/... does"))
-	case !generate.IsControllerGenForm(arguments):
-		options, output = generate.Options{Paths: arguments, Short: true}, generate.Output{Dir: f.out}
+	case !gen.IsControllerGenForm(arguments):
+		options, output = gen.Options{Paths: arguments, Short: true}, gen.Output{Dir: f.out}
 	case f.out != "":
 		return options, output, usageError(cmd, errors.New("with controller-gen's arguments, write output:crd:dir=DIR instead of --out"))
 	default:
-		if options, output, err = generate.ParseArguments(arguments); err != nil {
+		if options, output, err = gen.ParseArguments(arguments); err != nil {
 			return options, output, err
 		}
 	}
@@ -102,7 +103,7 @@ func usualCRDDirectory() string {
 func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	if f.markers {
 		var text strings.Builder
-		for _, marker := range generate.Markers() {
+		for _, marker := range gen.Markers() {
 			fmt.Fprintf(&text, "%s  (%s)\n    %s\n", marker.Usage, marker.Targets, marker.Help)
 		}
 		_, err := io.WriteString(cmd.OutOrStdout(), text.String())
@@ -112,7 +113,7 @@ func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := generate.Run(cmd.Context(), options)
+	outcome, err := gen.Run(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
@@ -137,7 +138,7 @@ func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	return f.deliver(cmd, output, outcome.Files)
 }
 
-func (f *genFlags) deliver(cmd *cobra.Command, output generate.Output, files []generate.File) error {
+func (f *genFlags) deliver(cmd *cobra.Command, output gen.Output, files []gen.File) error {
 	changed := map[string][]byte{}
 	for _, file := range files {
 		if output.Dir == "" {
@@ -164,7 +165,7 @@ func (f *genFlags) deliver(cmd *cobra.Command, output generate.Output, files []g
 	case len(changed) == 0:
 		return nil
 	case f.verify:
-		cmd.PrintErrln("crdsmith: the files in", explain.Printable(output.Dir), "are out of date; run the same command without --verify")
+		cmd.PrintErrln("crdsmith: the files in", prose.Printable(output.Dir), "are out of date; run the same command without --verify")
 		return errFaults
 	}
 	return writeFiles(output.Dir, changed)

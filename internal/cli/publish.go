@@ -9,18 +9,19 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/publish"
 	"github.com/crdsmith/crdsmith/internal/publish/jsonschema"
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
 	"github.com/crdsmith/crdsmith/internal/publish/site"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/repository"
 )
 
 type publishFlags struct {
@@ -53,7 +54,7 @@ and the exit status is 1.`,
 		RunE: flags.run,
 	}
 	f := cmd.Flags()
-	f.StringVar(&flags.format, "format", "", "`FORMAT` to write: "+explain.List(publishFormats, "or"))
+	f.StringVar(&flags.format, "format", "", "`FORMAT` to write: "+prose.List(publishFormats, "or"))
 	f.StringVar(&flags.out, "out", "", "write into `DIR`, which is made if need be")
 	f.StringVar(&flags.base, "base", "", "with openapi-v2: merge into the OpenAPI v2 document in `FILE`")
 	f.BoolVar(&flags.losses, "losses", false, "with openapi-v2: list what v2 cannot say, for each field")
@@ -66,7 +67,7 @@ and the exit status is 1.`,
 func (f *publishFlags) builder(cmd *cobra.Command, finder *repository.Finder) (func([]publish.Kind) (publish.Output, error), error) {
 	switch {
 	case !slices.Contains(publishFormats, f.format):
-		return nil, usageError(cmd, fmt.Errorf("--format must be %s", explain.List(publishFormats, "or")))
+		return nil, usageError(cmd, fmt.Errorf("--format must be %s", prose.List(publishFormats, "or")))
 	case f.out == "":
 		return nil, usageError(cmd, errors.New("--out must name a directory"))
 	case f.format != "openapi-v2" && (f.base != "" || f.losses):
@@ -124,7 +125,7 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(err, writeFiles(f.out, output.Files)); err != nil {
 		return err
 	}
-	cmd.PrintErrf("wrote %s for %s to %s\n", explain.Count(len(output.Files), "file"), explain.Count(len(kinds)-output.LeftOut, "served version"), explain.Printable(f.out))
+	cmd.PrintErrf("wrote %s for %s to %s\n", prose.Count(len(output.Files), "file"), prose.Count(len(kinds)-output.LeftOut, "served version"), prose.Printable(f.out))
 	if refused+len(leftOut)+output.LeftOut > 0 {
 		return errFaults
 	}

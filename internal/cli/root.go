@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"github.com/crdsmith/crdsmith/internal/prose"
 
-	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/spf13/cobra"
 )
 
 // An exitStatus ends a command that has already said all there is to say.
@@ -38,7 +38,7 @@ func Main() int {
 	}
 	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\t", "  ")), "\n")
 	for i, line := range lines {
-		lines[i] = explain.Printable(line)
+		lines[i] = prose.Printable(line)
 	}
 	fmt.Fprintln(os.Stderr, "crdsmith:", strings.Join(lines, "\n"))
 	return int(errCall)

@@ -3,10 +3,11 @@ package cli
 import (
 	"fmt"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
@@ -59,7 +60,7 @@ func findRule(name string) (diag.Entry, error) {
 	if entry, found := diag.Lookup(diag.Rule(name)); found {
 		return entry, nil
 	}
-	if similar, found := explain.Closest(name, ruleNames()); found {
+	if similar, found := prose.Closest(name, ruleNames()); found {
 		return diag.Entry{}, fmt.Errorf("there is no rule %q; did you mean %q?", name, similar)
 	}
 	return diag.Entry{}, fmt.Errorf("there is no rule %q; \"crdsmith rules\" lists them", name)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/testutil"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +27,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 	}
 	return testscript.Params{
 		Dir:                 dir,
-		UpdateScripts:       *golden.Update,
+		UpdateScripts:       *testutil.Update,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("BACKUP", "examples/backup/crd.yaml")

@@ -14,22 +14,23 @@ import (
 	"syscall"
 	"unicode"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/klog/v2"
 
+	"github.com/crdsmith/crdsmith/internal/apiserver"
+	"github.com/crdsmith/crdsmith/internal/apiserver/kubeconfig"
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/kubeconfig"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/serve"
-	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 type serveFlags struct {
-	serve.Options
+	apiserver.Options
 	crds                  []string
 	kubeconfig, tokenFile string
 }
@@ -147,11 +148,11 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	defer signal.Stop(signals)
 	starting, started := signal.NotifyContext(cmd.Context(), stops...)
 	count := len(f.CRDs)
-	server, err := serve.Start(starting, f.Options)
+	server, err := apiserver.Start(starting, f.Options)
 	started()
 	f.CRDs = nil // they are large, and the server has its own
-	if unservable, isCRD := errors.AsType[*serve.CRDError](err); isCRD {
-		cmd.PrintErrln(explain.Printable(unservable.Error()))
+	if unservable, isCRD := errors.AsType[*apiserver.CRDError](err); isCRD {
+		cmd.PrintErrln(prose.Printable(unservable.Error()))
 		return errFaults
 	}
 	if errors.Is(err, context.Canceled) {
@@ -183,7 +184,7 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	if len(command) > 0 {
 		return runChild(cmd, command, path, signals)
 	}
-	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", explain.Count(count, "CRD"), server.Config().Host, explain.Printable(path))
+	cmd.PrintErrf("Serving %s at %s. Press Ctrl-C to stop. To use it:\n\n  export KUBECONFIG=%s\n\n", prose.Count(count, "CRD"), server.Config().Host, prose.Printable(path))
 	<-signals
 	return nil
 }

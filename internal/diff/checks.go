@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 	implied     = "all that the old schema accepts meets it"
 )
 
-var spell = explain.Value
+var spell = prose.Value
 
 var capital = regexp.MustCompile(`[A-Z]`)
 
@@ -34,8 +35,8 @@ func (s *site) failing(check *logic.Formula) question {
 	return question{site: s, breaks: logic.And(logic.Not(logic.Is(logic.Null)), logic.Not(check))}
 }
 
-func counterpart(check meaning.Check, others []meaning.Check) *meaning.Check {
-	if i := slices.IndexFunc(others, func(o meaning.Check) bool { return o.Keyword == check.Keyword && o.Field == check.Field }); i >= 0 {
+func counterpart(check encode.Check, others []encode.Check) *encode.Check {
+	if i := slices.IndexFunc(others, func(o encode.Check) bool { return o.Keyword == check.Keyword && o.Field == check.Field }); i >= 0 {
 		return &others[i]
 	}
 	return nil
@@ -58,7 +59,7 @@ func (c *comparer) compareChecks(s *site, typesOverlap bool) {
 	}
 	for _, was := range before {
 		switch {
-		case counterpart(was, after) != nil || !typesOverlap || was.Keyword == schema.Embedded || was.Keyword == meaning.Scale:
+		case counterpart(was, after) != nil || !typesOverlap || was.Keyword == schema.Embedded || was.Keyword == encode.Scale:
 		case was.Keyword == "required":
 			if field := s.field(was.Field); field.old != nil && field.new != nil {
 				c.note(field, nil, "required-removed", "the field is no longer required")
@@ -82,16 +83,16 @@ func (s *site) mayJudgeDifferently(keyword string) bool {
 }
 
 func readsBelow(keyword string) bool {
-	return schema.IsJunctor(keyword) || keyword == "enum" || keyword == schema.ListType || keyword == meaning.Scale
+	return schema.IsJunctor(keyword) || keyword == "enum" || keyword == schema.ListType || keyword == encode.Scale
 }
 
 // recorrelates reports whether new list keys can give a rule on an item another oldSelf than before.
 func (s *site) recorrelates() bool {
 	onlyGainsKeys := !slices.ContainsFunc(s.old.XListMapKeys, func(key string) bool { return !slices.Contains(s.new.XListMapKeys, key) })
-	var hasRule func(n *meaning.Node) bool
-	hasRule = func(n *meaning.Node) bool {
+	var hasRule func(n *encode.Node) bool
+	hasRule = func(n *encode.Node) bool {
 		return n != nil && n.IsDeclared && (hasRule(n.Items()) || hasRule(n.Others()) ||
-			slices.ContainsFunc(n.Rules(), func(r meaning.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }) ||
+			slices.ContainsFunc(n.Rules(), func(r encode.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }) ||
 			slices.ContainsFunc(n.Names(), func(name string) bool { return hasRule(n.Field(name)) }))
 	}
 	return len(s.old.XListMapKeys) > 0 && hasRule(s.new.Items())
@@ -103,15 +104,15 @@ func (c *comparer) noteUnlessCompatible(compare func()) {
 	c.changes = append(c.changes[:count], slices.DeleteFunc(c.changes[count:], func(c *change) bool { return c.Impact == diag.Compatible })...)
 }
 
-func describe(check *meaning.Check) string {
+func describe(check *encode.Check) string {
 	if schema.IsJunctor(check.Keyword) {
 		return check.Keyword
 	}
-	return check.Keyword + " " + explain.Shorten(check.Text, longestText)
+	return check.Keyword + " " + prose.Shorten(check.Text, longestText)
 }
 
 // compareCheck takes a check that is new, so that was is nil, or has another value.
-func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
+func (c *comparer) compareCheck(s *site, was, is *encode.Check) {
 	name, argument := kebab(is.Keyword), implied
 	var change *change
 	switch isLower := strings.HasPrefix(is.Keyword, "min"); {
@@ -121,7 +122,7 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 		if change.Field = field.String(); field.old == nil {
 			change.Message = "the field is new, and required"
 		}
-	case is.Keyword == meaning.Scale:
+	case is.Keyword == encode.Scale:
 		change = c.note(s, nil, "scale-subresource-added", "the scale subresource now reads %s", is.Text)
 	case is.Keyword == schema.ListType:
 		text := "atomic"
@@ -144,7 +145,7 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 			argument = ""
 		}
 	default:
-		change = c.note(s, is.At, name+"-changed", "%s changes from %s to %s", is.Keyword, explain.Shorten(was.Text, longestText), explain.Shorten(is.Text, longestText))
+		change = c.note(s, is.At, name+"-changed", "%s changes from %s to %s", is.Keyword, prose.Shorten(was.Text, longestText), prose.Shorten(is.Text, longestText))
 	}
 	if is.Keyword == "format" && s.new.Kinds()&logic.String == 0 && is.Formula != logic.True {
 		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
@@ -159,7 +160,7 @@ func (c *comparer) compareCheck(s *site, was, is *meaning.Check) {
 }
 
 func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) {
-	onlyIn := func(a, b *meaning.Node) (texts []string) {
+	onlyIn := func(a, b *encode.Node) (texts []string) {
 		for _, value := range a.Enum {
 			if !slices.ContainsFunc(b.Enum, func(other apiextensions.JSON) bool { return reflect.DeepEqual(value, other) }) {
 				texts = append(texts, spell(value))
@@ -169,11 +170,11 @@ func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) 
 	}
 	lost, gained := onlyIn(s.old, s.new), onlyIn(s.new, s.old)
 	if len(lost) == 0 {
-		return c.note(s, at, "enum-value-added", "the enum gains %s", explain.List(gained, "and")), ""
+		return c.note(s, at, "enum-value-added", "the enum gains %s", prose.List(gained, "and")), ""
 	}
-	change := c.note(s, at, "enum-value-removed", "the enum loses %s", explain.List(lost, "and"))
+	change := c.note(s, at, "enum-value-removed", "the enum loses %s", prose.List(lost, "and"))
 	if len(gained) > 0 {
-		change.Message += ", and gains " + explain.List(gained, "and")
+		change.Message += ", and gains " + prose.List(gained, "and")
 	}
 	return change, "the old schema refused that for another reason"
 }

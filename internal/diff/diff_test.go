@@ -10,17 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 // define returns nil if the server would refuse the schema of spec.
 func define(t *testing.T, spec map[string]any) *crd.Definition {
 	t.Helper()
-	file := source.Bytes("crd.json", golden.Must(json.Marshal(random.CRD(spec))))
+	file := source.Bytes("crd.json", testutil.Must(json.Marshal(random.CRD(spec))))
 	definitions, _, err := check.Inherited(t.Context(), []*source.File{file}, diag.Strict)
 	if err != nil {
 		t.Fatal(err)
@@ -33,7 +33,7 @@ func define(t *testing.T, spec map[string]any) *crd.Definition {
 
 func changesOf(t *testing.T, before, after *crd.Definition) []diag.Change {
 	t.Helper()
-	return golden.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after})).Changes
+	return testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after})).Changes
 }
 
 // specOf spells out the shorthand "rules", and makes the schema that of spec.x.
@@ -53,13 +53,13 @@ func specOf(x any) map[string]any {
 
 func TestPairs(t *testing.T) {
 	var pairs []any
-	if err := yaml.Unmarshal(golden.Must(os.ReadFile("testdata/pairs.yaml")), &pairs); err != nil {
+	if err := yaml.Unmarshal(testutil.Must(os.ReadFile("testdata/pairs.yaml")), &pairs); err != nil {
 		t.Fatal(err)
 	}
 	marks := map[diag.Impact]string{diag.Breaking: "!", diag.Undecided: "?"}
 	for _, entry := range pairs {
 		pair := entry.(map[string]any)
-		name := fmt.Sprintf("%s\n  to %s", golden.Must(json.Marshal(pair["old"])), golden.Must(json.Marshal(pair["new"])))
+		name := fmt.Sprintf("%s\n  to %s", testutil.Must(json.Marshal(pair["old"])), testutil.Must(json.Marshal(pair["new"])))
 		before, after := define(t, specOf(pair["old"])), define(t, specOf(pair["new"]))
 		if before == nil || after == nil {
 			t.Errorf("%s\n  is refused", name)

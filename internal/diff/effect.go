@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // An effect is what the new CRD does to an object that the old one accepts.
@@ -52,7 +52,7 @@ func (e effect) String() string {
 }
 
 // differences compares two stored values at the paths that a schema declares or preserves.
-func differences(n *meaning.Node, at diag.Path, was, is any) (all []difference) {
+func differences(n *encode.Node, at diag.Path, was, is any) (all []difference) {
 	here := []difference{{at, was, is, true, true}}
 	if logic.KindOf(was) != logic.KindOf(is) {
 		return here

@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // missingValue returns what one side stores for a field that is left out, or nil.
-func (s *site) missingValue(parent, node *meaning.Node) any {
+func (s *site) missingValue(parent, node *encode.Node) any {
 	if _, isProperty := parent.Properties[s.name]; s.step != toField || !isProperty {
 		return nil
 	}
@@ -28,28 +28,28 @@ func (c *comparer) compareMissing(s *site) {
 		c.compareDefaults(s, was, is, q, "every object had to set it")
 	}
 	before, after := s.old.OnNull(), s.new.OnNull()
-	likeMissing := func(fate meaning.NullFate, missing any) bool {
-		return s.step == toField && (fate == meaning.NullDropped || fate == meaning.NullDefaulted && missing != nil)
+	likeMissing := func(fate encode.NullFate, missing any) bool {
+		return s.step == toField && (fate == encode.NullDropped || fate == encode.NullDefaulted && missing != nil)
 	}
 	isFlagged := s.old.Nullable != s.new.Nullable
 	switch {
-	case likeMissing(before, was) && likeMissing(after, is), c.storageOnly && after == meaning.NullRefused:
-	case before == meaning.NullDefaulted && after == before:
+	case likeMissing(before, was) && likeMissing(after, is), c.storageOnly && after == encode.NullRefused:
+	case before == encode.NullDefaulted && after == before:
 		if !reflect.DeepEqual(*s.old.Default, *s.new.Default) {
 			c.compareDefaults(s, s.old.DefaultValue(), s.new.DefaultValue(), s.sendingNull(), "")
 		}
-	case before == after && isFlagged, before == meaning.NullRefused && (isFlagged || after == meaning.NullDefaulted):
+	case before == after && isFlagged, before == encode.NullRefused && (isFlagged || after == encode.NullDefaulted):
 		c.noteNull(s, before, after)
-	case before != after && before != meaning.NullRefused:
+	case before != after && before != encode.NullRefused:
 		c.settle(c.noteNull(s, before, after), s.sendingNull(), "no object could have a null here")
 	}
 }
 
 var fates = [...]string{
-	meaning.NullRefused: "refused", meaning.NullKept: "kept", meaning.NullDropped: "dropped", meaning.NullDefaulted: "replaced by the default",
+	encode.NullRefused: "refused", encode.NullKept: "kept", encode.NullDropped: "dropped", encode.NullDefaulted: "replaced by the default",
 }
 
-func (c *comparer) noteNull(s *site, before, after meaning.NullFate) *change {
+func (c *comparer) noteNull(s *site, before, after encode.NullFate) *change {
 	rule, at := "null-changed", diag.Path(nil)
 	if s.new.Nullable && !s.old.Nullable {
 		rule, at = "nullable-added", diag.Keys("nullable")
@@ -70,9 +70,9 @@ func (s *site) missing() question {
 // sendingNull asks for an object that has a null at the site.
 func (s *site) sendingNull() question {
 	switch s.old.OnNull() {
-	case meaning.NullDefaulted:
+	case encode.NullDefaulted:
 		return question{site: s, breaks: logic.Among(s.old.DefaultValue()), sends: nulled}
-	case meaning.NullKept:
+	case encode.NullKept:
 		return question{site: s, breaks: logic.Is(logic.Null)}
 	}
 	if s.step == toField {
@@ -108,5 +108,5 @@ func (c *comparer) compareDefaults(s *site, was, is any, q question, argument st
 func (s *site) isWatched() bool {
 	above := s.parent
 	return above != nil && (len(above.new.XValidations) > 0 || above.isWatched() ||
-		slices.ContainsFunc(above.new.Checks(), func(c meaning.Check) bool { return readsBelow(c.Keyword) }))
+		slices.ContainsFunc(above.new.Checks(), func(c encode.Check) bool { return readsBelow(c.Keyword) }))
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/source"
-	"github.com/crdsmith/crdsmith/internal/write"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 // TryObjects takes the objects in the files through both sets of CRDs. One

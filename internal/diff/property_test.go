@@ -12,13 +12,13 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 var seeds = flag.Uint64("seeds", 1500, "how many random pairs to compare")
@@ -93,7 +93,7 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 			continue
 		}
 		fail := func(fault string) {
-			t.Fatalf("seed %d: %s\nold %s\nnew %s", seed, fault, golden.Must(json.Marshal(old)), golden.Must(json.Marshal(changed)))
+			t.Fatalf("seed %d: %s\nold %s\nnew %s", seed, fault, testutil.Must(json.Marshal(old)), testutil.Must(json.Marshal(changed)))
 		}
 		changes, verdict := changesOf(t, before, after), diag.Compatible
 		for i, change := range changes {
@@ -105,7 +105,7 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 			}
 		}
 		if counts[verdict]++; verdict == diag.Undecided && testing.Verbose() {
-			t.Logf("seed %d: %s: %s\nold %s\nnew %s", seed, changes[0].Field, changes[0].Message, golden.Must(json.Marshal(old)), golden.Must(json.Marshal(changed)))
+			t.Logf("seed %d: %s: %s\nold %s\nnew %s", seed, changes[0].Field, changes[0].Message, testutil.Must(json.Marshal(old)), testutil.Must(json.Marshal(changed)))
 		}
 		var previous map[string]any
 		for i := 0; verdict == diag.Compatible && i < 200; i++ {
@@ -114,7 +114,7 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 				continue
 			}
 			if objects++; breaks(t, before, after, object, nil) || breaks(t, before, after, object, previous) {
-				fail(fmt.Sprintf("compatible, but %s breaks, after %s", golden.Must(json.Marshal(object)), golden.Must(json.Marshal(previous))))
+				fail(fmt.Sprintf("compatible, but %s breaks, after %s", testutil.Must(json.Marshal(object)), testutil.Must(json.Marshal(previous))))
 			}
 			previous = object
 		}

@@ -4,29 +4,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-func isSameRule(a, b meaning.Rule) bool { return a.Text == b.Text && a.OptionalOld == b.OptionalOld }
+func isSameRule(a, b encode.Rule) bool { return a.Text == b.Text && a.OptionalOld == b.OptionalOld }
 
-func lackedBy(others, rules []meaning.Rule) []meaning.Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(r meaning.Rule) bool {
-		return slices.ContainsFunc(others, func(other meaning.Rule) bool { return isSameRule(r, other) })
+func lackedBy(others, rules []encode.Rule) []encode.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(r encode.Rule) bool {
+		return slices.ContainsFunc(others, func(other encode.Rule) bool { return isSameRule(r, other) })
 	})
 }
 
-func ruleAt(r meaning.Rule) diag.Path {
+func ruleAt(r encode.Rule) diag.Path {
 	return diag.Keys(schema.Validations).Index(r.Index).Key("rule")
 }
 
 func quoteRule(rule apiextensions.ValidationRule) string {
-	return "`" + explain.Shorten(strings.Join(strings.Fields(rule.Rule), " "), longestText) + "`"
+	return "`" + prose.Shorten(strings.Join(strings.Fields(rule.Rule), " "), longestText) + "`"
 }
 
 func (c *comparer) compareRules(s *site) {
@@ -37,7 +38,7 @@ func (c *comparer) compareRules(s *site) {
 		if c.isSettled() {
 			return
 		}
-		if len(lackedBy(before, []meaning.Rule{is})) == 0 {
+		if len(lackedBy(before, []encode.Rule{is})) == 0 {
 			if s.new.Drifts() {
 				c.noteUnlessCompatible(func() {
 					c.settleRule(c.note(s, ruleAt(is), "rule-affected", "the rule %s is the same, but what it reads is not", quoteRule(rule)), s, is)
@@ -46,7 +47,7 @@ func (c *comparer) compareRules(s *site) {
 			continue
 		}
 		// Pairing only shortens the report: a rule is judged by all that the old schema says.
-		replaced := slices.IndexFunc(removed, func(was meaning.Rule) bool {
+		replaced := slices.IndexFunc(removed, func(was encode.Rule) bool {
 			return rule.Message != "" && s.old.XValidations[was.Index].Message == rule.Message || len(removed) == 1 && is.Index == added[len(added)-1].Index
 		})
 		if replaced < 0 {
@@ -62,7 +63,7 @@ func (c *comparer) compareRules(s *site) {
 	}
 }
 
-func (c *comparer) settleRule(change *change, s *site, rule meaning.Rule) {
+func (c *comparer) settleRule(change *change, s *site, rule encode.Rule) {
 	if c.settleInPlace(change, s, rule); change.Impact == diag.Undecided && c.hasMoved(s, rule) {
 		change.Impact, change.Reason, change.try = diag.Compatible, "rules of the old schema above or below it say as much", nil
 	}
@@ -72,11 +73,11 @@ func (c *comparer) settleRule(change *change, s *site, rule meaning.Rule) {
 const farthestMove = 3
 
 // hasMoved reports whether the old rules imply a new one, once all are written on a common parent.
-func (c *comparer) hasMoved(s *site, rule meaning.Rule) bool {
+func (c *comparer) hasMoved(s *site, rule encode.Rule) bool {
 	for level, exists := 0, !rule.OptionalOld; exists && level <= farthestMove; level++ {
-		holds, values := meaning.Rule.OnCreate, s.old.Formula(meaning.CreatedOrUpdated)
+		holds, values := encode.Rule.OnCreate, s.old.Formula(encode.CreatedOrUpdated)
 		if rule.IsTransition {
-			holds, values = meaning.Rule.OnUpdate, meaning.Pair(values)
+			holds, values = encode.Rule.OnUpdate, encode.Pair(values)
 		}
 		breaks := []*logic.Formula{logic.Not(logic.Is(logic.Null)), logic.Not(holds(rule)), values}
 		for _, was := range rulesWithin(s.old, farthestMove) {
@@ -96,7 +97,7 @@ func (c *comparer) hasMoved(s *site, rule meaning.Rule) bool {
 }
 
 // rulesWithin returns a node's rules, and those of its fields as rules on it.
-func rulesWithin(n *meaning.Node, levels int) []meaning.Rule {
+func rulesWithin(n *encode.Node, levels int) []encode.Rule {
 	rules := n.Rules()
 	for _, name := range n.Names() {
 		if levels == 0 {
@@ -111,7 +112,7 @@ func rulesWithin(n *meaning.Node, levels int) []meaning.Rule {
 	return rules
 }
 
-func (c *comparer) settleInPlace(change *change, s *site, rule meaning.Rule) {
+func (c *comparer) settleInPlace(change *change, s *site, rule encode.Rule) {
 	if !rule.IsTransition || rule.OptionalOld {
 		q := s.failing(rule.OnCreate())
 		q.onCreation = rule.IsTransition
@@ -130,7 +131,7 @@ func (c *comparer) settleInPlace(change *change, s *site, rule meaning.Rule) {
 	// What lies inside an immutable value cannot change either.
 	immutable := s.old.Immutability()
 	for above := s.parent; above != nil && s.old.Type != ""; above = above.parent {
-		if slices.ContainsFunc(above.old.Rules(), func(r meaning.Rule) bool { return isSameRule(r, immutable) }) {
+		if slices.ContainsFunc(above.old.Rules(), func(r encode.Rule) bool { return isSameRule(r, immutable) }) {
 			breaks = append(breaks, immutable.OnUpdate())
 		}
 	}

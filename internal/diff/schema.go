@@ -6,11 +6,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // witnessRoom leaves a witness for a large limit inside the server's.
@@ -32,9 +32,9 @@ type comparer struct {
 }
 
 func (p *pair) newComparer(t trial, after *crd.Version) *comparer {
-	old := meaning.Of(t.before)
+	old := encode.Of(t.before)
 	return &comparer{
-		pair: p, trial: t, root: &site{old: old, new: meaning.After(old, after)},
+		pair: p, trial: t, root: &site{old: old, new: encode.After(old, after)},
 		solver: logic.NewSolver(witnessRoom), schemas: [2]crd.Schema{t.before.Schema, after.Schema},
 	}
 }
@@ -147,7 +147,7 @@ func (c *comparer) compare(s *site) {
 func (c *comparer) compareFields(s *site) {
 	names := s.names()
 	if s.old.IsResource != s.new.IsResource {
-		names = slices.DeleteFunc(names, meaning.IsStandard)
+		names = slices.DeleteFunc(names, encode.IsStandard)
 		c.compareEmbedding(s)
 	}
 	for _, name := range names {
@@ -156,7 +156,7 @@ func (c *comparer) compareFields(s *site) {
 	if !s.old.IsUnchecked() || !s.new.IsUnchecked() || s.new.Others() == nil {
 		c.comparePlace(s.others())
 	}
-	mapType := func(n *meaning.Node) string { return *cmp.Or(n.XMapType, new("granular")) }
+	mapType := func(n *encode.Node) string { return *cmp.Or(n.XMapType, new("granular")) }
 	if was, is := mapType(s.old), mapType(s.new); was != is {
 		c.note(s, diag.Keys(schema.MapType), "map-type-changed", "the map type changes from %s to %s", was, is).Reason = mergesDifferently
 	}
@@ -196,7 +196,7 @@ func (c *comparer) compareAdded(s *site) {
 		c.note(s, nil, "field-added", "fields of any name are now allowed")
 	case value != nil:
 		// The server has judged the default, but not with the defaults of its own fields.
-		fails := logic.And(logic.Is(logic.Object), logic.If(!c.storageOnly && !s.new.Formula(meaning.Created).Holds(value)))
+		fails := logic.And(logic.Is(logic.Object), logic.If(!c.storageOnly && !s.new.Formula(encode.Created).Holds(value)))
 		change := c.note(s, nil, "field-added-with-default", "the field is new, with the default %s", spell(value))
 		c.settle(change, question{site: s.parent, breaks: fails}, "existing objects gain it when they are read")
 	case !slices.Contains(s.parent.new.Required, s.name): // else the check reports it
@@ -206,7 +206,7 @@ func (c *comparer) compareAdded(s *site) {
 
 func (c *comparer) compareRemoved(s *site) {
 	q := question{site: s, breaks: logic.Not(logic.Is(logic.Null))}
-	if s.old.OnNull() == meaning.NullKept {
+	if s.old.OnNull() == encode.NullKept {
 		q.breaks = logic.True
 	}
 	const unused = "no object could have any"

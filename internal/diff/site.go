@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // A site is a place in an object, with its old and its new schema. Either is nil where it prunes.
 type site struct {
-	old, new *meaning.Node
+	old, new *encode.Node
 	parent   *site
 	step     step
 	name     string // of a field

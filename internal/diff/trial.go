@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/meaning"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
 )
 
 // A trial takes objects through the write path of a version, before and after.
@@ -16,7 +16,7 @@ type trial struct {
 	ctx           context.Context
 	before, after *crd.Version
 	converts      bool // to the storage version and back
-	shape         *meaning.Node
+	shape         *encode.Node
 }
 
 // statusModes lists the ways to write an object: as users do, and with the status that a controller adds.
@@ -68,7 +68,7 @@ func (t *trial) effectOn(object, was map[string]any, withStatus bool) effect {
 	// A schema cannot change how these are stored; a change of scope is reported by itself.
 	is["metadata"] = was["metadata"]
 	if t.shape == nil {
-		t.shape = meaning.Of(t.before)
+		t.shape = encode.Of(t.before)
 	}
 	return effect{was: was, differences: differences(t.shape, nil, was, is)}
 }

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/example"
-	"github.com/crdsmith/crdsmith/internal/logic"
-	"github.com/crdsmith/crdsmith/internal/meaning"
+	"github.com/crdsmith/crdsmith/internal/solver/encode"
+	"github.com/crdsmith/crdsmith/internal/solver/example"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // A question asks whether any object breaks in one way.
@@ -58,13 +58,13 @@ func (c *comparer) giveUp(change *change) {
 
 // settle gives a change its verdict. The argument is the reason if it is compatible.
 func (c *comparer) settle(change *change, q question, argument string) {
-	origin := meaning.CreatedOrUpdated
+	origin := encode.CreatedOrUpdated
 	if q.onCreation {
-		origin = meaning.Created
+		origin = encode.Created
 	}
 	whole := q.site.lift(q.breaks)
 	c.solver.Obstacle = ""
-	if c.solver.Refutes(q.breaks, q.site.old.Formula(origin)) || c.solver.Refutes(whole, c.root.old.Formula(meaning.CreatedOrUpdated)) {
+	if c.solver.Refutes(q.breaks, q.site.old.Formula(origin)) || c.solver.Refutes(whole, c.root.old.Formula(encode.CreatedOrUpdated)) {
 		change.Reason = argument
 		return
 	}
@@ -74,7 +74,7 @@ func (c *comparer) settle(change *change, q question, argument string) {
 		goals = []*logic.Formula{q.site.liftRequired(q.breaks), whole}
 	}
 	for _, goal := range goals {
-		if _, found := c.solver.Find(proves, goal, c.root.old.Formula(meaning.Created)); found {
+		if _, found := c.solver.Find(proves, goal, c.root.old.Formula(encode.Created)); found {
 			return
 		}
 	}
@@ -136,23 +136,23 @@ func (c *comparer) confirm(change *change, e effect, withStatus bool) {
 // settleUpdate is settle for a formula on a pair of values of the site. It makes no verdict milder.
 func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) {
 	c.solver.Obstacle = ""
-	if c.solver.Refutes(breaks, meaning.Pair(s.old.Formula(meaning.CreatedOrUpdated))) ||
-		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(meaning.CreatedOrUpdated)) {
+	if c.solver.Refutes(breaks, encode.Pair(s.old.Formula(encode.CreatedOrUpdated))) ||
+		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated)) {
 		change.Reason = cmp.Or(change.Reason, "every update that the old schema accepts meets it")
 		return
 	}
 	// The solver is not re-entrant.
 	surroundings := logic.NewSolver(witnessRoom)
 	embed := func(value any) map[string]any {
-		object, _ := surroundings.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(meaning.Created))
+		object, _ := surroundings.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(encode.Created))
 		fields, _ := object.(map[string]any)
 		return fields
 	}
 	proves := func(pair any) bool {
-		old, updated := meaning.Unpair(pair)
+		old, updated := encode.Unpair(pair)
 		return c.proveUpdate(change, s, breaks, embed(old), embed(updated))
 	}
-	if _, found := c.solver.Find(proves, breaks, meaning.Pair(s.old.Formula(meaning.Created))); !found {
+	if _, found := c.solver.Find(proves, breaks, encode.Pair(s.old.Formula(encode.Created))); !found {
 		c.giveUp(change)
 	}
 }
@@ -164,7 +164,7 @@ func (c *comparer) proveUpdate(change *change, s *site, breaks *logic.Formula, o
 	isAbout := func(before, after map[string]any) bool {
 		for _, at := range s.paths(after) {
 			was, existed := at.In(before)
-			if is, _ := at.In(after); existed && was != nil && is != nil && breaks.Holds(meaning.PairOf(was, is)) {
+			if is, _ := at.In(after); existed && was != nil && is != nil && breaks.Holds(encode.PairOf(was, is)) {
 				return true
 			}
 		}

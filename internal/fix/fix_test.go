@@ -10,18 +10,18 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 func fixText(t *testing.T, text []byte, options Options) *Outcome {
-	return golden.Must(File(t.Context(), source.Bytes("crd.yaml", text), options))
+	return testutil.Must(File(t.Context(), source.Bytes("crd.yaml", text), options))
 }
 
 // A server holds one CRD on one release.
@@ -31,7 +31,7 @@ type server struct {
 }
 
 func install(text []byte, name string) (s server, accepted bool) {
-	s.release = golden.Must(release.Parse(name))[0]
+	s.release = testutil.Must(release.Parse(name))[0]
 	for chunk := range source.Bytes("crd.yaml", text).Chunks() {
 		s.definition = &crd.Definition{Doc: chunk.Decode()[0]}
 	}
@@ -121,15 +121,15 @@ func TestLosslessAndIdempotent(t *testing.T) {
 	for seed := range uint64(400) {
 		r := random.New(seed)
 		guide := r.Object(2)
-		spec := golden.Must(source.DecodeValue(golden.Must(json.Marshal(guide)), true)).(object)
+		spec := testutil.Must(source.DecodeValue(testutil.Must(json.Marshal(guide)), true)).(object)
 		loosen(r, spec)
-		text := random.Pick(r, golden.Must(source.EncodeYAML(legacyCRD(spec))), golden.Must(json.MarshalIndent(legacyCRD(spec), "", "  ")))
+		text := random.Pick(r, testutil.Must(source.EncodeYAML(legacyCRD(spec))), testutil.Must(json.MarshalIndent(legacyCRD(spec), "", "  ")))
 		before, installs := install(text, "1.21")
 		if !installs {
 			continue
 		}
 		name := random.Pick(r, "1.34", "1.34", "1.16.1")
-		options := Options{Target: golden.Must(release.Parse(name))}
+		options := Options{Target: testutil.Must(release.Parse(name))}
 		outcome := fixText(t, text, options)
 		after, installs := install(outcome.Raw, name)
 		if !installs || len(outcome.Remaining) > 0 {
@@ -150,7 +150,7 @@ func TestLosslessAndIdempotent(t *testing.T) {
 			}
 			old, now := before.store(t, widget), after.store(t, widget)
 			if !reflect.DeepEqual(old, now) {
-				t.Fatalf("seed %d: %s was stored as %v and now as %v\n%s\nbecame\n%s", seed, golden.Must(json.Marshal(widget["spec"])), old, now, text, outcome.Raw)
+				t.Fatalf("seed %d: %s was stored as %v and now as %v\n%s\nbecame\n%s", seed, testutil.Must(json.Marshal(widget["spec"])), old, now, text, outcome.Raw)
 			}
 			if old == nil {
 				rejected++
@@ -168,7 +168,7 @@ func TestLosslessAndIdempotent(t *testing.T) {
 // checkPruning holds --prune to its examples, and to the same result whether
 // it runs with the other repairs or after them.
 func checkPruning(t *testing.T, seed uint64, text, lossless []byte, name string, examples []*source.Document) {
-	options := Options{Target: golden.Must(release.Parse(name)), Prune: true, Examples: examples}
+	options := Options{Target: testutil.Must(release.Parse(name)), Prune: true, Examples: examples}
 	pruned, later := fixText(t, text, options), fixText(t, lossless, options)
 	atOnce, installs := install(pruned.Raw, name)
 	afterwards, _ := install(later.Raw, name)
@@ -177,7 +177,7 @@ func checkPruning(t *testing.T, seed uint64, text, lossless []byte, name string,
 	}
 	for _, example := range examples {
 		if got := atOnce.store(t, example.Object); !reflect.DeepEqual(got, example.Object["spec"]) {
-			t.Fatalf("seed %d: the example %s is stored as %v under\n%s", seed, golden.Must(json.Marshal(example.Object["spec"])), got, pruned.Raw)
+			t.Fatalf("seed %d: the example %s is stored as %v under\n%s", seed, testutil.Must(json.Marshal(example.Object["spec"])), got, pruned.Raw)
 		}
 	}
 }
@@ -186,8 +186,8 @@ func checkPruning(t *testing.T, seed uint64, text, lossless []byte, name string,
 // that is accepted comes back byte for byte.
 func TestFixableMarksAreTrue(t *testing.T) {
 	repaired := 0
-	for _, path := range golden.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {
-		text := golden.Must(os.ReadFile(path))
+	for _, path := range testutil.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {
+		text := testutil.Must(os.ReadFile(path))
 		s, accepted := install(text, "1.34")
 		outcome := fixText(t, text, Options{Target: release.Target{s.release}})
 		if accepted && !bytes.Equal(outcome.Raw, text) {
@@ -213,9 +213,9 @@ func TestFixableMarksAreTrue(t *testing.T) {
 
 func TestEveryAcceptedCRDFitsTheOldestReleases(t *testing.T) {
 	for _, name := range []string{"1.15..1.21", "1.16..1.37"} {
-		options := Options{Target: golden.Must(release.Parse(name))}
-		for _, path := range golden.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {
-			text := golden.Must(os.ReadFile(path))
+		options := Options{Target: testutil.Must(release.Parse(name))}
+		for _, path := range testutil.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {
+			text := testutil.Must(os.ReadFile(path))
 			// Rules cannot read a field that has lost its type.
 			if _, accepted := install(text, "1.37"); !accepted || bytes.Contains(text, []byte("int-or-string")) && bytes.Contains(text, []byte("rule:")) {
 				continue

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/testutil"
 )
 
 const fuzzedCRD = `apiVersion: apiextensions.k8s.io/v1beta1
@@ -33,7 +33,7 @@ func outline(text []byte) (all []byte) {
 			if crd.Is(doc) {
 				value = doc.Name()
 			}
-			all = append(all, golden.Must(source.EncodeYAML(map[string]any{"document": value}))...)
+			all = append(all, testutil.Must(source.EncodeYAML(map[string]any{"document": value}))...)
 		}
 	}
 	return all

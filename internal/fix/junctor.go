@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // typeTest returns checks that only values of the type pass, for junctors,
@@ -143,8 +143,8 @@ func commonType(branches []*node) string {
 
 // Keywords that say what a field is, which only the node outside can do.
 var (
-	prose      = []string{"description", "title", "example", "externalDocs"}
-	definitive = []string{"default", "nullable", schema.PreserveUnknown, schema.Embedded, schema.IntOrString, schema.ListType, schema.ListMapKeys, schema.MapType}
+	annotationKeys = []string{"description", "title", "example", "externalDocs"}
+	definitive     = []string{"default", "nullable", schema.PreserveUnknown, schema.Embedded, schema.IntOrString, schema.ListType, schema.ListMapKeys, schema.MapType}
 )
 
 func (r *repairer) repairBranch(branch, outer *node, at position) {
@@ -197,7 +197,7 @@ func effectOfRemoving(branch *node) diag.Effect {
 func (r *repairer) moveOut(branch, outer *node, at position) {
 	for _, key := range slices.Sorted(maps.Keys(branch.fields)) {
 		value := branch.fields[key]
-		switch isProse := slices.Contains(prose, key); {
+		switch isProse := slices.Contains(annotationKeys, key); {
 		case key == schema.Validations && at.certain:
 			r.note(diag.Same, branch, key, "moved the rules of %s out of its %s", outer.subject(), at.junctor)
 			outer.fields[key] = slices.Concat(list(outer.fields[key]), list(value))

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // remarks are keywords of JSON Schema that check nothing, and that CRDs lack.
@@ -28,7 +29,7 @@ func (r *repairer) repairKeywords(n *node) {
 	}
 	if value, found := n.fields["const"]; found && !n.has("enum") {
 		if r.legacy {
-			r.note(diag.Tightened, n, "const", "%s must now be %s: wrote const as an enum, and v1beta1 ignored const", n.subject(), explain.Value(value))
+			r.note(diag.Tightened, n, "const", "%s must now be %s: wrote const as an enum, and v1beta1 ignored const", n.subject(), prose.Value(value))
 		} else {
 			r.note(diag.Same, n, "const", "wrote the const of %s as an enum of one value", n.subject())
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // What fix opens is marked, so that --prune can close it later and leave alone

@@ -5,10 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // A sample is a value from an example.
@@ -41,7 +42,7 @@ func (r *repairer) prune(root rootSchema) {
 		child(root.fields, schema.Properties)["status"] = object{"type": "object", schema.PreserveUnknown: true}
 	}
 	if closed := r.tighten(root.node, samples); closed > 0 {
-		r.note(diag.Tightened, root.node, "", "%s of this schema now drop the fields that they do not declare", explain.Count(closed, "object"))
+		r.note(diag.Tightened, root.node, "", "%s of this schema now drop the fields that they do not declare", prose.Count(closed, "object"))
 	}
 }
 
@@ -137,7 +138,7 @@ func (r *repairer) declareUsed(n *node, samples []sample) {
 			continue
 		}
 		position, hint := uses[0].doc.Locate(uses[0].path, diag.AtKey), ""
-		if similar, found := explain.Closest(name, declared); found {
+		if similar, found := prose.Closest(name, declared); found {
 			hint = "; it may be a typo for " + similar
 		}
 		r.note(diag.Kept, n, "", "declared %s, because %s:%d uses it%s", field.subject(), uses[0].doc.Chunk.File.Name, position.Line, hint)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // References can multiply a small file without end. No request holds more nodes than this.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/edit"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/edit"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 type object = map[string]any

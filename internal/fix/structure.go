@@ -5,10 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/edit"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/input/edit"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 func (r *repairer) repairSchema(root *node) {
@@ -173,7 +174,7 @@ func (r *repairer) reduceMetadata(n *node) {
 	effect := diag.Same
 	for _, key := range slices.Sorted(maps.Keys(n.fields)) {
 		if key != "type" && key != schema.Properties && key != "default" {
-			if removed = append(removed, key); !slices.Contains(prose, key) && key != schema.PreserveUnknown {
+			if removed = append(removed, key); !slices.Contains(annotationKeys, key) && key != schema.PreserveUnknown {
 				effect = diag.Loosened
 			}
 			delete(n.fields, key)
@@ -194,7 +195,7 @@ func (r *repairer) reduceMetadata(n *node) {
 		delete(n.fields, schema.Properties)
 	}
 	if len(removed) > 0 {
-		r.note(effect, n, "", "removed %s from the schema of metadata, which may limit only name and generateName; the server checks the rest by its own rules", explain.List(removed, "and"))
+		r.note(effect, n, "", "removed %s from the schema of metadata, which may limit only name and generateName; the server checks the rest by its own rules", prose.List(removed, "and"))
 	}
 }
 
@@ -214,6 +215,6 @@ func (r *repairer) openUp(root *node) {
 		}
 	}
 	if visit(root); opened > 0 {
-		r.note(diag.Same, root, "", "added %s to %s of this schema, since the old CRD kept unknown fields everywhere", schema.PreserveUnknown, explain.Count(opened, "object"))
+		r.note(diag.Same, root, "", "added %s to %s of this schema, since the old CRD kept unknown fields everywhere", schema.PreserveUnknown, prose.Count(opened, "object"))
 	}
 }

@@ -6,9 +6,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 // ChangeFormats lists the formats of a comparison.
@@ -31,18 +32,18 @@ func Changes(out io.Writer, format string, c *diag.Comparison, options Options) 
 
 func changeCounts(c *diag.Comparison) string {
 	if len(c.Changes) == 0 {
-		return explain.Count(c.CRDs, "CRD") + ": no changes"
+		return prose.Count(c.CRDs, "CRD") + ": no changes"
 	}
 	counts := make([]string, len(diag.Impacts))
 	for i, impact := range diag.Impacts {
 		counts[i] = fmt.Sprint(c.Count(impact), " ", impact)
 	}
-	return fmt.Sprintf("%s in %s: %s", explain.Count(len(c.Changes), "change"), explain.Count(c.CRDs, "CRD"), strings.Join(counts, ", "))
+	return fmt.Sprintf("%s in %s: %s", prose.Count(len(c.Changes), "change"), prose.Count(c.CRDs, "CRD"), strings.Join(counts, ", "))
 }
 
 func objectCounts(t *diag.ObjectTrial) string {
 	return fmt.Sprintf("%s: %d broken, %d unaffected, %d already invalid, %d of other kinds",
-		explain.Count(len(t.Broken)+t.Unaffected+len(t.Invalid)+t.Skipped, "object"), len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped)
+		prose.Count(len(t.Broken)+t.Unaffected+len(t.Invalid)+t.Skipped, "object"), len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped)
 }
 
 func subjectOf(c *diag.Change) string {
@@ -80,8 +81,8 @@ func exhibits(c *diag.Change) (all []exhibit) {
 			lines, isCut = lines[:longestWitness], true
 		}
 		for i, line := range lines {
-			short := explain.Shorten(line, widestWitness)
-			lines[i], isCut = explain.Printable(short), isCut || short != line
+			short := prose.Shorten(line, widestWitness)
+			lines[i], isCut = prose.Printable(short), isCut || short != line
 		}
 		if isCut {
 			lines = append(lines, "# cut short: -o json has all of it")
@@ -110,21 +111,21 @@ func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
 		o := &c.Objects.Broken[i]
-		fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(red, "broken:"), explain.Printable(nameOf(o)+": "+o.Message))
+		fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(red, "broken:"), prose.Printable(nameOf(o)+": "+o.Message))
 		t.excerpt(text, o.Position, red)
 		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "note:"), prospectOf(o))
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Invalid); i++ {
 		o := &c.Objects.Invalid[i]
-		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(yellow, "already invalid:"), explain.Printable(nameOf(o)+": "+o.Message))
+		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(yellow, "already invalid:"), prose.Printable(nameOf(o)+": "+o.Message))
 	}
 	heading := ""
 	for _, change := range c.Changes[grave:] {
 		if next := subjectOf(&change) + ", in " + change.File; next != heading {
 			heading = next
-			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), explain.Printable(heading))
+			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), prose.Printable(heading))
 		}
-		fmt.Fprintf(text, "%s %s %s\n", t.paint(faint, fmt.Sprintf("%5d |", change.Line)), explain.Printable(aboutField(&change, change.Sentence())), t.paint(faint, "["+change.Rule+"]"))
+		fmt.Fprintf(text, "%s %s %s\n", t.paint(faint, fmt.Sprintf("%5d |", change.Line)), prose.Printable(aboutField(&change, change.Sentence())), t.paint(faint, "["+change.Rule+"]"))
 	}
 	if heading != "" {
 		text.WriteByte('\n')
@@ -143,9 +144,9 @@ func aboutField(c *diag.Change, text string) string {
 
 func (t *Text) graveChange(text *strings.Builder, c *diag.Change, color style) {
 	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(c.File, c.Position)+":"), t.paint(color, string(c.Impact)+":"),
-		explain.Printable(aboutField(c, c.Message)), t.paint(faint, "["+c.Rule+"]"))
+		prose.Printable(aboutField(c, c.Message)), t.paint(faint, "["+c.Rule+"]"))
 	t.excerpt(text, c.Position, color)
-	fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), explain.Printable(subjectOf(c)))
+	fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(subjectOf(c)))
 	if c.Before != nil {
 		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "was at:"), place(c.Before.File, c.Before.Position))
 	}
@@ -156,5 +157,5 @@ func (t *Text) graveChange(text *strings.Builder, c *diag.Change, color style) {
 	if effect, isEffect := strings.CutPrefix(reason, "now "); isEffect && c.Witness != nil {
 		label, reason = "but now:", effect
 	}
-	fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, label), explain.Printable(reason))
+	fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, label), prose.Printable(reason))
 }

@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // markdownRoom keeps the report inside GitHub's 65,536 characters for a comment.
@@ -24,7 +25,7 @@ func fence(text string, least int) string {
 
 // code holds users' text, since only there does Markdown make no links, mentions or HTML of it.
 func code(text string) string {
-	text = explain.Printable(text)
+	text = prose.Printable(text)
 	if mark := fence(text, 1); len(mark) > 1 {
 		return mark + " " + text + " " + mark
 	}
@@ -51,14 +52,14 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 	var compatible []string
 	for _, change := range c.Changes {
 		if change.Impact == diag.Compatible {
-			compatible = append(compatible, explain.Printable(subjectOf(&change)+": "+aboutField(&change, change.Sentence())))
+			compatible = append(compatible, prose.Printable(subjectOf(&change)+": "+aboutField(&change, change.Sentence())))
 		} else if part := graveMarkdown(&change); fits(part) {
 			text.WriteString(part)
 		}
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
 		o := &c.Objects.Broken[i]
-		if part := fmt.Sprintf("### Broken object: %s\n\nAt %s; %s.\n\n%s", code(nameOf(o)), code(place(o.File, o.Position)), prospectOf(o), block("text", explain.Printable(o.Message))); fits(part) {
+		if part := fmt.Sprintf("### Broken object: %s\n\nAt %s; %s.\n\n%s", code(nameOf(o)), code(place(o.File, o.Position)), prospectOf(o), block("text", prose.Printable(o.Message))); fits(part) {
 			text.WriteString(part)
 		}
 	}
@@ -69,7 +70,7 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 		}
 	}
 	if len(shown) > 0 {
-		fmt.Fprintf(text, "<details><summary>%s</summary>\n\n%s</details>\n\n", explain.Count(len(compatible), "compatible change"), block("text", shown...))
+		fmt.Fprintf(text, "<details><summary>%s</summary>\n\n%s</details>\n\n", prose.Count(len(compatible), "compatible change"), block("text", shown...))
 	}
 	if leftOut > 0 {
 		fmt.Fprintf(text, "%d more did not fit into a comment. The text and JSON formats have them all.\n", leftOut)
@@ -83,7 +84,7 @@ func graveMarkdown(c *diag.Change) string {
 		subject = code(c.Field) + " in " + subject
 	}
 	fmt.Fprintf(&text, "### %s: %s\n\n%s at %s\n\n", capitalized(string(c.Impact)), subject, code(c.Rule), code(place(c.File, c.Position)))
-	text.WriteString(block("text", explain.Printable(c.Message), explain.Printable(c.Reason)))
+	text.WriteString(block("text", prose.Printable(c.Message), prose.Printable(c.Reason)))
 	for _, e := range exhibits(c) {
 		text.WriteString(e.title + ":\n\n" + block("yaml", e.lines...))
 	}

@@ -10,9 +10,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // awkward holds what has a meaning in one of the formats.
@@ -75,7 +76,7 @@ func TestSARIFKeepsUsersText(t *testing.T) {
 		t.Fatalf("want the two shown findings, the first with two notes, got %+v", run.Results)
 	}
 	first := run.Results[0]
-	if first.Message.Text != explain.Printable(awkward) {
+	if first.Message.Text != prose.Printable(awkward) {
 		t.Errorf("got message %q", first.Message.Text)
 	}
 	uri, err := url.Parse(first.Locations[0].Physical.Artifact.URI)
@@ -129,7 +130,7 @@ func TestJUnitKeepsUsersText(t *testing.T) {
 	if len(suites) != 3 || suites[0].Failures != 1 || suites[1].Failures != 0 || suites[2].Skipped != 1 {
 		t.Fatalf("got %+v", suites)
 	}
-	if failure := suites[0].Cases[0].Failure; failure.Message != explain.Printable(awkward) || strings.Contains(failure.Text, "consequence") {
+	if failure := suites[0].Cases[0].Failure; failure.Message != prose.Printable(awkward) || strings.Contains(failure.Text, "consequence") {
 		t.Errorf("got failure %+v", failure)
 	}
 	if got := suites[1].Cases[0].Output; !strings.Contains(got, "warning: twice") {

@@ -5,8 +5,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // The runner undoes exactly these escapes. A command's properties also end at
@@ -48,12 +49,12 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 		return title
 	}
 	return fmt.Sprintf("file=%s,line=%d,col=%d,%s",
-		explain.Printable(githubProperty.Replace(w.workspace.path(file))), max(f.Line, 1), max(f.Column, 1), title)
+		prose.Printable(githubProperty.Replace(w.workspace.path(file))), max(f.Line, 1), max(f.Column, 1), title)
 }
 
 // Close writes a line of counts, which holds no text of the user's.
 func (w *githubWriter) Close(summary diag.Summary) error {
 	_, err := fmt.Fprintf(w.out, "%s on Kubernetes %s: %d accepted, %d rejected, %d skipped\n",
-		explain.Count(summary.Documents(), "document"), w.options.Target, summary.Accepted, summary.Rejected, summary.Skipped)
+		prose.Count(summary.Documents(), "document"), w.options.Target, summary.Accepted, summary.Rejected, summary.Skipped)
 	return err
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // The keys below are a promise to scripts: add to them, and never change one.

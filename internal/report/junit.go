@@ -6,9 +6,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // A suite's counts come before its cases, so the cases have to wait in memory.
@@ -80,7 +81,7 @@ func (w *junitWriter) testCase(result *diag.Result) junitCase {
 			lines = append(lines, logLines(result, f, w.target))
 		}
 	}
-	file, log := explain.Printable(w.workspace.path(result.File)), strings.Join(lines, "\n")
+	file, log := prose.Printable(w.workspace.path(result.File)), strings.Join(lines, "\n")
 	test := junitCase{Name: junitName(result), Class: file, File: file, Line: result.Line}
 	switch result.Verdict {
 	case diag.Rejected:

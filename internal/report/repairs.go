@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // Repairs writes repairs in the order of their lines. One that was
@@ -24,7 +25,7 @@ func (t *Text) Repairs(repairs []diag.Repair) (written []diag.Repair, err error)
 			color = green
 		}
 		at := place(repair.File, diag.Position{Line: repair.Line, Column: repair.Column})
-		fmt.Fprintf(&text, "%s %s %s\n", t.paint(bold, at+":"), t.paint(color, string(repair.Effect)+":"), explain.Printable(repair.Message))
+		fmt.Fprintf(&text, "%s %s %s\n", t.paint(bold, at+":"), t.paint(color, string(repair.Effect)+":"), prose.Printable(repair.Message))
 	}
 	_, err = io.WriteString(t.out, text.String())
 	return written, err

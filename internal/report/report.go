@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // A Writer takes results in order, and then their summary.
@@ -61,13 +62,13 @@ func New(name string, out io.Writer, options Options) (Writer, error) {
 
 // sentence is a finding as one printable line, with the releases it is limited to.
 func sentence(result *diag.Result, f *diag.Finding, target release.Target) string {
-	text := explain.Printable(f.Sentence())
+	text := prose.Printable(f.Sentence())
 	if f.Releases != nil && !slices.Equal(f.Releases, target.Names()) {
 		text += " (on " + release.Span(f.Releases) + ")"
 	}
 	// A line in a rendered stream is of little use by itself.
 	if result.Template != "" {
-		text += " (from " + explain.Printable(result.Template) + ")"
+		text += " (from " + prose.Printable(result.Template) + ")"
 	} else if result.File == "-" && result.Name != "" {
 		text += " (in " + objectName(result) + ")"
 	}
@@ -79,7 +80,7 @@ func objectName(result *diag.Result) string {
 	if result.Namespace != "" {
 		name = result.Namespace + "/" + name
 	}
-	return explain.Printable(strings.TrimSpace(result.Kind + " " + name))
+	return prose.Printable(strings.TrimSpace(result.Kind + " " + name))
 }
 
 // logLines is a finding and its notes as a log shows them, without excerpts.
@@ -87,7 +88,7 @@ func logLines(result *diag.Result, f *diag.Finding, target release.Target) strin
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(result.File, f.Position), f.Severity, sentence(result, f, target), f.Rule)
 	for _, related := range f.Related {
-		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), explain.Printable(related.Message))
+		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), prose.Printable(related.Message))
 	}
 	return text.String()
 }

@@ -5,15 +5,15 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/testutil"
 )
 
 func TestRulesPageIsCurrent(t *testing.T) {
-	golden.Compare(t, "../../docs/rules.md", RulesPage())
+	testutil.Compare(t, "../../docs/rules.md", RulesPage())
 }
 
 func TestReleasesPageIsCurrent(t *testing.T) {
-	golden.Compare(t, "../../docs/changes-by-release.md", ReleasesPage())
+	testutil.Compare(t, "../../docs/changes-by-release.md", ReleasesPage())
 }
 
 func TestUsersTextCannotSteerTheTerminal(t *testing.T) {

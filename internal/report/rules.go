@@ -5,8 +5,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // RuleList writes each rule's name and summary, by topic.
@@ -26,7 +27,7 @@ func RuleList(out io.Writer) error {
 
 // Rule writes one rule's explanation.
 func Rule(out io.Writer, entry diag.Entry) error {
-	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, explain.Wrap(detail(entry), 80))
+	_, err := fmt.Fprintf(out, "%s: %s\n\n%s\n", entry.Rule, entry.Summary, prose.Wrap(detail(entry), 80))
 	return err
 }
 
@@ -42,7 +43,7 @@ func RulesPage() string {
 			topic = entry.Topic
 			fmt.Fprintf(&page, "\n## %s\n", topic)
 		}
-		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, explain.Wrap(entry.Summary+" "+detail(entry), 100))
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n", entry.Rule, prose.Wrap(entry.Summary+" "+detail(entry), 100))
 	}
 	return page.String()
 }

@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 const sarifOpening = `{"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -96,7 +97,7 @@ func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult 
 	}
 	for i, related := range f.Related {
 		entry.RelatedLocations = append(entry.RelatedLocations, sarifLocation{
-			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(explain.Printable(related.Message)),
+			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(prose.Printable(related.Message)),
 		})
 	}
 	return entry

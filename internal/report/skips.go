@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
 )
 
 // skips counts what was not checked, for the summary.
@@ -45,7 +46,7 @@ func (s *skips) String() string {
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(s.byKind)) {
-		fmt.Fprintf(&text, "%5d %s [%s]\n", s.byKind[kind], explain.Printable(kind), diag.NoSchema)
+		fmt.Fprintf(&text, "%5d %s [%s]\n", s.byKind[kind], prose.Printable(kind), diag.NoSchema)
 	}
 	if len(s.byKind) > 0 {
 		text.WriteString("  help: name their CRDs with --crds PATH, or take a cluster's: --crds <(kubectl get crd -o yaml)\n")

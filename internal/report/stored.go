@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 // Stored writes the stored form of each accepted object as a YAML stream,

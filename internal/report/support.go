@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // A supportRow says how one CRD fares on each release of the target.
@@ -87,7 +87,7 @@ func releasesTable() string {
 
 // ReleasesPage returns the manual's page of that table.
 func ReleasesPage() string {
-	return "# Changes by release\n\n<!-- Generated from internal/release by `go test ./internal/report -update`. -->\n\n" +
+	return "# Changes by release\n\n<!-- Generated from internal/kube/release by `go test ./internal/report -update`. -->\n\n" +
 		"What [`--kubernetes`](releases.md) knows, for default feature gates. Where the evidence names two\n" +
 		"servers, a real kube-apiserver of the first lacks the change and one of the second has it; if releases\n" +
 		"lie between them, the exact one is taken from source. A CEL entry gives the first release that accepts\n" +

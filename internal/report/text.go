@@ -8,9 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
-	"github.com/crdsmith/crdsmith/internal/release"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // Text writes findings for people, one for each cause.
@@ -38,7 +39,7 @@ func (t *Text) Write(result *diag.Result) error {
 	}
 	t.skips.add(result)
 	if result.Support != nil {
-		t.rows = append(t.rows, supportRow{explain.Printable(result.Name), result.Support})
+		t.rows = append(t.rows, supportRow{prose.Printable(result.Name), result.Support})
 	}
 	if text.Len() == 0 {
 		return nil
@@ -61,19 +62,19 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 		t.fixable++
 	}
 	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.File, f.Position)+":"),
-		t.paint(color, string(f.Severity)+":"), explain.Printable(f.Message), t.paint(faint, tag))
+		t.paint(color, string(f.Severity)+":"), prose.Printable(f.Message), t.paint(faint, tag))
 	t.excerpt(text, f.Position, color)
 	// A line in a rendered stream is of little use by itself.
 	if object := strings.TrimSpace(result.Kind + " " + path.Join(result.Namespace, result.Name)); result.Template != "" {
-		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), explain.Printable(strings.TrimPrefix(object+", from "+result.Template, ", from ")))
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(strings.TrimPrefix(object+", from "+result.Template, ", from ")))
 	} else if result.File == "-" && result.Name != "" {
-		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), explain.Printable(object))
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(object))
 	}
 	if f.Repair != "" {
-		fmt.Fprintf(text, "  %s %s\n", t.paint(green, "help:"), explain.Printable(f.Repair))
+		fmt.Fprintf(text, "  %s %s\n", t.paint(green, "help:"), prose.Printable(f.Repair))
 	}
 	for _, related := range f.Related {
-		fmt.Fprintf(text, "  %s %s %s\n", t.paint(bold, place(related.File, related.Position)+":"), t.paint(cyan, "note:"), explain.Printable(related.Message))
+		fmt.Fprintf(text, "  %s %s %s\n", t.paint(bold, place(related.File, related.Position)+":"), t.paint(cyan, "note:"), prose.Printable(related.Message))
 		t.excerpt(text, related.Position, cyan)
 	}
 	text.WriteByte('\n')
@@ -83,14 +84,14 @@ func place(file string, position diag.Position) string {
 	if file == "-" {
 		file = "<stdin>"
 	}
-	return fmt.Sprintf("%s:%d:%d", explain.Printable(file), position.Line, position.Column)
+	return fmt.Sprintf("%s:%d:%d", prose.Printable(file), position.Line, position.Column)
 }
 
 func (t *Text) excerpt(text *strings.Builder, position diag.Position, color style) {
 	if position.Excerpt == (diag.Excerpt{}) {
 		return
 	}
-	show := func(part string) string { return explain.Printable(strings.ReplaceAll(part, "\t", "    ")) }
+	show := func(part string) string { return prose.Printable(strings.ReplaceAll(part, "\t", "    ")) }
 	before, marked, after := show(position.Excerpt.Before), show(position.Excerpt.Marked), show(position.Excerpt.After)
 	number := fmt.Sprintf("%5s", strconv.Itoa(position.Line))
 	fmt.Fprintf(text, "%s %s\n%s %s%s\n",
@@ -113,11 +114,11 @@ func (t *Text) Close(summary diag.Summary) error {
 		counts[0] += fmt.Sprintf(" (%d built-in, by shape only)", summary.Partial)
 	}
 	if summary.Warnings > 0 {
-		counts = append(counts, t.paint(yellow, explain.Count(summary.Warnings, "warning")))
+		counts = append(counts, t.paint(yellow, prose.Count(summary.Warnings, "warning")))
 	}
 	if t.fixable > 0 {
-		counts[len(counts)-1] += "; crdsmith fix can repair " + explain.Count(t.fixable, "finding")
+		counts[len(counts)-1] += "; crdsmith fix can repair " + prose.Count(t.fixable, "finding")
 	}
-	_, err := fmt.Fprintf(t.out, "%s%s%s on Kubernetes %s: %s\n", t.supportTable(), t.skips.String(), explain.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
+	_, err := fmt.Fprintf(t.out, "%s%s%s on Kubernetes %s: %s\n", t.supportTable(), t.skips.String(), prose.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
 	return err
 }

@@ -1,6 +1,6 @@
 package jsonschema
 
-import "github.com/crdsmith/crdsmith/internal/schema"
+import "github.com/crdsmith/crdsmith/internal/kube/schema"
 
 // checks translates the keywords that judge a value itself. The shape is the
 // schema outside all junctors that describes the same value.

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 const header = "apiVersion: example.com/v1\nkind: Widget\nmetadata:\n  name: w\n"
@@ -29,7 +29,7 @@ func publishWidget(t *testing.T) (dir string) {
   size: {type: integer, default: 3, description: How many parts, x-kubernetes-validations: [{rule: self != 13}]},
   colour: {type: string, pattern: "(?i)^[[:alpha:]]+$"}, every: {type: string, format: duration}, note: {type: string}}}`)["spec"].(object)
 	dir = t.TempDir()
-	for name, text := range golden.Must(Build(kindsOf(t, random.CRD(spec)))).Files {
+	for name, text := range testutil.Must(Build(kindsOf(t, random.CRD(spec)))).Files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			t.Fatal(err)
@@ -60,7 +60,7 @@ func TestPortablePatternsMeanTheSameInECMAScript(t *testing.T) {
 			for (const [text, want] of Object.entries(c.Matches))
 				if (new RegExp(c.Portable, "u").test(text) !== want) console.log(c.Original, JSON.stringify(text));
 		console.log(cases.length);`)
-	cmd.Stdin = strings.NewReader(string(golden.Must(compact(cases))))
+	cmd.Stdin = strings.NewReader(string(testutil.Must(compact(cases))))
 	if out, err := cmd.CombinedOutput(); string(out) != fmt.Sprintln(len(cases)) {
 		t.Errorf("%.2000s (%v)", out, err)
 	}
@@ -84,7 +84,7 @@ type message struct {
 func (e *editor) send(m object) {
 	m["jsonrpc"] = "2.0"
 	text := jsonText(m)
-	golden.Must(fmt.Fprintf(e.to, "Content-Length: %d\r\n\r\n%s", len(text), text))
+	testutil.Must(fmt.Fprintf(e.to, "Content-Length: %d\r\n\r\n%s", len(text), text))
 }
 
 // await answers the server's requests until the wanted message comes.
@@ -94,8 +94,8 @@ func (e *editor) await(wanted func(message) bool) message {
 		if err != nil {
 			e.t.Fatalf("the language server ended: %v", err)
 		}
-		body := make([]byte, golden.Must(strconv.Atoi(head.Get("Content-Length"))))
-		golden.Must(io.ReadFull(e.from, body))
+		body := make([]byte, testutil.Must(strconv.Atoi(head.Get("Content-Length"))))
+		testutil.Must(io.ReadFull(e.from, body))
 		switch m := decode[message](body); {
 		case wanted(m):
 			return m
@@ -113,7 +113,7 @@ func (e *editor) await(wanted func(message) bool) message {
 
 func decode[T any](text []byte) (value T) {
 	err := json.Unmarshal(text, &value)
-	return golden.Must(value, err)
+	return testutil.Must(value, err)
 }
 
 func (e *editor) call(method string, params object) json.RawMessage {
@@ -142,7 +142,7 @@ func (e *editor) ask(method, text string) json.RawMessage {
 func TestLanguageServer(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	cmd := exec.CommandContext(ctx, "yaml-language-server", "--stdio")
-	e := &editor{t: t, to: golden.Must(cmd.StdinPipe()), from: bufio.NewReader(golden.Must(cmd.StdoutPipe())), settings: object{
+	e := &editor{t: t, to: testutil.Must(cmd.StdinPipe()), from: bufio.NewReader(testutil.Must(cmd.StdoutPipe())), settings: object{
 		"validate": true, "hover": true, "completion": true,
 		"schemaStore": object{"enable": false}, "kubernetesCRDStore": object{"enable": false},
 		"schemas": object{"file://" + filepath.Join(publishWidget(t), "all.json"): "*.yaml"},

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 const (

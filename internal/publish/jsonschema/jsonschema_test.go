@@ -10,14 +10,14 @@ import (
 
 	oracle "github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 type object = map[string]any
@@ -45,7 +45,7 @@ func compile(t *testing.T, text []byte) *oracle.Schema {
 	t.Helper()
 	compiler := oracle.NewCompiler()
 	compiler.UseLoader(oracle.SchemeURLLoader{}) // so it must be self-contained
-	if err := compiler.AddResource("schema.json", golden.Must(oracle.UnmarshalJSON(bytes.NewReader(text)))); err != nil {
+	if err := compiler.AddResource("schema.json", testutil.Must(oracle.UnmarshalJSON(bytes.NewReader(text)))); err != nil {
 		t.Fatal(err)
 	}
 	compiled, err := compiler.Compile("schema.json")
@@ -89,7 +89,7 @@ func TestRandomSchemasAgreeWithTheServer(t *testing.T) {
 		if len(kinds) == 0 {
 			continue
 		}
-		files := golden.Must(Build(kinds)).Files
+		files := testutil.Must(Build(kinds)).Files
 		one, all := compile(t, files["example.com/widget_v1.json"]), compile(t, files["all.json"])
 		for range 25 {
 			o := random.Widget(r.Value(spec))
@@ -175,7 +175,7 @@ func TestVerdicts(t *testing.T) {
 			version["subresources"] = object{"status": object{}}
 			version["schema"] = widget(`s: {openAPIV3Schema: {type: object, properties: ` + c.root + `}}`)["s"]
 			kinds := kindsOf(t, definition)
-			compiled := compile(t, golden.Must(Build(kinds)).Files["all.json"])
+			compiled := compile(t, testutil.Must(Build(kinds)).Files["all.json"])
 			for i, text := range slices.Concat(c.valid, c.invalid) {
 				o, want := widget(text), i < len(c.valid)
 				if err, server := compiled.Validate(o), serverAccepts(t, kinds[0], o); (err == nil) != want || server != want {
@@ -196,7 +196,7 @@ func widget(yaml string) object {
 }
 
 func TestAllChoosesByAPIVersionAndKind(t *testing.T) {
-	all := compile(t, golden.Must(Build(kindsOf(t, random.CRD(object{"type": "string"})))).Files["all.json"])
+	all := compile(t, testutil.Must(Build(kindsOf(t, random.CRD(object{"type": "string"})))).Files["all.json"])
 	for apiVersion, want := range map[string]bool{"example.com/v1": false, "example.com/v2": false, "example.org/v1": true} {
 		if err := all.Validate(object{"apiVersion": apiVersion, "kind": "Widget"}); (err == nil) != want {
 			t.Errorf("%s: want valid: %v, got %v", apiVersion, want, err)
@@ -207,7 +207,7 @@ func TestAllChoosesByAPIVersionAndKind(t *testing.T) {
 func TestGroupNamedLikeTheBundleIsLeftOut(t *testing.T) {
 	odd := random.CRD(object{"type": "string"})
 	odd["spec"].(object)["group"], odd["metadata"] = "all.json", object{"name": "widgets.all.json"}
-	output := golden.Must(Build(kindsOf(t, odd, random.CRD(object{"type": "string"}))))
+	output := testutil.Must(Build(kindsOf(t, odd, random.CRD(object{"type": "string"}))))
 	if len(output.Files) != 2 || len(output.Notes) != 1 || output.LeftOut != 1 {
 		t.Errorf("got %d files, %d kinds left out and the notes %v", len(output.Files), output.LeftOut, output.Notes)
 	}
@@ -222,7 +222,7 @@ func TestLoosenedJunctorsAreReported(t *testing.T) {
 		`oneOf: [{properties: {a: {enum: [x]}, ` + date + `}}, {properties: {a: {not: {enum: [x]}}}}]`: 0,
 	} {
 		spec := widget(`spec: {type: object, properties: {a: {type: string, default: x}, b: {type: string}}, ` + junctor + `}`)["spec"].(object)
-		if output := golden.Must(Build(kindsOf(t, random.CRD(spec)))); len(output.Files) != 2 || len(output.Notes) != want {
+		if output := testutil.Must(Build(kindsOf(t, random.CRD(spec)))); len(output.Files) != 2 || len(output.Notes) != want {
 			t.Errorf("%s: got %d files and the notes %v", junctor, len(output.Files), output.Notes)
 		}
 	}
@@ -235,9 +235,9 @@ func TestOrderDoesNotMatter(t *testing.T) {
 		c["spec"].(object)["group"], c["metadata"] = group, object{"name": "widgets." + group}
 		crds = append(crds, c)
 	}
-	first := golden.Must(Build(kindsOf(t, crds...))).Files
+	first := testutil.Must(Build(kindsOf(t, crds...))).Files
 	slices.Reverse(crds)
-	if second := golden.Must(Build(kindsOf(t, crds...))).Files; len(first) < 3 || !reflect.DeepEqual(first, second) {
+	if second := testutil.Must(Build(kindsOf(t, crds...))).Files; len(first) < 3 || !reflect.DeepEqual(first, second) {
 		t.Errorf("the %d files differ from the %d of the other order", len(first), len(second))
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // junctors translates allOf, anyOf, oneOf and not. A loosened branch would

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
-	"github.com/crdsmith/crdsmith/internal/golden"
-	"github.com/crdsmith/crdsmith/internal/random"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 // A patternCase holds the verdicts of an RE2 pattern beside its translation.
@@ -72,7 +72,7 @@ func TestFormatsAdmitWhatTheServerDoes(t *testing.T) {
 		"A987FBC9-4BED-3078-8F07-9141BA07C9F3", "a987fbc94bed40788f079141ba07c9f3", "a987fbc9-4bed-5078-8f07-9141ba07c9f3",
 	}
 	for format, pattern := range formats {
-		translated, valid := regexp.MustCompile(golden.Must(portable(pattern))), 0
+		translated, valid := regexp.MustCompile(testutil.Must(portable(pattern))), 0
 		for _, sample := range samples {
 			if strfmt.Default.Validates(format, sample) {
 				valid++

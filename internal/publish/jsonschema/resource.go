@@ -11,8 +11,8 @@ import (
 	"k8s.io/kube-openapi/pkg/common"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
 const objectMetaName = "ObjectMeta"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // A translator turns one version's schema into draft-07.

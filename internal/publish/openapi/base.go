@@ -8,14 +8,15 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	openapiv2 "github.com/google/gnostic-models/openapiv2"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/explain"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/source"
 )
 
 // A Base is an OpenAPI v2 document that CRDs are merged into.
@@ -50,7 +51,7 @@ func ReadBase(file *source.File) (*Base, error) {
 		_, err = openapiv2.ParseDocument(escapeControls(text))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not valid OpenAPI v2: %s", file.Name, explain.Shorten(err.Error(), 500))
+		return nil, fmt.Errorf("%s is not valid OpenAPI v2: %s", file.Name, prose.Shorten(err.Error(), 500))
 	}
 	return &Base{docs[0]}, nil
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/schema"
 )
 
 // losses notes, field by field, where v2 says less than the CRD.

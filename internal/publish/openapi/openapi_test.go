@@ -15,21 +15,21 @@ import (
 	"k8s.io/kubectl/pkg/validation"
 
 	"github.com/crdsmith/crdsmith/internal/check"
-	"github.com/crdsmith/crdsmith/internal/crd"
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/golden"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/release"
-	"github.com/crdsmith/crdsmith/internal/repository"
-	"github.com/crdsmith/crdsmith/internal/resource"
-	"github.com/crdsmith/crdsmith/internal/schema"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 func kindsOf(definitions ...*crd.Definition) []publish.Kind {
 	kinds, _, err := publish.Kinds(definitions)
-	return golden.Must(kinds, err)
+	return testutil.Must(kinds, err)
 }
 
 func widgets(spec object) []publish.Kind {
@@ -38,11 +38,11 @@ func widgets(spec object) []publish.Kind {
 
 func decode(text []byte) (document object) {
 	err := json.Unmarshal(text, &document)
-	return golden.Must(document, err)
+	return testutil.Must(document, err)
 }
 
 func recordedDefinitions(t *testing.T) []*crd.Definition {
-	files := golden.Must(new(repository.Finder).Find([]string{"../../../testdata/definitions"}))
+	files := testutil.Must(new(repository.Finder).Find([]string{"../../../testdata/definitions"}))
 	definitions, _, err := check.Definitions(t.Context(), files)
 	if err != nil || len(definitions) < 50 {
 		t.Fatalf("got %d definitions: %v", len(definitions), err)
@@ -53,11 +53,11 @@ func recordedDefinitions(t *testing.T) []*crd.Definition {
 // publishBoth returns the v2 and v3 documents, having parsed each strictly.
 func publishBoth(t *testing.T, kinds []publish.Kind) map[string][]byte {
 	t.Helper()
-	v2, v3 := golden.Must(V2{}.Build(kinds)), golden.Must(V3(kinds))
+	v2, v3 := testutil.Must(V2{}.Build(kinds)), testutil.Must(V3(kinds))
 	if v2.LeftOut+v3.LeftOut > 0 {
 		t.Fatalf("kinds were left out: %v %v", v2.Notes, v3.Notes)
 	}
-	if _, err := kubectlopenapi.NewOpenAPIData(golden.Must(openapiv2.ParseDocument(v2.Files["swagger.json"]))); err != nil {
+	if _, err := kubectlopenapi.NewOpenAPIData(testutil.Must(openapiv2.ParseDocument(v2.Files["swagger.json"]))); err != nil {
 		t.Fatal(err)
 	}
 	for name, text := range v3.Files {
@@ -181,8 +181,8 @@ func TestV2OnlyLoosens(t *testing.T) {
 		if len(kinds) == 0 {
 			continue
 		}
-		document := golden.Must(openapiv2.ParseDocument(publishBoth(t, kinds)["swagger.json"]))
-		kubectl := validation.NewSchemaValidation(resources{golden.Must(kubectlopenapi.NewOpenAPIData(document))})
+		document := testutil.Must(openapiv2.ParseDocument(publishBoth(t, kinds)["swagger.json"]))
+		kubectl := validation.NewSchemaValidation(resources{testutil.Must(kubectlopenapi.NewOpenAPIData(document))})
 		staysRequired := slices.ContainsFunc(losses(kinds), func(n publish.Note) bool { return strings.Contains(n.Message, "stays required") })
 		for range 40 {
 			widget := random.Widget(r.Value(spec))
@@ -191,7 +191,7 @@ func TestV2OnlyLoosens(t *testing.T) {
 				continue
 			}
 			accepted++
-			err := kubectl.ValidateBytes(golden.Must(json.Marshal(widget)))
+			err := kubectl.ValidateBytes(testutil.Must(json.Marshal(widget)))
 			if err != nil && !kubectlQuirk.MatchString(err.Error()) && (!staysRequired || !strings.Contains(err.Error(), "missing required field")) {
 				t.Fatalf("seed %d: the server accepts %v under %v, but kubectl says: %v", seed, widget, spec, err)
 			}
@@ -205,9 +205,9 @@ func TestV2OnlyLoosens(t *testing.T) {
 func TestMergeRenamesWhatDiffersAndWhatRefersToIt(t *testing.T) {
 	const meta = "io.k8s.apimachinery.pkg.apis.meta.v1."
 	kinds := widgets(object{"type": "string"})
-	alone := golden.Must(V2{}.Build(kinds)).Files["swagger.json"]
+	alone := testutil.Must(V2{}.Build(kinds)).Files["swagger.json"]
 	merge := func(base []byte) publish.Output {
-		return golden.Must(V2{Base: golden.Must(ReadBase(source.Bytes("base.json", base)))}.Build(kinds))
+		return testutil.Must(V2{Base: testutil.Must(ReadBase(source.Bytes("base.json", base)))}.Build(kinds))
 	}
 	if notes := merge(alone).Notes; len(notes) > 0 {
 		t.Errorf("merging a document into itself has conflicts: %v", notes)
@@ -216,9 +216,9 @@ func TestMergeRenamesWhatDiffersAndWhatRefersToIt(t *testing.T) {
 	base := decode(alone)
 	base["definitions"].(object)[meta+"OwnerReference"] = object{"type": "object"}
 	base["paths"] = object{"/apis/example.com/v1/widgets": object{"x-mine": true}}
-	output := merge(golden.Must(json.Marshal(base)))
+	output := merge(testutil.Must(json.Marshal(base)))
 	merged := decode(output.Files["swagger.json"])
-	golden.Must(openapiv2.ParseDocument(output.Files["swagger.json"]))
+	testutil.Must(openapiv2.ParseDocument(output.Files["swagger.json"]))
 	checkReferences(t, merged, merged)
 	for path, want := range map[*diag.Path]string{
 		new(diag.Keys("definitions", meta+"ObjectMeta", "properties", "ownerReferences", "items", "$ref")):          meta + "OwnerReference",

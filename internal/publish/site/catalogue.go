@@ -4,10 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/prose"
+
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 
-	"github.com/crdsmith/crdsmith/internal/explain"
 	"github.com/crdsmith/crdsmith/internal/publish"
 )
 
@@ -74,5 +75,5 @@ func (v version) Summary() string {
 	if end := strings.Index(text, ". "); end >= 0 {
 		text = text[:end+1]
 	}
-	return explain.Shorten(text, 200)
+	return prose.Shorten(text, 200)
 }

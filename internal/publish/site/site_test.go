@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/crdsmith/crdsmith/internal/check"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/publish"
-	"github.com/crdsmith/crdsmith/internal/random"
-	"github.com/crdsmith/crdsmith/internal/source"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
 const (

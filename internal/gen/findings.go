@@ -1,0 +1,111 @@
+package gen
+
+import (
+	"cmp"
+	"go/token"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+	"sigs.k8s.io/controller-tools/pkg/loader"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+)
+
+func (g *generator) report(at token.Pos, finding diag.Finding) {
+	file, position := g.position(at)
+	finding.Position, finding.Fixable = position, false
+	g.Findings = append(g.Findings, Finding{file, finding})
+}
+
+func (g *generator) position(at token.Pos) (string, diag.Position) {
+	return g.place(g.files.Position(at))
+}
+
+func (g *generator) place(at token.Position) (string, diag.Position) {
+	if g.texts[at.Filename] == nil {
+		g.texts[at.Filename], _ = os.ReadFile(at.Filename) // without it there is just no excerpt
+	}
+	name := at.Filename
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
+			name = relative
+		}
+	}
+	return name, source.PositionIn(g.texts[at.Filename], at.Line, at.Column)
+}
+
+var errorPosition = regexp.MustCompile(`^(.*?):(\d+)(?::(\d+))?$`)
+
+// reportLoadErrors reports what controller-gen would fail on, and whether there was any.
+func (g *generator) reportLoadErrors(roots []*loader.Package) (found bool) {
+	visitPackages(roots, func(pkg *packages.Package) {
+		for _, err := range pkg.Errors {
+			// Only what CRDs need is type-checked, so type errors are expected.
+			if err.Kind == packages.TypeError {
+				continue
+			}
+			at := token.Position{Filename: strings.TrimSuffix(err.Pos, ":-"), Line: 1, Column: 1}
+			if match := errorPosition.FindStringSubmatch(err.Pos); match != nil {
+				at.Filename = match[1]
+				at.Line, _ = strconv.Atoi(match[2])
+				at.Column, _ = strconv.Atoi(cmp.Or(match[3], "1"))
+			} else if len(pkg.GoFiles) > 0 {
+				at.Filename = pkg.GoFiles[0]
+			}
+			if strings.Contains(err.Msg, "TextMarshaler") && g.isRescued(at) {
+				continue
+			}
+			finding := diag.Errorf(diag.GoType, nil, "%s", err.Msg)
+			switch {
+			case strings.Contains(err.Msg, "found float"):
+				finding.Repair = "or give the schema yourself, as in +" + schemaName + "=`{type: number}`"
+			case strings.Contains(err.Msg, "AST kind *ast.Index"):
+				finding.Message = "no schema can be derived from a generic type"
+				fallthrough
+			case strings.Contains(err.Msg, "supported"):
+				finding.Repair = "give the schema yourself, as in +" + schemaName + "=`{type: string}`"
+			}
+			file, position := g.place(at)
+			if strings.HasPrefix(position.Excerpt.Marked, "//") {
+				finding.Rule = diag.GoMarker
+				if strings.Contains(position.Excerpt.Marked, "+crdsmith:") && strings.Contains(position.Excerpt.Marked, "={") {
+					finding.Repair = "put the YAML in backquotes"
+				}
+			}
+			finding.Position, found = position, true
+			g.Findings = append(g.Findings, Finding{file, finding})
+		}
+	})
+	return found
+}
+
+// isRescued reports whether a position lies in a type whose schema a marker replaces.
+func (g *generator) isRescued(at token.Position) bool {
+	for ident := range g.rescued {
+		spec := g.parser.Types[ident].RawSpec
+		if from, to := g.files.Position(spec.Pos()), g.files.Position(spec.End()); from.Filename == at.Filename && from.Line <= at.Line && at.Line <= to.Line {
+			return true
+		}
+	}
+	return false
+}
+
+// finishFindings leaves one finding for a fault in a type that is used in many places.
+func (g *generator) finishFindings() {
+	g.Findings = slices.DeleteFunc(g.Findings, func(f Finding) bool {
+		return slices.Contains(g.Ignore, f.Rule) && (f.Severity == diag.Warning || f.Rule == diag.UnknownMarker)
+	})
+	samePlace := func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Path.Last(), b.Path.Last()))
+	}
+	slices.SortFunc(g.Findings, func(a, b Finding) int {
+		return cmp.Or(samePlace(a, b), len(a.Message)-len(b.Message), cmp.Compare(a.Message, b.Message))
+	})
+	g.Findings = slices.CompactFunc(g.Findings, func(a, b Finding) bool { return samePlace(a, b) == 0 })
+}

@@ -1,0 +1,176 @@
+package gen
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-tools/pkg/crd"
+	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
+	"sigs.k8s.io/controller-tools/pkg/loader"
+	"sigs.k8s.io/controller-tools/pkg/markers"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/kube/shape"
+)
+
+type props = extv1.JSONSchemaProps
+
+// The names of crdsmith's markers.
+const (
+	schemaName       = "crdsmith:schema"
+	overlayName      = "crdsmith:overlay"
+	overlayTypeName  = "crdsmith:overlayType"
+	nameName         = "crdsmith:name"
+	generateNameName = "crdsmith:generateName"
+	depthName        = "crdsmith:recursionDepth"
+)
+
+func newRegistry() *markers.Registry {
+	registry := &markers.Registry{}
+	if err := crdmarkers.Register(registry); err != nil {
+		panic(err) // the definitions are constants
+	}
+	both, onType := []markers.TargetType{markers.DescribesField, markers.DescribesType}, []markers.TargetType{markers.DescribesType}
+	define := func(name string, targets []markers.TargetType, prototype any, help string) {
+		for _, target := range targets {
+			definition := markers.Must(markers.MakeDefinition(name, target, prototype))
+			_ = registry.Register(definition) // fails only for an unknown target
+			registry.AddHelp(definition, markers.SimpleHelp("crdsmith", help))
+		}
+	}
+	define(schemaName, both, rawSchema(""), "replaces the generated schema with this YAML.")
+	define(overlayName, both, "", "adds the constraints in this YAML to the generated schema.")
+	define(overlayTypeName, both, "", "adds the constraints of another Go type to the generated schema.")
+	define(nameName, onType, "", "adds the constraints in this YAML to metadata.name of a kind.")
+	define(generateNameName, onType, "", "adds the constraints in this YAML to metadata.generateName of a kind.")
+	define(depthName, onType, 0, "unrolls a recursive type so many levels, and preserves what lies deeper.")
+	return registry
+}
+
+// rawSchema is the argument of +crdsmith:schema.
+type rawSchema string
+
+// ApplyPriority lets kubebuilder's markers apply on top.
+func (rawSchema) ApplyPriority() crdmarkers.ApplyPriority { return crdmarkers.ApplyPriorityFirst - 100 }
+
+func (r rawSchema) ApplyToSchema(_ *crdmarkers.SchemaContext, into *props) error {
+	parsed, _ := parseSchema(string(r)) // checkMarkers reports a fault, at the marker
+	parsed.Description = cmp.Or(parsed.Description, into.Description)
+	*into = parsed
+	return nil
+}
+
+var schemaShape = shape.Of(reflect.TypeFor[props]())
+
+func parseSchema(text string) (parsed props, err error) {
+	value, err := source.DecodeValue([]byte(text), false)
+	if err != nil {
+		return parsed, errors.New("is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		return parsed, errors.New("must be a schema in backquotes, such as `{maxLength: 20}`")
+	}
+	doc := source.FromObject("", object)
+	faults := schemaShape.Check(doc, nil, object)
+	for _, path := range slices.Concat(faults.Unknown, faults.Unnoticed) {
+		unknown, _ := explain.Unknown(doc, schemaShape, path)
+		faults.Undecodable = append(faults.Undecodable, unknown)
+	}
+	if diag.Sort(faults.Undecodable); len(faults.Undecodable) > 0 {
+		return parsed, fmt.Errorf("is no valid schema: %s", faults.Undecodable[0].Sentence())
+	}
+	encoded, _ := json.Marshal(object) // decoded JSON values always encode
+	err = json.Unmarshal(encoded, &parsed)
+	return parsed, err
+}
+
+// hookPackages has each package prepared as soon as its types are indexed.
+func (g *generator) hookPackages(roots []*loader.Package) {
+	visitPackages(roots, func(pkg *packages.Package) {
+		path := loader.NonVendorPath(pkg.PkgPath)
+		index := g.parser.PackageOverrides[path]
+		if index == nil {
+			index = (*crd.Parser).AddPackage
+		}
+		g.parser.PackageOverrides[path] = func(parser *crd.Parser, pkg *loader.Package) {
+			index(parser, pkg)
+			for ident, info := range parser.Types {
+				if ident.Package == pkg {
+					g.rescue(ident, info)
+				}
+			}
+		}
+	})
+}
+
+func visitPackages(roots []*loader.Package, visit func(*packages.Package)) {
+	raw := make([]*packages.Package, len(roots))
+	for i, root := range roots {
+		raw[i] = root.Package
+	}
+	packages.Visit(raw, nil, visit)
+}
+
+// rescue keeps controller-tools from looking into what +crdsmith:schema
+// replaces, which may be something that it refuses.
+func (g *generator) rescue(ident crd.TypeIdent, info *markers.TypeInfo) {
+	for _, field := range info.Fields {
+		if field.Markers.Get(schemaName) != nil {
+			field.Markers[crdmarkers.SchemalessName] = []any{crdmarkers.Schemaless{}}
+		}
+	}
+	if info.Markers.Get(schemaName) == nil {
+		return
+	}
+	// As an empty struct the type pulls in nothing, and its markers still apply.
+	spec := *info.RawSpec
+	spec.Type = &ast.StructType{Struct: spec.Type.Pos(), Fields: &ast.FieldList{Closing: spec.Type.End() - 1}}
+	g.rescued[ident], info.RawSpec = true, &spec
+	// A kind is recognised by these two.
+	info.Fields = slices.DeleteFunc(info.Fields, func(field markers.FieldInfo) bool {
+		named, isNamed := field.RawField.Type.(*ast.SelectorExpr)
+		return !isNamed || field.Name != "" || named.Sel.Name != "TypeMeta" && named.Sel.Name != "ObjectMeta"
+	})
+}
+
+// A Marker is an entry of the list of known markers.
+type Marker struct{ Usage, Targets, Help string }
+
+// Markers lists all markers that gen knows, by name.
+func Markers() []Marker {
+	registry := newRegistry()
+	definitions := registry.AllDefinitions()
+	slices.SortFunc(definitions, func(a, b *markers.Definition) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Target, b.Target))
+	})
+	var list []Marker
+	for i, definition := range definitions {
+		if i > 0 && definitions[i-1].Name == definition.Name {
+			list[len(list)-1].Targets += ", " + definition.Target.String()
+			continue
+		}
+		marker := Marker{Usage: "+" + definition.Name, Targets: definition.Target.String()}
+		if definition.AnonymousField() {
+			marker.Usage += "=<" + definition.Fields[""].TypeString() + ">"
+		} else if !definition.Empty() {
+			marker.Usage += ":" + strings.Join(slices.Sorted(maps.Keys(definition.Fields)), "=,") + "="
+		}
+		if help := registry.HelpFor(definition); help != nil {
+			marker.Help = strings.Join(strings.Fields(help.Summary), " ")
+		}
+		list = append(list, marker)
+	}
+	return list
+}

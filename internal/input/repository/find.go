@@ -1,0 +1,68 @@
+// Package repository turns the paths of a run into files, and tells manifests
+// from what else a repository holds: templates, patches and other YAML.
+package repository
+
+import (
+	"io"
+	"os"
+
+	"github.com/crdsmith/crdsmith/internal/input/source"
+)
+
+// A Finder turns the paths of one run into files.
+type Finder struct {
+	Stdin   io.Reader // what "-" stands for
+	Exclude Patterns  // left out of directories
+	// Each stream can be read only once, but named twice.
+	streams map[string]*source.File
+}
+
+// Find returns the files that paths name, in order. A directory stands for
+// the YAML and JSON files below it.
+func (f *Finder) Find(paths []string) ([]*source.File, error) {
+	var files []*source.File
+	for _, path := range paths {
+		found, err := f.find(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+func (f *Finder) find(path string) ([]*source.File, error) {
+	if stream := f.streams[path]; stream != nil {
+		return []*source.File{stream}, nil
+	}
+	if path == "-" && f.Stdin != nil {
+		return f.keep(path, f.Stdin)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, source.Unreadable(path, err)
+	case info.IsDir():
+		return walk(path, f.Exclude)
+	case info.Mode().IsRegular():
+		return []*source.File{{Name: path}}, nil
+	}
+	pipe, err := os.Open(path)
+	if err != nil {
+		return nil, source.Unreadable(path, err)
+	}
+	defer pipe.Close()
+	return f.keep(path, pipe)
+}
+
+func (f *Finder) keep(name string, stream io.Reader) ([]*source.File, error) {
+	file, err := source.Stream(name, stream)
+	if err != nil {
+		return nil, err
+	}
+	if f.streams == nil {
+		f.streams = map[string]*source.File{}
+	}
+	f.streams[name] = file
+	return []*source.File{file}, nil
+}

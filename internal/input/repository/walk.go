@@ -1,0 +1,147 @@
+package repository
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/input/source"
+)
+
+// A place is a directory, with what it inherits from those above it.
+type place struct {
+	name, absolute string
+	ignored        Patterns
+	chart          string // the nearest directory with a Chart.yaml
+}
+
+type walker struct {
+	exclude   Patterns
+	kustomize kustomizations
+	files     []*source.File
+	absolutes []string // of each file
+}
+
+// walk returns the manifests below dir. Like kubectl, it reads a link to a
+// file and does not enter a link to a directory.
+func walk(dir string, exclude Patterns) ([]*source.File, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, source.Unreadable(dir, err)
+	}
+	w := walker{kustomize: kustomizations{}}
+	var top place
+	parents, inGit := parentsOf(absolute)
+	for _, top.absolute = range parents {
+		w.enter(&top, inGit)
+	}
+	// Who names a directory wants it read, whatever leaves it out.
+	if top.ignored.match(absolute, true) {
+		top.ignored = nil
+	}
+	if !exclude.match(absolute, true) {
+		w.exclude = exclude
+	}
+	top.name, top.absolute = dir, absolute
+	if err := w.walk(top); err != nil {
+		return nil, err
+	}
+	for i, file := range w.files {
+		w.kustomize.mark(file, w.absolutes[i])
+	}
+	return w.files, nil
+}
+
+// parentsOf lists the directories above dir, outermost first, up to the top
+// of the git work tree if there is one.
+func parentsOf(dir string) (parents []string, inGit bool) {
+	for ; !exists(dir, ".git"); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return parents, false
+		}
+		parents = slices.Insert(parents, 0, filepath.Dir(dir))
+	}
+	return parents, true
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+func (w *walker) enter(at *place, useGitignore bool) {
+	if useGitignore {
+		at.ignored = at.ignored.withGitignoreOf(at.absolute)
+	}
+	if exists(at.absolute, "Chart.yaml") {
+		at.chart = at.absolute
+	}
+	w.kustomize.read(at.absolute)
+}
+
+func (w *walker) walk(at place) error {
+	entries, err := os.ReadDir(at.name)
+	if err != nil {
+		return source.Unreadable(at.name, err)
+	}
+	w.enter(&at, true)
+	for _, entry := range entries {
+		below := at
+		below.name, below.absolute = join(at.name, entry.Name()), filepath.Join(at.absolute, entry.Name())
+		switch {
+		case entry.Name() == ".git" || !entry.IsDir() && !isManifestName(entry.Name()):
+		case at.ignored.match(below.absolute, entry.IsDir()) || w.exclude.match(below.absolute, entry.IsDir()):
+		case entry.IsDir():
+			if err := w.walk(below); err != nil {
+				return err
+			}
+		default:
+			w.add(below, entry)
+		}
+	}
+	return nil
+}
+
+func (w *walker) add(at place, entry fs.DirEntry) {
+	file := &source.File{Name: at.name}
+	file.Excuse = sync.OnceValue(func() *source.Reason { return excuse(at.name) })
+	if !entry.Type().IsRegular() {
+		if info, err := os.Stat(at.name); err != nil {
+			file.Skip = brokenLink
+		} else if !info.Mode().IsRegular() {
+			return
+		}
+	}
+	if file.Skip == nil && at.chart != "" && strings.HasPrefix(at.absolute, filepath.Join(at.chart, "templates")+string(filepath.Separator)) {
+		// A template may be valid YAML by chance, and one without actions is a plain manifest.
+		if text, _ := source.ReadText(at.name); strings.Contains(text, "{{") {
+			file.Skip = helmTemplate
+		}
+	}
+	if filepath.Dir(at.absolute) == at.chart && strings.HasPrefix(entry.Name(), "values") {
+		file.Skip = stray // values may well have a kind
+	}
+	w.files, w.absolutes = append(w.files, file), append(w.absolutes, at.absolute)
+}
+
+// join keeps the user's spelling of dir, which filepath.Join would clean.
+func join(dir, name string) string {
+	switch {
+	case dir == ".":
+		return name
+	case os.IsPathSeparator(dir[len(dir)-1]):
+		return dir + name
+	}
+	return dir + string(filepath.Separator) + name
+}
+
+func isManifestName(name string) bool {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".yaml", ".yml", ".json":
+		return true
+	}
+	return false
+}

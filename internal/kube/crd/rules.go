@@ -1,0 +1,169 @@
+package crd
+
+import (
+	"regexp"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+)
+
+// walkRules visits each node that has CEL rules, with upstream's view of it.
+func walkRules(root *schema.Props, visit func(*schema.Node, *validation.CELSchemaContext)) {
+	var contextOf func(n *schema.Node) *validation.CELSchemaContext
+	contexts := map[*schema.Node]*validation.CELSchemaContext{}
+	contextOf = func(n *schema.Node) *validation.CELSchemaContext {
+		if contexts[n] == nil {
+			switch n.Keyword {
+			case schema.Properties:
+				contexts[n] = contextOf(n.Parent).ChildPropertyContext(n.Props, n.Name)
+			case schema.Items:
+				contexts[n] = contextOf(n.Parent).ChildItemsContext(n.Props)
+			case schema.AdditionalProperties:
+				contexts[n] = contextOf(n.Parent).ChildAdditionalPropertiesContext(n.Props)
+			default:
+				contexts[n] = validation.RootCELContext(n.Props)
+			}
+		}
+		return contexts[n]
+	}
+	schema.Walk(root, func(n *schema.Node) {
+		if len(n.XValidations) > 0 && !n.InJunctor {
+			visit(n, contextOf(n))
+		}
+	})
+}
+
+// compileAt compiles a node's rules with the libraries of a compatibility
+// version. Upstream's own validation takes that version from a global, which
+// a server in this process reads too, so it is never changed.
+func compileAt(context *validation.CELSchemaContext, compatibility *version.Version) []cel.CompilationResult {
+	types, err := context.TypeInfo()
+	if err != nil || types == nil {
+		return nil
+	}
+	results, _ := cel.Compile(types.Schema, types.DeclType, celconfig.PerCallLimit, environment.MustBaseEnvSet(compatibility), cel.NewExpressionsEnvLoader())
+	return results
+}
+
+// An expression is the rule or the messageExpression of a validation rule.
+type expression struct {
+	index int
+	key   string
+}
+
+// failures returns the compiler's complaint for each expression that has one.
+func failures(results []cel.CompilationResult) map[expression]string {
+	failed := map[expression]string{}
+	for i, result := range results {
+		if result.Error != nil {
+			failed[expression{i, "rule"}] = result.Error.Detail
+		}
+		if result.MessageExpressionError != nil {
+			failed[expression{i, "messageExpression"}] = result.MessageExpressionError.Detail
+		}
+	}
+	return failed
+}
+
+func (e expression) text(n *schema.Node) string {
+	if e.key == "rule" {
+		return n.XValidations[e.index].Rule
+	}
+	return n.XValidations[e.index].MessageExpression
+}
+
+// A need is the CEL library that an expression cannot do without.
+type need struct {
+	field, key, expression string
+	feature                release.Feature
+	complaint              string // of the compiler that lacks it
+}
+
+// Upstream does not pin the version of the optional library, so every
+// environment here has the functions that it gained later.
+var (
+	optionalListCall = regexp.MustCompile(`\.\s*(first|last|unwrap|unwrapOpt)\s*\(`)
+	stringLiteral    = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
+)
+
+// libraryNeeds finds the expressions that the newest release compiles and
+// some older one does not. Libraries only grow, so most nodes are settled by
+// one compilation with the oldest.
+func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature) []need {
+	var needs []need
+	for _, s := range d.Schemas(crd) {
+		walkRules(s.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
+			pathOf := func(e expression) string {
+				return schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key).String()
+			}
+			for i := range n.XValidations {
+				for _, e := range []expression{{i, "rule"}, {i, "messageExpression"}} {
+					if call := optionalListCall.FindStringSubmatch(stringLiteral.ReplaceAllString(e.text(n), "''")); call != nil {
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), release.CELOptionalLists, "ERROR: <input>:1:1: undeclared reference to '" + call[1] + "'"})
+					}
+				}
+			}
+			failed := failures(compileAt(context, libraries[0].CompatibilityBefore()))
+			for _, library := range libraries {
+				if len(failed) == 0 {
+					return
+				}
+				stillFailed := failures(compileAt(context, library.Compatibility()))
+				for e, complaint := range failed {
+					if _, fails := stillFailed[e]; !fails {
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), library, complaint})
+					}
+				}
+				failed = stillFailed
+			}
+		})
+	}
+	return needs
+}
+
+// rulesTooNew refuses expressions whose library the release lacks, unless the
+// old CRD already has them.
+func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, lost dropped) field.ErrorList {
+	if b.Has(release.CELLibraries[len(release.CELLibraries)-1]) {
+		return nil
+	}
+	d.needsOnce.Do(func() { d.needs = d.libraryNeeds(crd, release.CELLibraries) })
+	existing := map[string]bool{}
+	if old != nil {
+		for _, s := range d.Old.Schemas(old) {
+			schema.Walk(s.Root, func(n *schema.Node) {
+				for _, rule := range n.XValidations {
+					existing[rule.Rule], existing[rule.MessageExpression] = true, true
+				}
+			})
+		}
+	}
+	var errs field.ErrorList
+	for _, n := range d.needs {
+		if !existing[n.expression] && !lost[n.key] && !b.Has(n.feature) {
+			errs = append(errs, &field.Error{
+				Type: field.ErrorTypeInvalid, Field: n.field, BadValue: n.expression, Detail: n.complaint,
+				Origin: needsRelease + n.feature.Since(),
+			})
+		}
+	}
+	return errs
+}
+
+// needsRelease marks, in an error's Origin, an expression that a later release compiles.
+const needsRelease = "needs Kubernetes "
+
+func hasRules(n *schema.Node) bool { return len(n.XValidations) > 0 }
+
+// uses reports whether any node of any of the CRD's schemas passes the test.
+func (d *Definition) uses(crd *internalCRD, test func(*schema.Node) bool) bool {
+	return slices.ContainsFunc(d.Schemas(crd), func(s Schema) bool { return schema.Has(s.Root, test) })
+}

@@ -1,0 +1,137 @@
+package explain
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/prose"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+)
+
+// FromServer starts a finding from an error of the server, in its own words.
+func FromServer(rule diag.Rule, path diag.Path, err *field.Error) diag.Finding {
+	finding := diag.Errorf(rule, path, "%s %s", prose.Subject(path), Predicate(err))
+	if err.Field != "" && err.Field != "<nil>" {
+		finding.Field = err.Field
+	}
+	brief := *err
+	switch brief.BadValue.(type) {
+	case nil, string, bool, int, int32, int64, float64, []string:
+	default:
+		brief.BadValue = field.OmitValueType{} // it may be a whole schema
+	}
+	finding.Server = prose.Shorten(brief.ErrorBody(), 1000)
+	return finding
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// SchemaField spells the field of a schema error as the release does.
+func SchemaField(b *release.Behavior, name string) string {
+	if strings.Contains(name, "[") && !b.Has(release.IndexedSchemaErrors) {
+		return listIndex.ReplaceAllString(name, "")
+	}
+	return name
+}
+
+// Predicate words an error so that it can follow the name of its field.
+func Predicate(err *field.Error) string {
+	detail, _, _ := strings.Cut(err.Detail, " (e.g. ")
+	detail, _, _ = strings.Cut(detail, ", regex used for")
+	detail = strings.TrimSpace(detail)
+	switch {
+	case err.Type == field.ErrorTypeRequired && (detail == "" || strings.HasSuffix(detail, "not specified")):
+		return "is required"
+	case strings.HasPrefix(detail, "required "):
+		return "is " + detail
+	case err.Type == field.ErrorTypeRequired && !strings.HasPrefix(detail, "must "):
+		return "is required: " + detail
+	case err.Type == field.ErrorTypeDuplicate:
+		return "repeats " + prose.Value(err.BadValue)
+	case err.Type == field.ErrorTypeNotSupported:
+		return fmt.Sprintf("is %s, but must be one of %s", prose.Value(err.BadValue), strings.TrimPrefix(detail, "supported values: "))
+	}
+	for _, verb := range []string{"must ", "should ", "may ", "can ", "cannot ", "is "} {
+		if strings.HasPrefix(detail, verb) {
+			return detail
+		}
+	}
+	return "is invalid: " + detail
+}
+
+// A Metadata explains errors in the metadata of one object, or of the objects
+// embedded in it.
+type Metadata struct {
+	Object   map[string]any
+	Behavior *release.Behavior
+
+	keysByValue map[string]map[string][]string // of each labels map, so that many faults stay cheap
+}
+
+var ownerIndex = regexp.MustCompile(`(metadata\.ownerReferences)\[\d+\]`)
+
+// Explain points at the label, annotation or finalizer that the server means
+// when it names only their map or list. It rewrites err to the release's form.
+func (m *Metadata) Explain(err *field.Error) diag.Finding {
+	path := diag.Resolve(m.Object, err.Field, nil)
+	if ownerIndex.MatchString(err.Field) && !m.Behavior.Has(release.IndexedOwnerErrors) {
+		err.Field = ownerIndex.ReplaceAllString(err.Field, "$1")
+		if err.Type == field.ErrorTypeRequired {
+			err.Type, err.BadValue = field.ErrorTypeInvalid, ""
+		}
+	}
+	bad, isText := err.BadValue.(string)
+	anchor := diag.AtValue
+	switch holder, _ := path.In(m.Object); holder := holder.(type) {
+	case map[string]any:
+		if _, isKey := holder[bad]; isText && isKey && !strings.Contains(err.Detail, "valid label must") {
+			path, anchor = path.Key(bad), diag.AtKey
+		} else if key, found := m.takeKey(path, holder, bad); isText && found {
+			path = path.Key(key)
+		}
+	case []any:
+		if i := slices.IndexFunc(holder, func(item any) bool { return isText && item == bad }); i >= 0 {
+			path = path.Index(i)
+		}
+	}
+	finding := FromServer(diag.Metadata, path, err).At(anchor)
+	switch {
+	case anchor == diag.AtKey:
+		finding.Message = fmt.Sprintf("the key %s in %s %s", prose.Value(bad), path.Parent(), Predicate(err))
+	case err.Type == field.ErrorTypeRequired && strings.Contains(err.Detail, "generateName"):
+		finding.Message, finding.Repair = path.String()+" is required", "give the object a name, or a generateName"
+	case strings.Contains(err.Detail, "lowercase RFC 1123") && bad != strings.ToLower(bad):
+		finding.Repair = "write it in lower case"
+	}
+	return finding
+}
+
+// takeKey returns a key that has the value, another one each time.
+func (m *Metadata) takeKey(path diag.Path, holder map[string]any, value string) (string, bool) {
+	if m.keysByValue == nil {
+		m.keysByValue = map[string]map[string][]string{}
+	}
+	index := m.keysByValue[path.String()]
+	if index == nil {
+		index = map[string][]string{}
+		for _, key := range slices.Sorted(maps.Keys(holder)) {
+			if text, isText := holder[key].(string); isText {
+				index[text] = append(index[text], key)
+			}
+		}
+		m.keysByValue[path.String()] = index
+	}
+	keys := index[value]
+	if len(keys) == 0 {
+		return "", false
+	}
+	index[value] = append(keys[1:], keys[0])
+	return keys[0], true
+}

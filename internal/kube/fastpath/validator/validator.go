@@ -1,0 +1,161 @@
+// Package validator checks a value against a CRD's OpenAPI schema.
+//
+// Upstream's validator judges each node's own keywords, unless they plainly
+// hold, and this package walks between the nodes.
+// Upstream's walk compares every error with all
+// earlier ones, which is quadratic, and loses the structure of paths. It
+// remains the oracle in the tests.
+package validator
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+)
+
+// A Node validates a value and all below it. It is compiled as far as values
+// have reached it, and safe for concurrent use.
+type Node struct {
+	schema *schema.Props
+	adapt  validation.PostProcessFunc
+
+	once          sync.Once
+	own           *keywords
+	properties    map[string]*Node
+	values, items *Node
+}
+
+// Compile prepares a schema, of which adapt may change each node's keywords.
+func Compile(s *schema.Props, adapt validation.PostProcessFunc) *Node {
+	if s == nil {
+		s = &schema.Props{}
+	}
+	return &Node{schema: s, adapt: adapt}
+}
+
+func (n *Node) compile() {
+	child := func(s *schema.Props) *Node {
+		if s == nil {
+			return nil
+		}
+		return &Node{schema: s, adapt: n.adapt}
+	}
+	own := *n.schema
+	own.Properties, own.Items, own.XValidations = nil, nil, nil
+	n.items = child(schema.ItemsOf(n.schema))
+	if len(n.schema.Properties) > 0 {
+		n.properties = make(map[string]*Node, len(n.schema.Properties))
+	}
+	for name, property := range n.schema.Properties {
+		n.properties[name] = child(&property)
+	}
+	switch more := own.AdditionalProperties; {
+	case more == nil:
+	case more.Allows:
+		n.values, own.AdditionalProperties = child(more.Schema), nil
+	default: // the node refuses undeclared fields, so it needs their names
+		own.Properties = map[string]schema.Props{}
+		for name := range n.properties {
+			own.Properties[name] = schema.Props{}
+		}
+	}
+	var converted spec.Schema
+	if err := validation.ConvertJSONSchemaPropsWithPostProcess(&own, &converted, n.adapt); err != nil {
+		panic(err) // the server has converted the schema of a CRD that it accepts
+	}
+	n.own = newKeywords(&converted)
+}
+
+// A Fault is one of upstream's errors, with the value whose node raised it.
+// A missing field, or a fault found through a junctor, lies below that value.
+type Fault struct {
+	Err  error
+	Path diag.Path
+	Name string // upstream's spelling of Path, with which the name in Err starts
+}
+
+// Validate returns the faults in no fixed order. On an update, unchanged pairs
+// the value with the old one, and faults under an unchanged value are forgiven.
+func (n *Node) Validate(value any, unchanged *common.CorrelatedObject) []Fault {
+	w := walk{steps: make([]step, 0, 16)}
+	w.visit(n, value, unchanged)
+	return w.faults
+}
+
+type walk struct {
+	steps  []step
+	faults []Fault
+}
+
+type step struct {
+	diag.Step
+	declared bool
+}
+
+// place returns the path of the current value, and upstream's spelling of it.
+func (w *walk) place() (path diag.Path, name string) {
+	for _, s := range w.steps {
+		switch path = append(path, s.Step); {
+		case s.IsIndex:
+			name += "[" + strconv.Itoa(s.Index) + "]"
+		case s.declared && name == "":
+			name = s.Key
+		default:
+			name += "." + s.Key
+		}
+	}
+	return slices.Clip(path), name
+}
+
+func (w *walk) askUpstream(n *Node, value any, unchanged *common.CorrelatedObject) {
+	var options []validation.ValidationOption
+	if unchanged != nil {
+		options = append(options, validation.WithRatcheting(unchanged))
+	}
+	path, name := w.place()
+	for _, err := range validation.NewRatchetingSchemaValidator(&n.own.Schema, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
+		w.faults = append(w.faults, Fault{err, path, name})
+	}
+}
+
+func (w *walk) visit(n *Node, value any, unchanged *common.CorrelatedObject) {
+	if unchanged != nil && unchanged.CachedDeepEqual() {
+		return
+	}
+	n.once.Do(n.compile)
+	if n.own.judge(value) != passes {
+		w.askUpstream(n, value, unchanged)
+	}
+	descend := func(child *Node, value any, s step, unchanged *common.CorrelatedObject) {
+		w.steps = append(w.steps, s)
+		w.visit(child, value, unchanged)
+		w.steps = w.steps[:len(w.steps)-1]
+	}
+	switch value := value.(type) {
+	case []any:
+		for i := 0; n.items != nil && i < len(value); i++ {
+			descend(n.items, value[i], step{Step: diag.Step{Index: i, IsIndex: true}}, unchanged.Index(i))
+		}
+	case map[string]any:
+		for key, field := range value {
+			child, declared := n.properties[key]
+			switch next := (step{diag.Step{Key: key}, declared}); {
+			case !declared && n.values == nil:
+			case !declared:
+				descend(n.values, field, next, unchanged.Key(key))
+			case len(w.steps) == 0 && (key == "apiVersion" || key == "kind"):
+				descend(child, field, next, nil)
+			default:
+				descend(child, field, next, unchanged.Key(key))
+			}
+		}
+	}
+}

@@ -1,0 +1,171 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/prose"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/apiserver/pkg/warning"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+)
+
+// blocksRules reports whether an error leaves the object in a state that
+// rules, which are compiled against the schema, cannot safely run on.
+func (a *attempt) blocksRules(err *field.Error) bool {
+	return err.Type == field.ErrorTypeNotSupported && a.behavior.Has(release.EnumsBlockRules) || slices.Contains([]field.ErrorType{
+		field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
+	}, err.Type)
+}
+
+// forgiven collects the failures that ratcheting turns into warnings.
+type forgiven map[string]bool
+
+func (f forgiven) AddWarning(_, text string) { f[text] = true }
+
+func (a *attempt) validateRules(ctx context.Context, unchanged *common.CorrelatedObject, earlier field.ErrorList) {
+	quick := a.Version.QuickRules
+	if quick == nil {
+		return
+	}
+	if slices.ContainsFunc(earlier, a.blocksRules) {
+		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
+		return
+	}
+	if a.old == nil {
+		if errs, sure := quick.Run(ctx, a.object, new(int64(celconfig.RuntimeCELCostBudget))); sure {
+			for _, err := range errs {
+				a.report(a.explainRule(ctx, err))
+			}
+			return
+		}
+	}
+	rules := a.Version.Rules()
+	if rules == nil {
+		return
+	}
+	run := func(ctx context.Context, options ...cel.Option) field.ErrorList {
+		var old any
+		if a.old != nil {
+			old = a.old
+		}
+		errs, _ := rules.Validate(ctx, nil, a.Version.Structural(), a.object, old, celconfig.RuntimeCELCostBudget, options...)
+		return errs
+	}
+	warned := forgiven{}
+	for _, err := range run(warning.WithWarningRecorder(ctx, warned), cel.WithRatcheting(unchanged)) {
+		a.report(a.explainRule(ctx, err))
+	}
+	if len(warned) == 0 {
+		return
+	}
+	// A warning is only text. Without ratcheting the same failure has a field.
+	for _, err := range run(ctx) {
+		if warned[err.Error()] {
+			finding := a.explainRule(ctx, err)
+			finding.Severity, finding.Rule = diag.Warning, diag.Ratcheted
+			a.report(finding.WithRepair("the server allows it only because the value is unchanged"))
+		}
+	}
+}
+
+func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Finding {
+	path := diag.Resolve(a.object, err.Field, nil)
+	f := explain.FromServer(diag.CELRule, path, err)
+	subject := prose.Subject(path)
+	problem, _, unevaluated := strings.Cut(err.Detail, " evaluating rule: ")
+	switch {
+	case strings.Contains(err.Detail, "no further validation rules will be run"):
+		f.Rule, f.Message = diag.CELBudget, "the CEL rules ran out of their cost budget at "+subject+", and the rest were not run"
+		f.Repair = "make the lists and strings that they read smaller"
+	case unevaluated:
+		f.Message = "a rule on " + subject + " cannot be evaluated: " + problem
+		if key, missing := strings.CutPrefix(problem, "no such key: "); missing {
+			f.Repair = "set " + key + ", or guard the rule with has()"
+		}
+	case err.Type == field.ErrorTypeDuplicate:
+		f.Message = subject + " fails a rule against duplicates"
+	default:
+		f.Message = subject + " fails a rule: " + strings.TrimPrefix(err.Detail, "failed rule: ")
+	}
+	if at := a.findRule(ctx, path, err); at != nil {
+		f.Related = []diag.Related{a.relateToSchema(at, "the rule")}
+	}
+	return f
+}
+
+// A placedRule is a rule with the value that it ran on.
+type placedRule struct {
+	value diag.Path
+	node  *schema.Props
+	at    diag.Path // of the node in the schema
+	index int
+}
+
+func (r placedRule) path() diag.Path {
+	return r.at.Key(schema.Validations).Index(r.index).Key("rule")
+}
+
+// findRule returns the schema path of the rule behind an error, which does not
+// say. The rule sits on the failing value or, with a fieldPath, above it.
+func (a *attempt) findRule(ctx context.Context, path diag.Path, err *field.Error) diag.Path {
+	var candidates []placedRule
+	for end := len(path); end >= 0; end-- {
+		node, at := schema.Describing(a.Version.Schema.Root, path[:end])
+		if node == nil {
+			continue
+		}
+		for i, rule := range node.XValidations {
+			if (end == len(path) || rule.FieldPath != "") && mayHaveSaid(rule, err) {
+				candidates = append(candidates, placedRule{path[:end], node, at, i})
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	if len(candidates) > 1 {
+		if i := slices.IndexFunc(candidates, func(r placedRule) bool { return a.failsAlone(ctx, r, err) }); i >= 0 {
+			return candidates[i].path()
+		}
+	}
+	return candidates[0].path()
+}
+
+func mayHaveSaid(rule apiextensions.ValidationRule, err *field.Error) bool {
+	return rule.MessageExpression != "" || err.Detail == "" ||
+		strings.HasSuffix(err.Detail, strings.TrimSpace(cmp.Or(rule.Message, rule.Rule)))
+}
+
+// failsAlone runs one rule by itself, to tell apart rules that may say the same.
+func (a *attempt) failsAlone(ctx context.Context, r placedRule, err *field.Error) bool {
+	validator, known := a.singleRules[r.path().String()]
+	if !known {
+		node := r.node.DeepCopy()
+		schema.Edit(node, func(n *schema.Node) { n.XValidations = nil })
+		node.XValidations = r.node.XValidations[r.index : r.index+1]
+		if alone, failure := structural.NewStructural(node); failure == nil {
+			validator = cel.NewValidator(alone, len(r.value) == 0 || node.XEmbeddedResource, celconfig.PerCallLimit)
+		}
+		if a.singleRules == nil {
+			a.singleRules = map[string]*cel.Validator{}
+		}
+		a.singleRules[r.path().String()] = validator
+	}
+	value, _ := r.value.In(a.object)
+	old, _ := r.value.In(a.old)
+	errs, _ := validator.Validate(ctx, nil, nil, value, old, celconfig.RuntimeCELCostBudget)
+	return len(errs) > 0 && errs[0].Detail == err.Detail && errs[0].Type == err.Type
+}

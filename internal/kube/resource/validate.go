@@ -1,0 +1,170 @@
+package resource
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/prose"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+)
+
+func (a *attempt) validate(ctx context.Context) {
+	// With ratcheting, faults under a value that did not change are forgiven.
+	var unchanged *common.CorrelatedObject
+	if a.old != nil && a.behavior.Has(release.Ratcheting) {
+		unchanged = common.NewCorrelatedObject(a.object, a.old, &model.Structural{Structural: a.Version.Structural()})
+	}
+	errs := slices.Concat(
+		a.validateMetadata(),
+		a.validateSchema(unchanged),
+		a.validateScale(),
+		a.validateEmbedded(ctx),
+		a.validateListTypes(),
+	)
+	a.validateRules(ctx, unchanged, errs)
+}
+
+// A replay lets upstream word a result that is already known.
+type replay struct{ result *validate.Result }
+
+func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result { return r.result }
+
+func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
+	faults := a.Version.Validator.Validate(a.object, unchanged)
+	if len(faults) == 0 {
+		return nil
+	}
+	var result validate.Result
+	for _, fault := range faults {
+		result.Errors = append(result.Errors, fault.Err)
+	}
+	errs := validation.ValidateCustomResource(nil, a.object, replay{&result})
+	a.report(a.explainSchemaErrors(faults, errs)...)
+	return errs
+}
+
+func (a *attempt) validateScale() field.ErrorList {
+	scale := a.Version.Subresources.Scale
+	if scale == nil {
+		return nil
+	}
+	var errs field.ErrorList
+	check := func(jsonPath, demand string, valid func(keys []string) bool) {
+		keys := strings.Split(strings.TrimPrefix(jsonPath, "."), ".")
+		if valid(keys) {
+			return
+		}
+		errs = append(errs, field.Invalid(field.NewPath(jsonPath), field.OmitValueType{}, "must be "+demand))
+		path := diag.Keys(keys...)
+		finding := diag.Errorf(diag.Scale, path, "%s must be %s, because the scale subresource reads it", path, demand)
+		finding.Field = jsonPath
+		finding.Folded = slices.ContainsFunc(a.findings, func(f diag.Finding) bool {
+			return f.Severity == diag.Error && len(f.Path) > 0 && path.HasPrefix(f.Path)
+		})
+		a.report(finding)
+	}
+	for _, jsonPath := range []string{scale.SpecReplicasPath, scale.StatusReplicasPath} {
+		check(jsonPath, "an integer from 0 to 2147483647", func(keys []string) bool {
+			replicas, _, err := unstructured.NestedInt64(a.object, keys...)
+			return err == nil && replicas >= 0 && replicas <= math.MaxInt32
+		})
+	}
+	if scale.LabelSelectorPath != nil {
+		check(*scale.LabelSelectorPath, "a string", func(keys []string) bool {
+			_, _, err := unstructured.NestedString(a.object, keys...)
+			return err == nil
+		})
+	}
+	return errs
+}
+
+func (a *attempt) validateEmbedded(ctx context.Context) field.ErrorList {
+	if !a.mayEmbed {
+		return nil
+	}
+	errs := objectmeta.Validate(ctx, nil, a.object, a.Version.Structural(), false)
+	explainer := explain.Metadata{Object: a.object, Behavior: a.behavior}
+	for _, err := range errs {
+		finding := explainer.Explain(err)
+		finding.Rule = diag.EmbeddedResource
+		if last := finding.Path.Last(); err.Type == field.ErrorTypeRequired && (last == "apiVersion" || last == "kind") {
+			finding.Message = finding.Path.String() + " is required, because " + finding.Path.Parent().String() + " is an embedded Kubernetes object"
+		}
+		a.report(finding)
+	}
+	return errs
+}
+
+func (a *attempt) validateListTypes() field.ErrorList {
+	if !a.mayRepeat {
+		return nil
+	}
+	if a.old != nil && len(listtype.ValidateListSetsAndMaps(nil, a.Version.Structural(), a.old)) > 0 {
+		return nil // the server lets an object that already has duplicates keep any
+	}
+	errs := listtype.ValidateListSetsAndMaps(nil, a.Version.Structural(), a.object)
+	if len(errs) == 0 || !a.behavior.Has(release.UniqueListItems) {
+		return nil
+	}
+	firsts := map[string]map[string]int{} // by list, the first index of each identity
+	for _, err := range errs {
+		path := diag.Resolve(a.object, err.Field, nil)
+		finding := explain.FromServer(diag.DuplicateItem, path, err)
+		if list, _ := schema.Describing(a.Version.Schema.Root, path.Parent()); list != nil && err.Type == field.ErrorTypeDuplicate {
+			name := path.Parent().String()
+			items, _ := path.Parent().In(a.object)
+			if firsts[name] == nil {
+				firsts[name] = firstIndexes(items, list.XListMapKeys)
+			}
+			item, _ := path.In(a.object)
+			first := path.Parent().Index(firsts[name][identity(item, list.XListMapKeys)])
+			finding.Message = path.String() + " repeats " + prose.Value(err.BadValue) + " in a list whose items must differ"
+			finding.Repair = "remove it"
+			if len(list.XListMapKeys) > 0 {
+				finding.Message = path.String() + " repeats the key " + prose.Value(err.BadValue) + " of an earlier item"
+				finding.Repair = "merge the two, or give this one another " + prose.List(list.XListMapKeys, "or")
+			}
+			finding.Related = []diag.Related{a.Doc.Relate(first, diag.AtValue, "the earlier item")}
+		}
+		a.report(finding)
+	}
+	return errs
+}
+
+func firstIndexes(list any, keys []string) map[string]int {
+	items, _ := list.([]any)
+	indexes := make(map[string]int, len(items))
+	for i, item := range slices.Backward(items) {
+		indexes[identity(item, keys)] = i
+	}
+	return indexes
+}
+
+// identity is what makes an item of a set or map list distinct.
+func identity(item any, keys []string) string {
+	if object, isObject := item.(map[string]any); isObject && len(keys) > 0 {
+		values := make([]any, len(keys))
+		for i, key := range keys {
+			values[i] = object[key]
+		}
+		item = values
+	}
+	text, _ := json.Marshal(item) // decoded JSON values always encode
+	return string(text)
+}

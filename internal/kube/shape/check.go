@@ -1,0 +1,148 @@
+package shape
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/explain"
+)
+
+// Faults are the ways in which a value does not fit a type.
+type Faults struct {
+	// Undecodable values make the server refuse the whole request.
+	Undecodable []diag.Finding
+	// Unknown fields are those that strict validation reports.
+	Unknown []diag.Path
+	// Unnoticed fields are unknown too, but lie inside a type that decodes
+	// itself, where strict validation does not reach.
+	Unnoticed []diag.Path
+}
+
+// Check compares the value at a path of the document with the type.
+func (t Type) Check(doc *source.Document, path diag.Path, value any) Faults {
+	c := checker{doc: doc, path: slices.Clone(path)}
+	c.check(t, value)
+	return c.Faults
+}
+
+type checker struct {
+	Faults
+	doc      *source.Document
+	path     diag.Path // reused, so clone it to keep it
+	unstrict int
+}
+
+func (c *checker) descend(step diag.Step, t Type, value any) {
+	c.path = append(c.path, step)
+	c.check(t, value)
+	c.path = c.path[:len(c.path)-1]
+}
+
+func (c *checker) check(t Type, value any) {
+	if value == nil {
+		return
+	}
+	details := t.details()
+	if details.decodesItself {
+		c.checkSelfDecoding(t, value)
+		return
+	}
+	var wanted string
+	var fits bool
+	switch kind := t.goType.Kind(); kind {
+	case reflect.Struct, reflect.Map:
+		wanted, fits = "object", c.checkObject(t, details, value)
+	case reflect.Slice:
+		if _, isText := value.(string); t.goType.Elem().Kind() == reflect.Uint8 {
+			if wanted, fits = "string", isText; fits && decodeInto(t, value) != nil {
+				c.refuse("is not base64", "encode the content with: base64 -w0")
+			}
+			break
+		}
+		var items []any
+		items, fits = value.([]any)
+		wanted = "array"
+		for i, item := range items {
+			c.descend(diag.Step{Index: i, IsIndex: true}, Of(t.goType.Elem()), item)
+		}
+	case reflect.String:
+		_, fits = value.(string)
+		wanted = "string"
+	case reflect.Bool:
+		_, fits = value.(bool)
+		wanted = "boolean"
+	case reflect.Float32, reflect.Float64:
+		_, isWhole := value.(int64)
+		_, fits = value.(float64)
+		wanted, fits = "number", fits || isWhole
+	case reflect.Interface:
+		return
+	default:
+		_, fits = value.(int64)
+		if wanted = "integer"; fits && decodeInto(t, value) != nil {
+			c.refuse("does not fit in an "+kind.String(), "")
+		}
+	}
+	if !fits {
+		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, wanted))
+	}
+}
+
+func (c *checker) checkObject(t Type, details *details, value any) bool {
+	object, isObject := value.(map[string]any)
+	for key, child := range object {
+		childType, known := details.fields[key]
+		switch {
+		case details.fields == nil:
+			c.descend(diag.Step{Key: key}, Of(t.goType.Elem()), child)
+		case known:
+			c.descend(diag.Step{Key: key}, childType, child)
+		case c.unstrict > 0:
+			c.Unnoticed = append(c.Unnoticed, c.path.Key(key))
+		default:
+			c.Unknown = append(c.Unknown, c.path.Key(key))
+		}
+	}
+	return isObject
+}
+
+func (c *checker) checkSelfDecoding(t Type, value any) {
+	schema, isUnion := schemaUnions[t.goType]
+	if _, isObject := value.(map[string]any); isUnion && isObject {
+		c.unstrict++
+		c.check(Type{schema}, value)
+		c.unstrict--
+		return
+	}
+	err := decodeInto(t, value)
+	if err == nil {
+		return
+	}
+	switch name := t.goType.Name(); name {
+	case "Time":
+		c.refuse("is not a time", "write it like "+time.DateOnly+"T"+time.TimeOnly+"Z")
+	case "JSONSchemaPropsOrBool":
+		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, "object", "boolean"))
+	default:
+		c.refuse("is not a valid "+name+": "+strings.TrimPrefix(err.Error(), "json: "), "")
+	}
+}
+
+func (c *checker) refuse(predicate, repair string) {
+	finding := diag.Errorf(diag.WrongType, slices.Clone(c.path), "%s %s", c.path, predicate)
+	finding.Repair = repair
+	c.Undecodable = append(c.Undecodable, finding)
+}
+
+func decodeInto(t Type, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, reflect.New(t.goType).Interface())
+}

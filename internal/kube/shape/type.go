@@ -1,0 +1,96 @@
+// Package shape compares JSON values with the Go types that the server
+// decodes them into. The server's decoder stops at the first wrong type and
+// names no list index; this package finds every fault, with its path.
+package shape
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	extv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/explain"
+)
+
+// A Type is a Go type seen as a schema.
+type Type struct{ goType reflect.Type }
+
+// Of returns the shape of a Go type.
+func Of(goType reflect.Type) Type {
+	for goType.Kind() == reflect.Pointer {
+		goType = goType.Elem()
+	}
+	return Type{goType}
+}
+
+// ObjectMeta is the shape of every object's metadata.
+var ObjectMeta = Of(reflect.TypeFor[metav1.ObjectMeta]())
+
+// schemaUnions hold a schema or something else, and decode themselves.
+var schemaUnions = map[reflect.Type]reflect.Type{
+	reflect.TypeFor[extv1.JSONSchemaPropsOrArray]():            reflect.TypeFor[extv1.JSONSchemaProps](),
+	reflect.TypeFor[extv1.JSONSchemaPropsOrBool]():             reflect.TypeFor[extv1.JSONSchemaProps](),
+	reflect.TypeFor[extv1.JSONSchemaPropsOrStringArray]():      reflect.TypeFor[extv1.JSONSchemaProps](),
+	reflect.TypeFor[extv1beta1.JSONSchemaPropsOrArray]():       reflect.TypeFor[extv1beta1.JSONSchemaProps](),
+	reflect.TypeFor[extv1beta1.JSONSchemaPropsOrBool]():        reflect.TypeFor[extv1beta1.JSONSchemaProps](),
+	reflect.TypeFor[extv1beta1.JSONSchemaPropsOrStringArray](): reflect.TypeFor[extv1beta1.JSONSchemaProps](),
+}
+
+type details struct {
+	fields        map[string]Type
+	decodesItself bool
+}
+
+var detailsByType sync.Map
+
+func (t Type) details() *details {
+	if known, found := detailsByType.Load(t.goType); found {
+		return known.(*details)
+	}
+	d := &details{decodesItself: reflect.PointerTo(t.goType).Implements(reflect.TypeFor[json.Unmarshaler]())}
+	if t.goType.Kind() == reflect.Struct && !d.decodesItself {
+		d.fields = map[string]Type{}
+		addFields(d.fields, t.goType)
+	}
+	detailsByType.Store(t.goType, d)
+	return d
+}
+
+func addFields(fields map[string]Type, structType reflect.Type) {
+	for field := range structType.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case name == "-" || !field.IsExported():
+		case name == "" && field.Anonymous:
+			addFields(fields, Of(field.Type).goType)
+		case name == "":
+			fields[field.Name] = Of(field.Type)
+		default:
+			fields[name] = Of(field.Type)
+		}
+	}
+}
+
+// Fields implements explain.Outline.
+func (t Type) Fields() []string { return slices.Sorted(maps.Keys(t.details().fields)) }
+
+// Child implements explain.Outline.
+func (t Type) Child(step diag.Step) explain.Outline {
+	child, found := t.details().fields[step.Key]
+	if kind := t.goType.Kind(); kind == reflect.Slice && step.IsIndex || kind == reflect.Map && !step.IsIndex {
+		child, found = Of(t.goType.Elem()), true
+	}
+	if !found {
+		return nil
+	}
+	if schema, isUnion := schemaUnions[child.goType]; isUnion {
+		return Type{schema}
+	}
+	return child
+}

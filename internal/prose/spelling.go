@@ -1,0 +1,44 @@
+package prose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Closest returns the candidate that word is most likely a misspelling of.
+func Closest(word string, candidates []string) (string, bool) {
+	best, distance := Nearest(word, candidates)
+	return best, distance <= Tolerance(word)
+}
+
+var separators = strings.NewReplacer("_", "", "-", "", " ", "")
+
+func fold(word string) string { return separators.Replace(strings.ToLower(word)) }
+
+// Tolerance is the largest distance that counts as a misspelling. It grows with
+// the word, since short words are all close to each other.
+func Tolerance(word string) int { return min(len(word)/3, 3) }
+
+// Nearest returns the candidate with the smallest edit distance, ignoring case and separators.
+func Nearest(word string, candidates []string) (best string, distance int) {
+	distance = len(word) + 1
+	folded := fold(word)
+	for _, candidate := range slices.Sorted(slices.Values(candidates)) {
+		other := fold(candidate)
+		if gap := len(folded) - len(other); max(gap, -gap) > Tolerance(word) {
+			continue
+		}
+		d := levenshtein.ComputeDistance(folded, other)
+		if d == 2 && slices.Equal(sortedBytes(folded), sortedBytes(other)) {
+			d = 1 // two letters swapped
+		}
+		if d < distance {
+			best, distance = candidate, d
+		}
+	}
+	return best, distance
+}
+
+func sortedBytes(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }

@@ -1,0 +1,87 @@
+package encode
+
+import (
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
+)
+
+// A measure is a size, or a count of conditions that are true.
+type measure struct {
+	atLeast func(int64) *logic.Formula
+	where   func(*logic.Formula) *logic.Formula
+}
+
+func (m measure) compare(operator string, n int64) outcome {
+	return term{where: m.where}.meets(relation(operator, m.atLeast(n), m.atLeast(n+1)))
+}
+
+// The formula for a count grows as the ways to choose so many of the conditions.
+const largestCount, mostFlags = 2, 40
+
+func (s *scope) measure(e ast.Expr, comparedWith int64) (_ measure, isMeasure bool) {
+	function, operands := called(e)
+	flags, isCount := s.flagsAdded(e)
+	if function == "size" && len(operands) == 1 {
+		t, isTerm := s.term(operands[0])
+		if isTerm && (t.celType == "string" || t.celType == "map of values" || t.node.Type == "array") {
+			return measure{logic.SizeAtLeast, t.where}, true
+		}
+		if inner, filtered := called(operands[0]); inner == "filter" {
+			flags, isCount = s.flagsIn(filtered)
+		}
+	}
+	return counter(flags), isCount && comparedWith <= largestCount && len(flags) <= mostFlags
+}
+
+func counter(flags []outcome) measure {
+	var atLeast func(n int64, flags []outcome) *logic.Formula
+	atLeast = func(n int64, flags []outcome) *logic.Formula {
+		options := []*logic.Formula{logic.If(n <= 0)}
+		for i := 0; n > 0 && i < len(flags); i++ {
+			options = append(options, logic.And(flags[i].isTrue, atLeast(n-1, flags[i+1:])))
+		}
+		return logic.Or(options...)
+	}
+	return measure{func(n int64) *logic.Formula { return atLeast(n, flags) }, func(f *logic.Formula) *logic.Formula {
+		for _, flag := range flags {
+			f = logic.And(f, flag.defined())
+		}
+		return f
+	}}
+}
+
+// flagsAdded reads (a ? 1 : 0) + (b ? 1 : 0).
+func (s *scope) flagsAdded(e ast.Expr) (flags []outcome, isCount bool) {
+	switch function, operands := called(e); function {
+	case operators.Add:
+		left, isLeft := s.flagsAdded(operands[0])
+		right, isRight := s.flagsAdded(operands[1])
+		return append(left, right...), isLeft && isRight
+	case operators.Conditional:
+		then, _ := constant(operands[1])
+		if otherwise, _ := constant(operands[2]); then == int64(1) && otherwise == int64(0) {
+			return []outcome{s.condition(operands[0])}, true
+		}
+	}
+	return nil, false
+}
+
+// flagsIn reads the operands of [a, b].filter(x, x) and of exists_one.
+func (s *scope) flagsIn(operands []ast.Expr) (flags []outcome, isCount bool) {
+	if len(operands) != 3 || operands[0].Kind() != ast.ListKind || len(operands[0].AsList().OptionalIndices()) > 0 {
+		return nil, false
+	}
+	variable := operands[1].AsIdent()
+	if body := canonical(operands[2], variable); body != self && body != self+" == true" || !mentions(operands[2], map[string]bool{variable: true}) {
+		return nil, false
+	}
+	for _, element := range operands[0].AsList().Elements() {
+		if !s.isCondition(element) {
+			return nil, false
+		}
+		flags = append(flags, s.condition(element))
+	}
+	return flags, true
+}

@@ -1,0 +1,238 @@
+// Package encode turns the schema of a CRD's version into formulas on the
+// objects that the newest release stores: pruned, defaulted and valid.
+package encode
+
+import (
+	"maps"
+	"slices"
+
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
+)
+
+// A Node is the schema of one place in an object. It is nil for a place that
+// is pruned, and not safe for concurrent use.
+type Node struct {
+	*schema.Props
+	// Path leads from the root schema to the node or, unless it IsDeclared, to the nearest one that is.
+	Path       diag.Path
+	IsDeclared bool
+	IsResource bool
+	// KeepsUnknown says that undeclared fields are stored.
+	KeepsUnknown bool
+
+	tree *tree
+	// before is the same place in an earlier schema, if the formulas are about what that one stored.
+	before     *Node
+	isItem     bool
+	isMetadata bool // or below it, where the server's Go type drops nulls
+	// belowNull says that a default above it holds a null, which is stored even where a request's is dropped.
+	belowNull bool
+
+	fields        map[string]*Node
+	others, items *Node
+	formulas      [2]*logic.Formula // by Origin
+	checks        []Check
+	drift         *drift
+	structure     *structural.Structural
+	probe         *celrules.Probe
+}
+
+type tree struct {
+	version     *crd.Version
+	compiler    celrules.Compiler
+	expressions map[string]*expression
+}
+
+// Of returns the root of a version's schema.
+func Of(v *crd.Version) *Node { return After(nil, v) }
+
+// After returns the root of a later schema. Its checks are formulas on what
+// the earlier one stores, and allow for the defaults of the fields that it adds.
+func After(earlier *Node, v *crd.Version) *Node {
+	n := &Node{Props: v.Schema.Root, IsDeclared: true, IsResource: true, before: earlier, tree: &tree{version: v, expressions: map[string]*expression{}}}
+	if n.Props == nil {
+		n.Props = &schema.Props{}
+	}
+	n.KeepsUnknown = !v.Prunes || schema.Preserves(n.Props)
+	return n
+}
+
+func (n *Node) child(s *schema.Props, hop ...string) *Node {
+	return &Node{
+		Props: s, Path: n.Path.Key(hop...), IsDeclared: len(hop) > 0, IsResource: s.XEmbeddedResource,
+		KeepsUnknown: !n.tree.version.Prunes || schema.Preserves(s), tree: n.tree, isMetadata: n.isMetadata,
+		belowNull: n.belowNull || n.Default != nil && holdsNull(*n.Default),
+	}
+}
+
+func holdsNull(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsNull)
+	case []any:
+		return slices.ContainsFunc(value, holdsNull)
+	}
+	return value == nil
+}
+
+// unchecked returns a child that takes any value.
+func (n *Node) unchecked(keepsUnknown bool) *Node {
+	child := n.child(&schema.Props{Nullable: true})
+	child.KeepsUnknown = child.KeepsUnknown || keepsUnknown
+	return child
+}
+
+// IsUnchecked reports whether no schema describes the place, nor any below it.
+func (n *Node) IsUnchecked() bool { return !n.IsDeclared && n.Type == "" }
+
+// Names lists the fields that have a schema of their own, in order.
+func (n *Node) Names() []string {
+	names := slices.Collect(maps.Keys(n.Properties))
+	if n.IsResource {
+		names = append(names, "apiVersion", "kind", "metadata")
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Field returns the node of a field of any name.
+func (n *Node) Field(name string) *Node {
+	if n == nil {
+		return nil
+	}
+	child, known := n.fields[name]
+	if known {
+		return child
+	}
+	if property, declared := n.Properties[name]; declared {
+		child = n.child(&property, schema.Properties, name)
+		child.IsDeclared = n.declares(name)
+	}
+	if n.IsResource && IsStandard(name) {
+		child = n.standardField(name, child)
+	} else if child == nil {
+		child = n.undeclared()
+	}
+	if child != nil {
+		child.before = n.before.Field(name)
+		if !child.IsDeclared {
+			child.Path = n.Path
+		}
+	}
+	if n.fields == nil {
+		n.fields = map[string]*Node{}
+	}
+	n.fields[name] = child
+	return child
+}
+
+// declares tells the CRD's own fields from those that standardField added.
+func (n *Node) declares(name string) bool {
+	if !n.isMetadata {
+		return true
+	}
+	return n.IsDeclared && schema.At(n.tree.version.Schema.Root, n.Path.Key(schema.Properties, name)) != nil
+}
+
+func (n *Node) undeclared() *Node {
+	switch {
+	case schema.ValuesOf(n.Props) != nil:
+		child := n.child(schema.ValuesOf(n.Props), schema.AdditionalProperties)
+		child.IsDeclared = n.IsDeclared
+		return child
+	case n.AdditionalProperties != nil:
+		return n.unchecked(n.isMetadata)
+	case n.KeepsUnknown:
+		return n.unchecked(true)
+	}
+	return nil
+}
+
+// Others returns the node of the fields that are not among Names.
+func (n *Node) Others() *Node {
+	if n == nil {
+		return nil
+	}
+	if n.others == nil {
+		if n.others = n.undeclared(); n.others != nil {
+			n.others.before = n.before.Others()
+		}
+	}
+	return n.others
+}
+
+// Items returns the node of a list's items.
+func (n *Node) Items() *Node {
+	if n == nil {
+		return nil
+	}
+	if n.items == nil {
+		if n.items = n.unchecked(n.KeepsUnknown); schema.ItemsOf(n.Props) != nil {
+			n.items = n.child(schema.ItemsOf(n.Props), schema.Items)
+			n.items.IsDeclared, n.items.KeepsUnknown = n.IsDeclared, n.items.KeepsUnknown || n.KeepsUnknown
+		}
+		n.items.isItem, n.items.before = true, n.before.Items()
+	}
+	return n.items
+}
+
+// A NullFate is what the server does with a null.
+type NullFate int
+
+// The fates of a null.
+const (
+	NullRefused NullFate = iota
+	NullKept
+	NullDropped
+	NullDefaulted
+)
+
+// OnNull says what becomes of a null at the place.
+func (n *Node) OnNull() NullFate {
+	switch changes := !n.Nullable && n.tree.version.Prunes; {
+	case changes && n.Default != nil:
+		return NullDefaulted
+	case changes && !n.isItem, n.isMetadata:
+		return NullDropped
+	case allowsNull(n.Props):
+		return NullKept
+	}
+	return NullRefused
+}
+
+// The validator holds a null to the type and the enum only, and it fails every enum.
+func allowsNull(s *schema.Props) bool {
+	return (s.Nullable || s.Type == "" && !s.XIntOrString) && len(s.Enum) == 0
+}
+
+// DefaultValue returns what is stored in place of a missing value, or nil.
+func (n *Node) DefaultValue() any {
+	if n == nil || n.Default == nil {
+		return nil
+	}
+	return n.WithDefaults(*n.Default)
+}
+
+// WithDefaults returns a copy of a value with the defaults of its fields.
+func (n *Node) WithDefaults(value any) any {
+	if value = runtime.DeepCopyJSONValue(value); logic.KindOf(value)&(logic.Object|logic.List) != 0 {
+		defaulting.Default(value, n.structural())
+	}
+	return value
+}
+
+// structural returns nil for a schema that has neither defaults nor rules, because it is not structural.
+func (n *Node) structural() *structural.Structural {
+	if n.structure == nil {
+		n.structure, _ = structural.NewStructural(n.Props)
+	}
+	return n.structure
+}

@@ -1,0 +1,185 @@
+package encode
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/crdsmith/crdsmith/internal/solver/logic"
+)
+
+// A Rule is one of a node's CEL rules.
+type Rule struct {
+	Index int
+	// Text is the same for rules that parse alike.
+	Text string
+	// IsTransition says that it reads oldSelf. With OptionalOld it runs without one too.
+	IsTransition, OptionalOld bool
+
+	node *Node
+	expr ast.Expr
+}
+
+// Rules lists the node's own rules.
+func (n *Node) Rules() []Rule {
+	rules := make([]Rule, len(n.XValidations))
+	for i, rule := range n.XValidations {
+		e := n.tree.parse(rule.Rule)
+		rules[i] = Rule{Index: i, Text: e.text, IsTransition: mentions(e, map[string]bool{oldSelf: true}), node: n, expr: e.Expr}
+		rules[i].OptionalOld = rule.OptionalOldSelf != nil && *rule.OptionalOldSelf
+	}
+	return rules
+}
+
+// Immutability returns the rule self == oldSelf, whether the node has it or not.
+func (n *Node) Immutability() Rule {
+	e := n.tree.parse(self + " == " + oldSelf)
+	return Rule{Text: e.text, IsTransition: true, node: n, expr: e.Expr}
+}
+
+// Lifted returns a rule on the parent that says the same of its field, if there is one.
+func (r Rule) Lifted(parent *Node, field string) (_ Rule, exists bool) {
+	name, isReadable := parent.nameInRules(field)
+	if !isReadable || r.OptionalOld {
+		return r, false
+	}
+	text := "!has(self." + name + ") || (" + renamed(r.expr, map[string]string{self: self + "." + name, oldSelf: oldSelf + "." + name}) + ")"
+	if r.IsTransition {
+		text = "!has(oldSelf." + name + ") || " + text
+	}
+	e := parent.tree.parse(text)
+	r.Text, r.node, r.expr = e.text, parent, e.Expr
+	return r, true
+}
+
+// OnCreate holds for the values that pass the rule when there is no old one.
+func (r Rule) OnCreate() *logic.Formula {
+	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, places: map[string]place{self: {node: r.node}, oldSelf: {}}}
+	return s.condition(r.expr).isTrue
+}
+
+// OnUpdate holds for the pairs that pass the rule. A pair is an object with the fields of Pair.
+func (r Rule) OnUpdate() *logic.Formula {
+	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, isUpdate: true, places: map[string]place{
+		self: {node: r.node, steps: []step{{name: self}}}, oldSelf: {node: r.node, steps: []step{{name: oldSelf}}},
+	}}
+	return s.condition(r.expr).isTrue
+}
+
+// Pair holds for the pairs of a value that meets f, and one that updates it and does too.
+func Pair(f *logic.Formula) *logic.Formula {
+	f = logic.And(logic.Not(logic.Is(logic.Null)), f)
+	return logic.And(logic.Field(self, f), logic.Field(oldSelf, f), logic.Not(logic.Other([]string{oldSelf, self}, logic.True)))
+}
+
+// PairOf makes a pair.
+func PairOf(old, updated any) map[string]any { return map[string]any{oldSelf: old, self: updated} }
+
+// Unpair takes a pair apart.
+func Unpair(pair any) (old, updated any) {
+	fields, _ := pair.(map[string]any)
+	return fields[oldSelf], fields[self]
+}
+
+// An outcome says for which values an expression is true, and for which it is
+// false. For the rest it is an error, which fails a rule unless && or || absorbs it.
+type outcome struct{ isTrue, isFalse *logic.Formula }
+
+func (o outcome) not() outcome { return outcome{o.isFalse, o.isTrue} }
+
+func (o outcome) defined() *logic.Formula { return logic.Or(o.isTrue, o.isFalse) }
+
+// A scope translates expressions into formulas on one value: that of a node, or a pair of them.
+type scope struct {
+	node        *Node
+	subject     string // the variable that holds the node's value
+	places      map[string]place
+	isUpdate    bool
+	optionalOld bool
+	// outer holds variables that a formula on this value cannot read. What
+	// depends on them counts as neither true nor false.
+	outer map[string]bool
+}
+
+// condition translates as much as it can, and leaves the rest to be tried.
+func (s *scope) condition(e ast.Expr) outcome {
+	function, _ := called(e)
+	if mentions(e, s.outer) && !slices.Contains([]string{operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr, operators.Conditional}, function) {
+		return outcome{logic.False, logic.False}
+	}
+	known, isAll := s.understand(e)
+	if isAll {
+		return known
+	}
+	text := canonical(e, s.subject)
+	holds := s.tried(text, e, isTrue)
+	if function == "all" || function == "exists" {
+		holds = logic.And(logic.Or(holds, known.isTrue), logic.Not(known.isFalse))
+	}
+	return outcome{holds, logic.And(logic.Not(holds), s.tried(text, e, isDefined))}
+}
+
+func (s *scope) understand(e ast.Expr) (_ outcome, understood bool) {
+	if value, isConstant := constantOf[bool](e); isConstant {
+		return outcome{logic.If(value), logic.If(!value)}, true
+	}
+	if t, isTerm := s.term(e); isTerm && t.celType == "boolean" {
+		return t.meets(logic.Among(true)), true
+	}
+	switch function, operands := called(e); function {
+	case operators.LogicalNot:
+		return s.condition(operands[0]).not(), true
+	case operators.LogicalAnd:
+		a, b := s.condition(operands[0]), s.condition(operands[1])
+		return outcome{logic.And(a.isTrue, b.isTrue), logic.Or(a.isFalse, b.isFalse)}, true
+	case operators.LogicalOr:
+		a, b := s.condition(operands[0]), s.condition(operands[1])
+		return outcome{logic.Or(a.isTrue, b.isTrue), logic.And(a.isFalse, b.isFalse)}, true
+	case operators.Conditional:
+		return choose(s.condition(operands[0]), s.condition(operands[1]), s.condition(operands[2])), true
+	case "has", "hasValue":
+		return s.presence(function, operands[0])
+	case "all", "exists":
+		return s.quantifier(function, operands)
+	case "exists_one":
+		flags, isCount := s.flagsIn(operands)
+		return counter(flags).compare(operators.Equals, 1), isCount
+	case "matches", "startsWith", "endsWith", "contains":
+		return s.textTest(function, operands)
+	case operators.In:
+		return s.membership(operands[0], operands[1])
+	case operators.NotEquals:
+		return s.comparison(operators.Equals, operands[0], operands[1], e).not(), true
+	case operators.Equals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
+		return s.comparison(function, operands[0], operands[1], e), true
+	}
+	return outcome{}, false
+}
+
+func choose(condition, then, otherwise outcome) outcome {
+	pick := func(a, b *logic.Formula) *logic.Formula {
+		return logic.Or(logic.And(condition.isTrue, a), logic.And(condition.isFalse, b))
+	}
+	return outcome{pick(then.isTrue, otherwise.isTrue), pick(then.isFalse, otherwise.isFalse)}
+}
+
+// quantifier translates all and exists over a list. If the body reads more
+// than the item, the outcome holds only the cases that the item settles.
+func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, understood bool) {
+	list, isTerm := s.term(operands[0])
+	if !isTerm || len(operands) != 3 || list.node.Type != "array" || list.node.Items().OnNull() == NullKept {
+		return outcome{logic.False, logic.False}, false
+	}
+	variable, items := operands[1].AsIdent(), list.node.Items()
+	inner := scope{node: items, subject: variable, places: map[string]place{variable: {node: items}}, outer: map[string]bool{}}
+	for name := range s.places {
+		inner.outer[name] = true
+	}
+	delete(inner.outer, variable)
+	body, isWhole := inner.condition(operands[2]), !mentions(operands[2], inner.outer)
+	if function == "exists" {
+		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, isWhole
+	}
+	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, isWhole
+}
