@@ -61,6 +61,13 @@ type Finding struct {
 	Server  string // the server's own words, where it has any
 	Related []Related
 
+	// Replacement is a string that is certain to be right in place of the key
+	// or value that the finding is about.
+	Replacement string
+	// Mistaken marks an unknown key that seems to be a known one, misspelt or
+	// misplaced. Removing it would lose what the user meant.
+	Mistaken bool
+
 	// Folded marks a consequence of another finding, whose repair also
 	// removes this one. Formats for people leave it out.
 	Folded bool

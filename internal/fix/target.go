@@ -165,7 +165,7 @@ func effectOfLosing(key string, value any) diag.Effect {
 }
 
 func suggestion(f diag.Finding) string {
-	if strings.HasPrefix(f.Repair, "did you mean") || strings.Contains(f.Repair, "under properties") || strings.HasPrefix(f.Repair, "it belongs") {
+	if f.Mistaken {
 		return "; " + f.Repair
 	}
 	return ""

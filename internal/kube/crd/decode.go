@@ -130,6 +130,7 @@ var movedInV1 = map[string]string{
 func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant diag.Path) {
 	finding, meant = explain.Unknown(d.Doc, d.shape(), path)
 	if home, moved := movedInV1[path.Dotted()]; moved && !d.IsV1beta1() {
+		finding.Mistaken, finding.Replacement = false, ""
 		return finding.WithRepair("that is v1beta1's layout; in v1 it belongs at %s", home), nil
 	}
 	place, inSchema := placeOf(path)
@@ -141,12 +142,15 @@ func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant dia
 	value, _ := path.In(d.Doc.Object)
 	object, _ := value.(map[string]any)
 	similar, misspelt := prose.Closest(key, schemaShape.Fields())
+	finding.Mistaken, finding.Replacement = false, ""
 	switch {
 	case foreignKeywords[key] != "":
 		finding.Repair = foreignKeywords[key]
 	case object["type"] != nil && !misspelt:
+		finding.Mistaken = true
 		finding.Repair = "if it is a field, put it under properties"
 	case misspelt && (!strings.HasPrefix(key, "x-") || strings.HasPrefix(similar, "x-")):
+		finding.Mistaken = true
 		return finding.WithRepair("did you mean %q?", similar), path.Parent().Key(similar)
 	default:
 		finding.Repair = "remove it"

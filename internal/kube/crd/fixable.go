@@ -52,7 +52,7 @@ func (d *Definition) isFixable(f *diag.Finding) bool {
 		if own, found := diag.Keys("spec", "versions").Index(0).Key("schema").In(d.Doc.Object); found && f.Path.Dotted() == "spec.validation" {
 			return reflect.DeepEqual(own, value) // else only the author knows which is meant
 		}
-		if inSchema && strings.HasPrefix(key, "x-") && !strings.HasPrefix(f.Repair, "did you mean") {
+		if inSchema && strings.HasPrefix(key, "x-") && !f.Mistaken {
 			return true
 		}
 	case diag.SchemaDefault:

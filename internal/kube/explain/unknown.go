@@ -47,12 +47,14 @@ func Unknown(doc *source.Document, root Outline, path diag.Path) (finding diag.F
 	similar, distance := prose.Nearest(name, fields)
 	if distance > min(1, prose.Tolerance(name)) {
 		if home := findHome(chain, parent, name); home != nil {
+			finding.Mistaken = true
 			return finding.WithRepair("it belongs at %s", home), home
 		}
 	}
 	first, rest, dotted := strings.Cut(name, ".")
 	switch {
 	case distance <= prose.Tolerance(name):
+		finding.Mistaken = true
 		return finding.WithRepair("did you mean %q?", similar), parent.Key(similar)
 	case dotted && slices.Contains(fields, first):
 		return finding.WithRepair("a dot does not nest keys: write %s under %s", rest, first), nil

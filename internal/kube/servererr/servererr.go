@@ -1,0 +1,7 @@
+// Package servererr is the only reader of upstream's error texts. It turns
+// them into data, so that other packages never branch on wording.
+//
+// Each pattern is anchored, so that text which a user wrote cannot pass for
+// upstream's. The tests produce each text by running upstream, so an upgrade
+// that rewords one fails a test.
+package servererr
