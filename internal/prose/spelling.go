@@ -42,3 +42,26 @@ func Nearest(word string, candidates []string) (best string, distance int) {
 }
 
 func sortedBytes(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
+
+// OnlyClosest is like Closest, but fails if word could also be a misspelling of
+// another candidate. A candidate that differs only in case or separators wins
+// over those that differ in their letters.
+func OnlyClosest(word string, candidates []string) (string, bool) {
+	var same, near []string
+	for _, candidate := range slices.Compact(slices.Sorted(slices.Values(candidates))) {
+		_, distance := Nearest(word, []string{candidate})
+		switch {
+		case distance == 0:
+			same = append(same, candidate)
+		case distance <= Tolerance(word):
+			near = append(near, candidate)
+		}
+	}
+	if len(same) > 0 {
+		near = same
+	}
+	if len(near) != 1 {
+		return "", false
+	}
+	return near[0], true
+}
