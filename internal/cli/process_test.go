@@ -30,6 +30,9 @@ type process struct {
 
 func startProcess(t *testing.T, program string, args ...string) *process {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("starts a server")
+	}
 	p := &process{cmd: exec.Command(program, args...), ended: make(chan struct{}), logFile: filepath.Join(t.TempDir(), "log"), tempDir: t.TempDir()}
 	log, err := os.Create(p.logFile)
 	must(t, err)
