@@ -69,21 +69,37 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 		result.Files = append(result.Files, File(file))
 	}
 	for _, f := range outcome.Findings {
-		result.Findings = append(result.Findings, Finding{f.Severity == diag.Error, string(f.Rule), f.File, f.Line, f.Column, f.Sentence()})
+		result.Findings = append(result.Findings, Finding{
+			IsError: f.Severity == diag.Error,
+			Rule:    string(f.Rule),
+			File:    f.File,
+			Line:    f.Line,
+			Column:  f.Column,
+			Message: f.Sentence(),
+		})
 	}
 	for _, repair := range outcome.Repairs {
-		result.Findings = append(result.Findings, Finding{false, "target", repair.File, repair.Line, repair.Column, repair.Message})
+		result.Findings = append(result.Findings, Finding{
+			Rule:    "target",
+			File:    repair.File,
+			Line:    repair.Line,
+			Column:  repair.Column,
+			Message: repair.Message,
+		})
 	}
 	return &result, nil
 }
 
 func convert(options Options) (internal generator.Options, err error) {
-	if internal.Short = true; options.ControllerGen != "" {
-		if internal, _, err = generator.ParseArguments([]string{options.ControllerGen}); err != nil {
+	internal.Short = true
+	if options.ControllerGen != "" {
+		internal, _, err = generator.ParseArguments([]string{options.ControllerGen})
+		if err != nil {
 			return internal, err
 		}
 	}
-	internal.Paths, internal.BuildTags = append(internal.Paths, options.Packages...), options.BuildTags
+	internal.Paths = append(internal.Paths, options.Packages...)
+	internal.BuildTags = options.BuildTags
 	for _, name := range options.Ignore {
 		if _, found := diag.Lookup(diag.Rule(name)); !found {
 			return internal, fmt.Errorf("there is no rule %q", name)
@@ -93,7 +109,8 @@ func convert(options Options) (internal generator.Options, err error) {
 	if options.Kubernetes == "" {
 		return internal, nil
 	}
-	if internal.Target, err = release.Parse(options.Kubernetes); err != nil {
+	internal.Target, err = release.Parse(options.Kubernetes)
+	if err != nil {
 		return internal, err
 	}
 	return internal, fix.Options{Target: internal.Target}.Validate()

@@ -44,12 +44,16 @@ func reachable(listener net.Listener) string {
 // certificate returns the serving certificate, and its chain as PEM for
 // clients to trust.
 func certificate(options Options, listener net.Listener) (cert tls.Certificate, trusted []byte, err error) {
-	if options.CertFile+options.KeyFile != "" {
-		if cert, err = tls.LoadX509KeyPair(options.CertFile, options.KeyFile); err != nil {
+	if options.CertFile+options.KeyFile == "" {
+		cert, err = selfSigned(options.Listen, listener)
+		if err != nil {
+			return cert, nil, err
+		}
+	} else {
+		cert, err = tls.LoadX509KeyPair(options.CertFile, options.KeyFile)
+		if err != nil {
 			return cert, nil, fmt.Errorf("cannot load the serving certificate and its key: %w", err)
 		}
-	} else if cert, err = selfSigned(options.Listen, listener); err != nil {
-		return cert, nil, err
 	}
 	for _, der := range cert.Certificate {
 		trusted = append(trusted, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)

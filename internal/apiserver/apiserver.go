@@ -1,6 +1,15 @@
 // Package apiserver runs apiextensions-apiserver by itself, and adds what that
 // library leaves to the rest of a cluster: storage, authentication, the root
 // of discovery, OpenAPI, and a few built-in kinds.
+//
+// Start takes these steps:
+//
+//  1. listen, with a certificate and a token (access.go)
+//  2. open the storage (package etcd)
+//  3. assemble the server (assemble.go), with discovery (discovery.go), the
+//     built-in kinds (package builtin, namespace.go) and OpenAPI (package specs)
+//  4. serve, and wait until the server is ready (apiserver.go)
+//  5. install the CRDs (install.go)
 package apiserver
 
 import (
@@ -73,11 +82,12 @@ func Start(ctx context.Context, options Options) (_ *Server, err error) {
 		Host: "https://" + reachable(listener), BearerToken: cmp.Or(options.Token, rand.Text()), QPS: -1,
 		TLSClientConfig: rest.TLSClientConfig{CAData: trusted, ServerName: serverName(cert, reachable(listener))},
 	}
-	if s.storage, err = etcd.Open(ctx, options.Storage); err != nil {
+	s.storage, err = etcd.Open(ctx, options.Storage)
+	if err != nil {
 		return nil, err
 	}
 	s.stop = func() error { return errors.Join(listener.Close(), s.storage.Close()) }
-	if err := s.assemble(len(options.Storage.Endpoints) == 0); err != nil {
+	if err := s.assemble(options.Storage); err != nil {
 		return nil, err
 	}
 	lifetime, running := s.run(listener, cert)

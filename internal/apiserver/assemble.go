@@ -36,13 +36,14 @@ import (
 	"k8s.io/component-base/metrics/legacyregistry"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/builtin"
+	"github.com/crdsmith/crdsmith/internal/apiserver/etcd"
 	"github.com/crdsmith/crdsmith/internal/apiserver/specs"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
 )
 
-// assemble builds the API server. alone says that no replica shares its storage.
-func (s *Server) assemble(alone bool) error {
+// assemble builds the API server.
+func (s *Server) assemble(storage etcd.Options) error {
 	scheme, err := builtin.NewScheme()
 	if err != nil {
 		return err
@@ -52,7 +53,8 @@ func (s *Server) assemble(alone bool) error {
 	}
 	namer := openapinamer.NewDefinitionNamer(apiserver.Scheme, scheme)
 	generic := s.genericConfig(namer)
-	if alone {
+	mayHaveReplicas := len(storage.Endpoints) > 0
+	if !mayHaveReplicas {
 		generic.AdmissionControl = backdateEstablished{admission.NewHandler(admission.Update)}
 	}
 	config := (&apiserver.Config{GenericConfig: generic, ExtraConfig: apiserver.ExtraConfig{
@@ -62,7 +64,8 @@ func (s *Server) assemble(alone bool) error {
 	}}).Complete()
 	config.GenericConfig.EnableDiscovery = true // in a cluster, the aggregator serves /apis
 	notFound := notfoundhandler.New(config.GenericConfig.Serializer, func(context.Context) bool { return true })
-	if s.api, err = config.New(genericserver.NewEmptyDelegateWithCustomHandler(notFound)); err != nil {
+	s.api, err = config.New(genericserver.NewEmptyDelegateWithCustomHandler(notFound))
+	if err != nil {
 		return err
 	}
 	if err := builtin.Install(s.api.GenericAPIServer, scheme, s.storage.Stores, s.deleteCustomResources); err != nil {
@@ -91,21 +94,23 @@ func (s *Server) connect() error {
 
 func (s *Server) loopbackConfig() *rest.Config {
 	loopback := s.Config()
-	loopback.DisableCompression, loopback.WarningHandler = true, rest.NoWarnings{}
+	loopback.DisableCompression = true
+	loopback.WarningHandler = rest.NoWarnings{}
 	loopback.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil }
 	return loopback
 }
 
 func (s *Server) genericConfig(namer *openapinamer.DefinitionNamer) *genericserver.RecommendedConfig {
 	config := genericserver.NewRecommendedConfig(apiserver.Codecs)
-	config.EffectiveVersion = namedVersion{utilcompatibility.DefaultBuildEffectiveVersion()}
+	config.EffectiveVersion = stampedVersion{utilcompatibility.DefaultBuildEffectiveVersion()}
 	config.ExternalAddress = strings.TrimPrefix(s.config.Host, "https://")
 	config.LoopbackClientConfig = s.loopbackConfig()
 	config.Authentication.Authenticator = authenticate(s.config.BearerToken)
 	config.Authorization.Authorizer = authorizerfactory.NewAlwaysAllowAuthorizer()
 	config.MergedResourceConfig = apiserver.DefaultAPIResourceConfigSource()
 	config.RESTOptionsGetter = s.storage.Stores(apiserver.Codecs.LegacyCodec(extv1.SchemeGroupVersion))
-	config.EnableProfiling, config.EnableMetrics = false, false
+	config.EnableProfiling = false
+	config.EnableMetrics = false
 	// Server-side apply needs the definitions; the documents come from specs.
 	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(builtin.Definitions, namer)
 	config.SkipOpenAPIInstallation = true
@@ -118,7 +123,8 @@ func (s *Server) genericConfig(namer *openapinamer.DefinitionNamer) *genericserv
 }
 
 func (s *Server) installOpenAPI(namer *openapinamer.DefinitionNamer) {
-	handler, registry := s.api.GenericAPIServer.Handler, prometheus.NewRegistry()
+	handler := s.api.GenericAPIServer.Handler
+	registry := prometheus.NewRegistry()
 	s.publisher = specs.New(specs.Config{
 		CRDs: s.knownCRDs, V2: openapi.PartV2, V3: openapi.PartV3, Log: s.log, Metrics: registry,
 		Own: func() (specs.Parts, error) {
@@ -140,13 +146,14 @@ func (s *Server) knownCRDs() []*extv1.CustomResourceDefinition {
 	return crds
 }
 
-// namedVersion supplies the version that Kubernetes' own build stamps in.
+// stampedVersion supplies the version that Kubernetes' own build stamps in.
 // Helm and Terraform refuse the placeholder that the library has.
-type namedVersion struct{ compatibility.EffectiveVersion }
+type stampedVersion struct{ compatibility.EffectiveVersion }
 
-func (v namedVersion) Info() *version.Info {
+func (v stampedVersion) Info() *version.Info {
 	info := v.EffectiveVersion.Info()
-	info.GitVersion, info.GitCommit = "v"+release.Linked+"+crdsmith", ""
+	info.GitVersion = "v" + release.Linked + "+crdsmith"
+	info.GitCommit = ""
 	return info
 }
 
@@ -156,7 +163,7 @@ func (noServices) ResolveEndpoint(namespace, name string, _ int32) (*url.URL, er
 	return nil, fmt.Errorf("crdsmith has no Services, so it cannot reach %s/%s: give the conversion webhook a url", namespace, name)
 }
 
-// backdateEstablished spares the first create its wait. The server holds
+// backdateEstablished lets the first create go through at once. The server holds
 // creates for two seconds after a CRD is established, for replicas to catch up.
 type backdateEstablished struct{ *admission.Handler }
 

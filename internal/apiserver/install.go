@@ -29,11 +29,17 @@ const (
 	startTimeout = 5 * time.Minute
 )
 
+// poll waits until the condition holds, for at most startTimeout.
+func poll(ctx context.Context, condition wait.ConditionWithContextFunc) error {
+	const immediate = true
+	return wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, immediate, condition)
+}
+
 // awaitHooks waits for the server's start-up hooks even if the start was
 // cancelled, because upstream ends the process when one is interrupted.
 func (s *Server) awaitHooks() {
 	informer := s.api.Informers.Apiextensions().V1().CustomResourceDefinitions().Informer()
-	_ = wait.PollUntilContextTimeout(context.Background(), pollInterval, startTimeout, true, func(context.Context) (bool, error) {
+	_ = poll(context.Background(), func(context.Context) (bool, error) {
 		return informer.HasSynced(), nil
 	})
 	for _, complete := range s.api.GenericAPIServer.MuxAndDiscoveryCompleteSignals() {
@@ -44,7 +50,7 @@ func (s *Server) awaitHooks() {
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+	err := poll(ctx, func(ctx context.Context) (bool, error) {
 		var status int
 		err := s.crds.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).StatusCode(&status).Error()
 		if status == 0 {
@@ -72,22 +78,22 @@ func (s *Server) install(ctx context.Context, definitions []*crd.Definition) err
 	for i, definition := range definitions {
 		group.Go(func() (err error) {
 			stored[i], err = s.apply(groupCtx, definition)
-			return blame(definition, err)
+			return asCRDError(definition, err)
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	for i, definition := range definitions {
-		err := wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(context.Context) (bool, error) { return s.isUsable(stored[i]) })
+		err := poll(ctx, func(context.Context) (bool, error) { return s.isUsable(stored[i]) })
 		if err != nil {
-			return blame(definition, err)
+			return asCRDError(definition, err)
 		}
 	}
 	return nil
 }
 
-func blame(definition *crd.Definition, err error) error {
+func asCRDError(definition *crd.Definition, err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -121,8 +127,10 @@ func (s *Server) apply(ctx context.Context, definition *crd.Definition) (stored 
 		switch {
 		case apierrors.IsNotFound(err):
 			stored, err = client.Create(ctx, wanted, metav1.CreateOptions{})
-		case err == nil: // the server makes nothing of an update that changes nothing
-			stored.Spec, stored.Labels, stored.Annotations = wanted.Spec, wanted.Labels, wanted.Annotations
+		case err == nil: // the server ignores an update that changes nothing
+			stored.Spec = wanted.Spec
+			stored.Labels = wanted.Labels
+			stored.Annotations = wanted.Annotations
 			stored, err = client.Update(ctx, stored, metav1.UpdateOptions{})
 		}
 		return err

@@ -22,7 +22,8 @@ func (s *Server) deleteCustomResources(ctx context.Context, namespace string) (f
 		// Asking the server would make it compile every CRD, used or not.
 		used, err := s.storage.HasObjects(ctx, resource.GroupResource(), namespace)
 		if used {
-			found, err = true, s.objects.Resource(resource).Namespace(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
+			found = true
+			err = s.objects.Resource(resource).Namespace(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
 			return found, apierrors.NewInternalError(fmt.Errorf("cannot delete the %s in the namespace: %w", crd.Name, err))

@@ -20,8 +20,10 @@ var namesAnotherCluster = regexp.MustCompile(`^(HELM_KUBE[A-Z_]+|KUBE_(HOST|TOKE
 // the server while it cleans up.
 func runChild(cmd *cobra.Command, command []string, kubeconfigPath string, signals <-chan os.Signal) error {
 	child := exec.Command(command[0], command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	// Terraform's provider reads only the second.
+	child.Stdin = cmd.InOrStdin()
+	child.Stdout = cmd.OutOrStdout()
+	child.Stderr = cmd.ErrOrStderr()
+	// Terraform's provider reads KUBE_CONFIG_PATH, not KUBECONFIG.
 	child.Env = append(slices.DeleteFunc(os.Environ(), namesAnotherCluster), "KUBECONFIG="+kubeconfigPath, "KUBE_CONFIG_PATH="+kubeconfigPath)
 	if err := child.Start(); err != nil {
 		return err

@@ -65,13 +65,23 @@ standard error. What cannot be repaired is reported, with exit status 1.`,
 	return cmd
 }
 
-func (f *fixFlags) options(cmd *cobra.Command, finder *repository.Finder, findings *report.Text) (options fix.Options, err error) {
-	options.Prune = f.prune
-	if options.Target, err = release.Parse(f.kubernetes); err == nil {
-		err = options.Validate()
+// parseFixTarget reads --kubernetes as a range that one CRD can be repaired for.
+func parseFixTarget(text string) (release.Target, error) {
+	target, err := release.Parse(text)
+	if err == nil {
+		err = fix.Options{Target: target}.Validate()
 	}
 	if err != nil {
-		return options, fmt.Errorf("--kubernetes: %w", err)
+		return nil, fmt.Errorf("--kubernetes: %w", err)
+	}
+	return target, nil
+}
+
+func (f *fixFlags) options(cmd *cobra.Command, finder *repository.Finder, findings *report.Text) (options fix.Options, err error) {
+	options.Prune = f.prune
+	options.Target, err = parseFixTarget(f.kubernetes)
+	if err != nil {
+		return options, err
 	}
 	if len(f.examples) > 0 && !f.prune {
 		return options, usageError(cmd, errors.New("--examples goes with --prune; without that, every field is kept"))
@@ -106,7 +116,7 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	var definitions, changed, unequal, remaining int
+	var definitions, changed, behaviorChanges, remaining int
 	output := joiner{out: cmd.OutOrStdout(), alone: len(files) == 1}
 	for _, file := range files {
 		if file.Skip != nil {
@@ -129,17 +139,23 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 		if outcome.Changed() {
 			changed++
 		}
-		definitions, remaining = definitions+outcome.Definitions, remaining+len(outcome.Remaining)
-		unequal += len(slices.DeleteFunc(repairs, func(r diag.Repair) bool { return r.Effect == diag.Same || r.Effect == diag.Kept }))
+		definitions += outcome.Definitions
+		remaining += len(outcome.Remaining)
+		for _, repair := range repairs {
+			if repair.Effect != diag.Same && repair.Effect != diag.Kept {
+				behaviorChanges++
+			}
+		}
 	}
 	cmd.PrintErrf("%s for Kubernetes %s: %s repaired, %s what is accepted or stored, %d still rejected\n", prose.Count(definitions, "CRD"),
-		options.Target, prose.Count(changed, "file"), prose.Count(unequal, "change")+" to", remaining)
+		options.Target, prose.Count(changed, "file"), prose.Count(behaviorChanges, "change")+" to", remaining)
 	if remaining > 0 {
 		return errFaults
 	}
 	return nil
 }
 
+// deliver prints the repaired file, prints a patch, or replaces the file.
 func (f *fixFlags) deliver(name string, outcome *fix.Outcome, output *joiner) error {
 	switch {
 	case !f.write && !f.diff:
@@ -157,7 +173,7 @@ func (f *fixFlags) deliver(name string, outcome *fix.Outcome, output *joiner) er
 	return atomicfile.Write(name, outcome.Raw, info.Mode().Perm())
 }
 
-// patchName spells a path as git apply wants it: relative, clean, and quoted if it is odd.
+// patchName spells a path as git apply wants it: relative, clean, and quoted if it has special characters.
 func patchName(prefix, name string) string {
 	if here, err := os.Getwd(); err == nil && filepath.IsAbs(name) {
 		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
@@ -174,14 +190,15 @@ func patchName(prefix, name string) string {
 // A joiner writes several files as one stream that kubectl reads.
 type joiner struct {
 	out     io.Writer
-	alone   bool
+	alone   bool // the only file keeps its encoding and its ending
 	started bool
 }
 
 func (j *joiner) add(outcome *fix.Outcome) error {
 	text := outcome.Raw
 	if !j.alone {
-		if text = outcome.Text; len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		text = outcome.Text
+		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = append(slices.Clip(text), '\n')
 		}
 		if j.started {

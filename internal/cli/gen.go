@@ -10,16 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/internal/prose"
-
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/spf13/cobra"
-
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/fix"
 	"github.com/crdsmith/crdsmith/internal/gen"
-	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/prose"
 	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/spf13/cobra"
 )
 
 type genFlags struct {
@@ -62,32 +58,31 @@ func (f *genFlags) options(cmd *cobra.Command, arguments []string) (options gen.
 	case len(arguments) == 0:
 		return options, output, usageError(cmd, errors.New("name the Go packages, as ./api/... does"))
 	case !gen.IsControllerGenForm(arguments):
-		options, output = gen.Options{Paths: arguments, Short: true}, gen.Output{Dir: f.out}
+		options = gen.Options{Paths: arguments, Short: true}
+		output = gen.Output{Dir: f.out}
 	case f.out != "":
 		return options, output, usageError(cmd, errors.New("with controller-gen's arguments, write output:crd:dir=DIR instead of --out"))
 	default:
-		if options, output, err = gen.ParseArguments(arguments); err != nil {
+		options, output, err = gen.ParseArguments(arguments)
+		if err != nil {
 			return options, output, err
 		}
 	}
 	if f.verify && output.Dir == "" {
-		if output.Dir = usualCRDDirectory(); output.Dir == "" || !options.Short {
+		output.Dir = usualCRDDirectory()
+		if output.Dir == "" || !options.Short {
 			return options, output, usageError(cmd, errors.New("--verify needs the directory of the files: give --out DIR, or output:crd:dir=DIR"))
 		}
 	}
 	options.BuildTags = f.buildTags
-	if options.Ignore, err = matchRules(f.ignore); err != nil {
+	options.Ignore, err = matchRules(f.ignore)
+	if err != nil {
 		return options, output, fmt.Errorf("--ignore: %w", err)
 	}
 	if cmd.Flags().Changed("kubernetes") {
-		if options.Target, err = release.Parse(f.kubernetes); err == nil {
-			err = fix.Options{Target: options.Target}.Validate()
-		}
-		if err != nil {
-			return options, output, fmt.Errorf("--kubernetes: %w", err)
-		}
+		options.Target, err = parseFixTarget(f.kubernetes)
 	}
-	return options, output, nil
+	return options, output, err
 }
 
 // usualCRDDirectory returns where kubebuilder or controller-gen puts CRDs, if that exists.
@@ -138,6 +133,7 @@ func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	return f.deliver(cmd, output, outcome.Files)
 }
 
+// deliver prints the files, writes those that changed or, with --verify, prints a diff.
 func (f *genFlags) deliver(cmd *cobra.Command, output gen.Output, files []gen.File) error {
 	changed := map[string][]byte{}
 	for _, file := range files {
@@ -157,7 +153,8 @@ func (f *genFlags) deliver(cmd *cobra.Command, output gen.Output, files []gen.Fi
 		if string(current) == string(file.Content) {
 			continue
 		}
-		if changed[file.Name] = file.Content; f.verify {
+		changed[file.Name] = file.Content
+		if f.verify {
 			fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(patchName("a/", path), patchName("b/", path), string(current), string(file.Content)))
 		}
 	}

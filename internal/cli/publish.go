@@ -90,7 +90,8 @@ func (f *publishFlags) builder(cmd *cobra.Command, finder *repository.Finder) (f
 	if len(files) != 1 || files[0].Name != f.base {
 		return nil, fmt.Errorf("--base: %s is a directory", f.base)
 	}
-	if v2.Base, err = openapi.ReadBase(files[0]); err != nil {
+	v2.Base, err = openapi.ReadBase(files[0])
+	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
 	return v2.Build, nil

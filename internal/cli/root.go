@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// An exitStatus ends a command that has already said all there is to say.
+// An exitStatus is the error of a command that has already printed its messages.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }

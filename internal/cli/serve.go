@@ -92,7 +92,8 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 		}
 	}
 	if f.tokenFile != "" {
-		if f.Token, err = readToken(f.tokenFile); err != nil {
+		f.Token, err = readToken(f.tokenFile)
+		if err != nil {
 			return fmt.Errorf("--token-file: %w", err)
 		}
 	}
@@ -136,7 +137,7 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	if !f.Storage.Verbose {
 		klog.SetLogger(logr.Discard())
 	}
-	// A panic in a controller must cost one CRD its turn, not the process its life.
+	// A controller that panics on one CRD must not end the process.
 	utilruntime.ReallyCrash = false
 
 	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -146,10 +147,10 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, stops...)
 	defer signal.Stop(signals)
-	starting, started := signal.NotifyContext(cmd.Context(), stops...)
+	starting, endStarting := signal.NotifyContext(cmd.Context(), stops...)
 	count := len(f.CRDs)
 	server, err := apiserver.Start(starting, f.Options)
-	started()
+	endStarting()
 	f.CRDs = nil // they are large, and the server has its own
 	if unservable, isCRD := errors.AsType[*apiserver.CRDError](err); isCRD {
 		cmd.PrintErrln(prose.Printable(unservable.Error()))
@@ -172,7 +173,8 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 		defer os.RemoveAll(dir)
 		path = filepath.Join(dir, "kubeconfig")
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return err
 	}
 	restore, err := kubeconfig.Add(path, server.Config())

@@ -20,7 +20,7 @@ func isTerminal(w io.Writer) bool {
 // wantsColor follows https://no-color.org.
 func wantsColor(w io.Writer) bool { return isTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
-// buffered returns a writer that holds output back unless someone is watching.
+// buffered returns a writer that buffers output, unless it goes to a terminal.
 func buffered(w io.Writer) (_ io.Writer, flush func() error) {
 	if isTerminal(w) {
 		return w, func() error { return nil }

@@ -1,10 +1,19 @@
 // Package fix makes CRDs structural, and fit for a range of releases, without
 // losing what users store in them.
 //
-// Repairs change a CRD's decoded value in place, in this order: the layout of
-// its API version (layout.go), each schema (refs.go, keywords.go, junctor.go,
-// structure.go), what the target refuses (target.go), and pruning on request
-// (prune.go). The edit package then carries the change over to the text.
+// Repairs change a CRD's decoded value in place, in this order (repairer.go):
+//
+//  1. the layout of its API version (layout.go)
+//  2. references (refs.go)
+//  3. keywords that CRDs spell differently (keywords.go)
+//  4. junctors: allOf, anyOf, oneOf and not (junctor.go)
+//  5. types, and keeping unknown fields (structure.go)
+//  6. what a release of the target refuses (target.go)
+//  7. pruning, on request (prune.go)
+//
+// A schema is open if it keeps unknown fields, and closed if it prunes them.
+// What fix opens is marked (marks.go), so that step 7 can close it again.
+// Package edit then carries the changes over to the text.
 package fix
 
 import (
@@ -73,21 +82,28 @@ func File(ctx context.Context, file *source.File, options Options) (*Outcome, er
 			refusals = append(refusals, uneditable(file.Name, chunk.Line, err.Error()))
 		} else if text != nil {
 			end := chunk.Offset + len(chunk.Text)
-			if end > len(whole.Text) { // kubectl's line break at the end is not the user's
-				end, text = len(whole.Text), bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+			if end > len(whole.Text) { // the reader added a final line break that the file lacks
+				end = len(whole.Text)
+				text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
 			}
-			outcome.Text, copied = append(append(outcome.Text, whole.Text[copied:chunk.Offset]...), text...), end
+			outcome.Text = append(outcome.Text, whole.Text[copied:chunk.Offset]...)
+			outcome.Text = append(outcome.Text, text...)
+			copied = end
 			outcome.Repairs = append(outcome.Repairs, repairs...)
 		}
 	}
 	outcome.Text = append(outcome.Text, whole.Text[copied:]...)
 
-	var faithful bool
-	if outcome.Raw, faithful = whole.Encode(outcome.Text); !faithful || copied == 0 {
-		if copied > 0 {
+	raw, lossless := whole.Encode(outcome.Text)
+	outcome.Raw = raw
+	edited := copied > 0
+	if !lossless || !edited {
+		if edited {
 			refusals = append(refusals, uneditable(file.Name, 1, "the file has bytes that are not valid UTF-8, and writing it would lose them"))
 		}
-		outcome.Raw, outcome.Text, outcome.Repairs = whole.Raw, whole.Text, nil
+		outcome.Raw = whole.Raw
+		outcome.Text = whole.Text
+		outcome.Repairs = nil
 	}
 	_, rejected, err := check.DefinitionsOn(ctx, []*source.File{source.Bytes(file.Name, outcome.Raw)}, options.Target)
 	outcome.Remaining = slices.Concat(refusals, rejected)
@@ -110,12 +126,14 @@ func (o *Outcome) repairChunk(chunk *source.Chunk, options Options) ([]byte, []d
 		}
 		o.Definitions++
 		broken := needsRepair(doc.Object, options.Target)
-		if !broken && (!options.Prune || !mayHaveMarks(chunk)) {
+		mayPrune := options.Prune && mayHaveMarks(chunk)
+		if !broken && !mayPrune {
 			continue
 		}
 		if editor == nil {
 			var err error
-			if editor, err = edit.Open(chunk, doc.Root); err != nil {
+			editor, err = edit.Open(chunk, doc.Root)
+			if err != nil {
 				return nil, nil, err
 			}
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
-// typeTest returns checks that only values of the type pass, for junctors,
-// which may not name a type. Bounds that cross refuse every value of the type
-// that they are about and no other, so their negation accepts just that type.
+// typeTest returns checks that only values of the type pass. Junctors need it,
+// since they may not name a type. A minimum above the maximum refuses every value
+// of the bounds' type and ignores the rest, so its negation accepts just that type.
 func typeTest(schemaType string) object {
 	only := func(low, high string) object { return object{schema.Not: object{low: int64(1), high: int64(0)}} }
 	switch schemaType {
@@ -36,8 +36,9 @@ func typeTest(schemaType string) object {
 
 func never() object { return object{schema.Not: object{}} }
 
-// Keywords that concern only one of the two types, and so can stand beside them both.
-var ownKeywords = map[string][]string{
+// typeSpecificKeywords have no effect on values of the other type, so they can
+// move from an alternative to the int-or-string node itself.
+var typeSpecificKeywords = map[string][]string{
 	"string":  {"type", "description", "title", "pattern", "minLength", "maxLength"},
 	"integer": {"type", "description", "title", "format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
 }
@@ -50,6 +51,7 @@ func (r *repairer) repairIntOrString(n *node) {
 	}
 	for i, holder := range append([]*node{n}, n.branches(schema.AllOf)...) {
 		for _, junctor := range []string{schema.AnyOf, schema.OneOf} {
+			// The server allows this anyOf on the node, and in the first part of its allOf.
 			isAllowed := i <= 1 && junctor == schema.AnyOf && reflect.DeepEqual(holder.fields[junctor], canonical)
 			checks, matches := intOrStringChecks(holder.branches(junctor))
 			if !matches || isAllowed && n.is(schema.IntOrString) {
@@ -59,7 +61,8 @@ func (r *repairer) repairIntOrString(n *node) {
 			if !n.is(schema.IntOrString) {
 				r.keepNull(n)
 			}
-			if delete(holder.fields, junctor); checks["nullable"] == true {
+			delete(holder.fields, junctor)
+			if checks["nullable"] == true {
 				n.fields["nullable"] = true
 			}
 			delete(checks, "nullable")
@@ -81,7 +84,7 @@ func intOrStringChecks(branches []*node) (checks object, matches bool) {
 		}
 		types = append(types, branch.schemaType())
 		for key, value := range branch.fields {
-			if !slices.Contains(ownKeywords[branch.schemaType()], key) {
+			if !slices.Contains(typeSpecificKeywords[branch.schemaType()], key) {
 				return nil, false
 			}
 			if !slices.Contains([]string{"type", "description", "title", "format"}, key) {
@@ -93,10 +96,10 @@ func intOrStringChecks(branches []*node) (checks object, matches bool) {
 	return checks, slices.Equal(types, []string{"integer", "string"})
 }
 
-// A position says what a branch's checks have to do with the value.
+// A position says where among the junctors a branch lies.
 type position struct {
-	// certain says that every value passes through the branch, as in allOf.
-	certain bool
+	// unconditional says that the branch applies to every value, as in allOf.
+	unconditional bool
 	// junctor is the outermost one, for messages.
 	junctor string
 }
@@ -105,12 +108,15 @@ type position struct {
 // a value. outer is the node, outside all junctors, for the same value.
 func (r *repairer) repairJunctors(branch, outer *node, at position) {
 	for _, junctor := range junctors {
-		inner := position{at.certain && junctor == schema.AllOf, cmp.Or(at.junctor, junctor)}
+		inner := position{at.unconditional && junctor == schema.AllOf, cmp.Or(at.junctor, junctor)}
 		branches := branch.branches(junctor)
-		if outer.is(schema.IntOrString) && junctor == schema.AnyOf && isAllowedPair(branch, outer) {
+		if outer.is(schema.IntOrString) && junctor == schema.AnyOf && isIntOrStringAnyOf(branch, outer) {
 			continue
 		}
-		if common := commonType(branches); at.certain && junctor != schema.Not && common != "" && !outer.has("type") && !outer.is(schema.IntOrString) {
+		common := commonType(branches)
+		impliesType := at.unconditional && junctor != schema.Not && common != ""
+		isUntyped := !outer.has("type") && !outer.is(schema.IntOrString)
+		if impliesType && isUntyped {
 			r.keepNull(outer)
 			outer.fields["type"] = common
 		}
@@ -119,18 +125,23 @@ func (r *repairer) repairJunctors(branch, outer *node, at position) {
 			r.repairBranch(b, outer, inner)
 		}
 		isEmpty := func(item any) bool { return reflect.DeepEqual(item, object{}) }
-		if items := list(branch.fields[junctor]); junctor == schema.AllOf && items != nil && (len(r.repairs) > before || outer.is(schema.IntOrString)) {
+		items := list(branch.fields[junctor])
+		repaired := len(r.repairs) > before
+		if junctor == schema.AllOf && items != nil && (repaired || outer.is(schema.IntOrString)) {
 			setList(branch.fields, junctor, without(items, isEmpty))
-		} else if junctor == schema.AnyOf && slices.ContainsFunc(items, isEmpty) && len(r.repairs) > before {
+		} else if junctor == schema.AnyOf && slices.ContainsFunc(items, isEmpty) && repaired {
+			// Every value passes an empty alternative.
 			delete(branch.fields, junctor)
 		}
 	}
 }
 
-// isAllowedPair recognises the typed alternatives that the server lets stand.
-func isAllowedPair(branch, outer *node) bool {
+// isIntOrStringAnyOf recognises the one place where the server allows types in a
+// junctor: the anyOf of integer and string.
+func isIntOrStringAnyOf(branch, outer *node) bool {
 	parts := outer.branches(schema.AllOf)
-	inPlace := branch == outer || branch.parent == outer && len(parts) > 0 && reflect.DeepEqual(parts[0].fields, branch.fields)
+	isFirstPart := branch.parent == outer && len(parts) > 0 && reflect.DeepEqual(parts[0].fields, branch.fields)
+	inPlace := branch == outer || isFirstPart
 	return inPlace && reflect.DeepEqual(branch.fields[schema.AnyOf], []any{object{"type": "integer"}, object{"type": "string"}})
 }
 
@@ -141,10 +152,10 @@ func commonType(branches []*node) string {
 	return branches[0].schemaType()
 }
 
-// Keywords that say what a field is, which only the node outside can do.
+// Keywords that describe or define a field. They are not allowed inside a junctor.
 var (
 	annotationKeys = []string{"description", "title", "example", "externalDocs"}
-	definitive     = []string{"default", "nullable", schema.PreserveUnknown, schema.Embedded, schema.IntOrString, schema.ListType, schema.ListMapKeys, schema.MapType}
+	definingKeys   = []string{"default", "nullable", schema.PreserveUnknown, schema.Embedded, schema.IntOrString, schema.ListType, schema.ListMapKeys, schema.MapType}
 )
 
 func (r *repairer) repairBranch(branch, outer *node, at position) {
@@ -157,8 +168,8 @@ func (r *repairer) repairBranch(branch, outer *node, at position) {
 	}
 	for _, below := range branch.children() {
 		belowAt := at
-		// Checks on a key of a map cannot be said of all its values.
-		belowAt.certain = at.certain && (below.keyword != schema.Properties || child(outer.fields, schema.AdditionalProperties) == nil)
+		// A check on one key of a map does not hold for all its values.
+		belowAt.unconditional = at.unconditional && (below.keyword != schema.Properties || child(outer.fields, schema.AdditionalProperties) == nil)
 		r.repairBranch(below, r.declare(below, outer, at), belowAt)
 	}
 	r.repairJunctors(branch, outer, at)
@@ -174,7 +185,8 @@ func (r *repairer) declare(below, outer *node, at position) *node {
 		if outer.fields[schema.AdditionalProperties] == false && !outer.has(schema.Properties) {
 			return &node{object{}, outer, below.keyword, below.name} // no value can have the field
 		}
-		holder, key = ensure(outer.fields, schema.Properties), below.name
+		holder = ensure(outer.fields, schema.Properties)
+		key = below.name
 	}
 	isNew := child(holder, key) == nil
 	declared := &node{ensure(holder, key), outer, below.keyword, below.name}
@@ -197,22 +209,25 @@ func effectOfRemoving(branch *node) diag.Effect {
 func (r *repairer) moveOut(branch, outer *node, at position) {
 	for _, key := range slices.Sorted(maps.Keys(branch.fields)) {
 		value := branch.fields[key]
-		switch isProse := slices.Contains(annotationKeys, key); {
-		case key == schema.Validations && at.certain:
+		isAnnotation := slices.Contains(annotationKeys, key)
+		limitsUndeclared := key == schema.AdditionalProperties && value != true
+		declaresFields := outer.has(schema.Properties) || branch.has(schema.Properties)
+		switch {
+		case key == schema.Validations && at.unconditional:
 			r.note(diag.Same, branch, key, "moved the rules of %s out of its %s", outer.subject(), at.junctor)
 			outer.fields[key] = slices.Concat(list(outer.fields[key]), list(value))
-		case key == schema.AdditionalProperties && value != true && at.certain && !outer.has(key) && !outer.has(schema.Properties) && !branch.has(schema.Properties):
+		case limitsUndeclared && at.unconditional && !outer.has(key) && !declaresFields:
 			r.note(diag.Same, branch, key, "moved additionalProperties of %s out of its %s", outer.subject(), at.junctor)
 			outer.fields[key] = value
-		case key == schema.AdditionalProperties && value != true:
+		case limitsUndeclared:
 			r.note(effectOfRemoving(branch), branch, key, "the %s of %s no longer checks undeclared fields, since a junctor cannot have additionalProperties", at.junctor, outer.subject())
-		case key == schema.IntOrString && value == true && !at.certain:
+		case key == schema.IntOrString && value == true && !at.unconditional:
 			r.note(diag.Same, branch, key, "wrote %s in the %s of %s as checks on the value", key, at.junctor, outer.subject())
 			require(branch.fields, object{schema.AnyOf: []any{typeTest("integer"), typeTest("string")}})
-		case (isProse || slices.Contains(definitive, key) && at.certain) && !outer.has(key):
+		case (isAnnotation || slices.Contains(definingKeys, key) && at.unconditional) && !outer.has(key):
 			r.note(diag.Same, branch, key, "moved %s of %s out of its %s, which may only check values", key, outer.subject(), at.junctor)
 			outer.fields[key] = value
-		case isProse || slices.Contains(definitive, key) || key == schema.AdditionalProperties:
+		case isAnnotation || slices.Contains(definingKeys, key) || key == schema.AdditionalProperties:
 			r.note(diag.Same, branch, key, "removed %s from the %s of %s, where it has no effect and is not allowed", key, at.junctor, outer.subject())
 		default:
 			continue
@@ -222,13 +237,14 @@ func (r *repairer) moveOut(branch, outer *node, at position) {
 }
 
 func (r *repairer) replaceType(branch, outer *node, at position) {
-	wanted, actual := branch.schemaType(), outer.schemaType()
+	wanted := branch.schemaType()
+	actual := outer.schemaType()
 	if wanted == "" {
 		return
 	}
 	delete(branch.fields, "type")
 	switch {
-	case at.certain && actual == "" && !outer.is(schema.IntOrString) && wanted != "null":
+	case at.unconditional && actual == "" && !outer.is(schema.IntOrString) && wanted != "null":
 		r.note(diag.Same, branch, "type", "moved the type of %s out of its %s, which may only check values", outer.subject(), at.junctor)
 		r.keepNull(outer)
 		outer.fields["type"] = wanted

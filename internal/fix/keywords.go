@@ -11,8 +11,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
-// remarks are keywords of JSON Schema that check nothing, and that CRDs lack.
-var remarks = []string{"$schema", "$id", "id", "$comment", "examples", "readOnly", "writeOnly", "deprecated"}
+// uncheckedKeywords are keywords of JSON Schema that check nothing, and that CRDs lack.
+var uncheckedKeywords = []string{"$schema", "$id", "id", "$comment", "examples", "readOnly", "writeOnly", "deprecated"}
 
 // repairKeywords respells what JSON Schema says in ways that CRDs do not have.
 func (r *repairer) repairKeywords(n *node) {
@@ -21,7 +21,7 @@ func (r *repairer) repairKeywords(n *node) {
 			child(n.fields, schema.Properties)[name] = object{}
 		}
 	}
-	for _, key := range remarks {
+	for _, key := range uncheckedKeywords {
 		if _, found := n.fields[key]; found {
 			r.note(diag.Same, n, key, "removed %s from %s: it checks nothing, and CRDs do not have it", key, n.subject())
 			delete(n.fields, key)
@@ -41,7 +41,8 @@ func (r *repairer) repairKeywords(n *node) {
 	r.repairExclusiveBound(n, "exclusiveMaximum", "maximum", -1)
 	if required, isFlag := n.fields["required"].(bool); isFlag && n.keyword == schema.Properties {
 		r.note(diag.Same, n, "required", "moved required: %v of %s to its parent's list", required, n.subject())
-		if delete(n.fields, "required"); required && !n.isRequired() {
+		delete(n.fields, "required")
+		if required && !n.isRequired() {
 			n.parent.fields["required"] = with(list(n.parent.fields["required"]), n.name)
 		}
 	}
@@ -62,9 +63,10 @@ func (r *repairer) repairType(n *node) {
 			n.fields["nullable"] = true
 		}
 		names = without(names, func(name any) bool { return name == "null" || name == "integer" && slices.Contains(names, "number") })
-		switch delete(n.fields, "type"); len(names) {
+		delete(n.fields, "type")
+		switch len(names) {
 		case 0:
-			n.fields["type"] = "null" // which stays a finding
+			n.fields["type"] = "null" // CRDs lack this type, so the check after the repair reports it
 		case 1:
 			n.fields["type"] = names[0]
 		default:
@@ -135,7 +137,8 @@ func (r *repairer) repairLists(n *node) {
 	listType := n.fields[schema.ListType]
 	if n.is("uniqueItems") {
 		isScalar := slices.Contains([]string{"string", "integer", "number", "boolean"}, items.schemaType()) || items.is(schema.IntOrString)
-		switch delete(n.fields, "uniqueItems"); {
+		delete(n.fields, "uniqueItems")
+		switch {
 		case listType == "set" || listType == "map":
 			r.note(diag.Same, n, "uniqueItems", "removed uniqueItems from %s, whose list type says as much", n.subject())
 		case listType == nil && n.schemaType() == "array" && isScalar && !items.is("nullable"):
@@ -153,7 +156,8 @@ func (r *repairer) repairLists(n *node) {
 		if key.keyword != schema.Properties || !slices.Contains(list(n.fields[schema.ListMapKeys]), any(key.name)) {
 			continue
 		}
-		if identifying = append(identifying, key); !key.isRequired() && !key.has("default") {
+		identifying = append(identifying, key)
+		if !key.isRequired() && !key.has("default") {
 			r.note(diag.Tightened, key, "", "%s is now required, as the key of a map list must be; give it a default instead if objects leave it out", key.subject())
 			items.fields["required"] = with(list(items.fields["required"]), key.name)
 		}

@@ -17,10 +17,14 @@ const (
 	v1beta1 = crd.Group + "/v1beta1"
 )
 
-// sharedKeys pairs what v1beta1 has in spec with its name in each version.
-var sharedKeys = [][2]string{
-	{"subresources", "subresources"}, {"additionalPrinterColumns", "additionalPrinterColumns"},
-	{"selectableFields", "selectableFields"}, {"validation", "schema"},
+// A sharedKey is a setting that v1beta1 can have once in spec, and v1 has in each version.
+type sharedKey struct{ inSpec, inVersion string }
+
+var sharedKeys = []sharedKey{
+	{"subresources", "subresources"},
+	{"additionalPrinterColumns", "additionalPrinterColumns"},
+	{"selectableFields", "selectableFields"},
+	{"validation", "schema"},
 }
 
 func (r *repairer) isV1beta1() bool { return r.crd["apiVersion"] == v1beta1 }
@@ -35,7 +39,7 @@ func columnsOf(spec object) (columns []object) {
 // hasV1beta1Layout recognises a file in which only apiVersion was changed.
 func hasV1beta1Layout(spec object) bool {
 	return spec["version"] != nil || child(spec, "conversion")["webhookClientConfig"] != nil ||
-		slices.ContainsFunc(sharedKeys, func(keys [2]string) bool { return spec[keys[0]] != nil }) ||
+		slices.ContainsFunc(sharedKeys, func(keys sharedKey) bool { return spec[keys.inSpec] != nil }) ||
 		slices.ContainsFunc(columnsOf(spec), func(column object) bool { return column["JSONPath"] != nil })
 }
 
@@ -65,7 +69,8 @@ func (r *repairer) dropClusterState() {
 
 func removeAnnotation(metadata object, key string) {
 	if annotations := child(metadata, "annotations"); annotations[key] != nil {
-		if delete(annotations, key); len(annotations) == 0 {
+		delete(annotations, key)
+		if len(annotations) == 0 {
 			delete(metadata, "annotations")
 		}
 	}
@@ -91,7 +96,8 @@ func (r *repairer) toV1(spec object) {
 		spec["scope"] = "Namespaced"
 	}
 	metadata := child(r.crd, "metadata")
-	if apihelpers.IsProtectedCommunityGroup(text(spec["group"])) && metadata != nil && child(metadata, "annotations")[extv1.KubeAPIApprovedAnnotation] == nil {
+	hasApproval := child(metadata, "annotations")[extv1.KubeAPIApprovedAnnotation] != nil
+	if apihelpers.IsProtectedCommunityGroup(text(spec["group"])) && metadata != nil && !hasApproval {
 		r.note(diag.Same, in(spec), "group", "marked the group as unapproved, since v1 wants the annotation %s here; replace it with the URL of the API review if there is one", extv1.KubeAPIApprovedAnnotation)
 		ensure(metadata, "annotations")[extv1.KubeAPIApprovedAnnotation] = "unapproved, converted from v1beta1"
 	}
@@ -102,31 +108,35 @@ func (r *repairer) moveIntoVersions(spec object) {
 		spec["versions"] = []any{object{"name": name, "served": true, "storage": true}}
 	}
 	versions := objects(spec["versions"])
-	if _, found := spec["version"]; found && (text(spec["version"]) == "" || slices.ContainsFunc(versions, func(v object) bool { return v["name"] == text(spec["version"]) })) {
+	_, hasVersion := spec["version"]
+	name := text(spec["version"])
+	isListed := slices.ContainsFunc(versions, func(v object) bool { return v["name"] == name })
+	if hasVersion && (name == "" || isListed) {
 		r.note(diag.Same, in(spec), "version", "replaced version with versions, which is all that v1 has")
 		delete(spec, "version")
 	}
 	for _, keys := range sharedKeys {
-		shared, found := spec[keys[0]]
+		shared, found := spec[keys.inSpec]
 		// Where a version says something else, only the author knows which is meant.
 		disagrees := func(v object) bool {
-			return v[keys[1]] != nil && shared != nil && !reflect.DeepEqual(v[keys[1]], shared)
+			return v[keys.inVersion] != nil && shared != nil && !reflect.DeepEqual(v[keys.inVersion], shared)
 		}
 		if !found || len(versions) == 0 || slices.ContainsFunc(versions, disagrees) {
 			continue
 		}
-		r.note(diag.Same, in(spec), keys[0], "moved %s to versions[*].%s, where v1 has it", keys[0], keys[1])
-		delete(spec, keys[0])
+		r.note(diag.Same, in(spec), keys.inSpec, "moved %s to versions[*].%s, where v1 has it", keys.inSpec, keys.inVersion)
+		delete(spec, keys.inSpec)
 		for _, version := range versions {
-			if version[keys[1]] == nil && shared != nil {
-				version[keys[1]] = r.editor.Clone(shared)
+			if version[keys.inVersion] == nil && shared != nil {
+				version[keys.inVersion] = r.editor.Clone(shared)
 			}
 		}
 	}
 }
 
 func (r *repairer) nestWebhook(conversion object) {
-	if conversion["strategy"] != "Webhook" || conversion["webhookClientConfig"] == nil && conversion["conversionReviewVersions"] == nil {
+	hasOldKeys := conversion["webhookClientConfig"] != nil || conversion["conversionReviewVersions"] != nil
+	if conversion["strategy"] != "Webhook" || !hasOldKeys {
 		return
 	}
 	r.note(diag.Same, in(conversion), "webhookClientConfig", "moved the webhook's settings under conversion.webhook, where v1 has them")
@@ -146,7 +156,8 @@ func (r *repairer) addMissingSchemas(spec object) {
 	if child(spec, "validation")["openAPIV3Schema"] != nil {
 		return
 	}
-	key, holders := "schema", objects(spec["versions"])
+	key := "schema"
+	holders := objects(spec["versions"])
 	if r.isV1beta1() && len(r.schemas()) == 0 {
 		key, holders = "validation", []object{spec}
 	}
@@ -169,7 +180,8 @@ func (r *repairer) turnOnPruning(spec object) {
 
 func (r *repairer) toV1beta1(spec object) {
 	r.note(diag.Same, in(r.crd), "apiVersion", "changed apiVersion to %s and took its layout, since Kubernetes 1.15 has no v1", v1beta1)
-	r.crd["apiVersion"], spec["preserveUnknownFields"] = v1beta1, false
+	r.crd["apiVersion"] = v1beta1
+	spec["preserveUnknownFields"] = false
 	for _, column := range columnsOf(spec) {
 		rename(column, "jsonPath", "JSONPath")
 	}
@@ -186,14 +198,15 @@ func (r *repairer) toV1beta1(spec object) {
 func (r *repairer) shareEqualParts(spec object) {
 	versions := objects(spec["versions"])
 	for _, keys := range sharedKeys {
-		if len(versions) == 0 || versions[0][keys[1]] == nil || spec[keys[0]] != nil ||
-			slices.ContainsFunc(versions, func(v object) bool { return !reflect.DeepEqual(v[keys[1]], versions[0][keys[1]]) }) {
+		differs := func(v object) bool { return !reflect.DeepEqual(v[keys.inVersion], versions[0][keys.inVersion]) }
+		allAlike := len(versions) > 0 && versions[0][keys.inVersion] != nil && !slices.ContainsFunc(versions, differs)
+		if !allAlike || spec[keys.inSpec] != nil {
 			continue
 		}
-		r.note(diag.Same, in(versions[0]), keys[1], "moved %s to spec.%s, since v1beta1 refuses one that is equal in all versions", keys[1], keys[0])
-		spec[keys[0]] = versions[0][keys[1]]
+		r.note(diag.Same, in(versions[0]), keys.inVersion, "moved %s to spec.%s, since v1beta1 refuses one that is equal in all versions", keys.inVersion, keys.inSpec)
+		spec[keys.inSpec] = versions[0][keys.inVersion]
 		for _, version := range versions {
-			delete(version, keys[1])
+			delete(version, keys.inVersion)
 		}
 	}
 }

@@ -69,7 +69,8 @@ func (r *repairer) readMarks() {
 
 func (r *repairer) writeMarks() {
 	metadata := child(r.crd, "metadata")
-	if len(r.repairs) == 0 || metadata == nil || !r.doc.Chunk.IsJSON && child(metadata, "annotations")[markAnnotation] == nil {
+	usesAnnotation := r.doc.Chunk.IsJSON || child(metadata, "annotations")[markAnnotation] != nil
+	if len(r.repairs) == 0 || metadata == nil || !usesAnnotation {
 		return
 	}
 	// Annotations hold 256 KiB. A place that is left out just stays open.
@@ -78,7 +79,8 @@ func (r *repairer) writeMarks() {
 	size := 0
 	r.eachMarkable(func(n *node, key, name string) {
 		if r.isMarked(n, key) && size+len(name) < room {
-			names, size = append(names, name), size+len(name)+len(",")
+			names = append(names, name)
+			size += len(name) + len(",")
 		}
 	})
 	if len(names) == 0 {

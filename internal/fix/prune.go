@@ -32,7 +32,8 @@ func (r *repairer) prune(root rootSchema) {
 	for _, doc := range r.Examples {
 		group, version := doc.GroupVersion()
 		serves := func(v object) bool { return v["name"] == version || v["version"] == version }
-		if group == spec["group"] && doc.Kind() == child(spec, "names")["kind"] && (!converts || slices.ContainsFunc(root.versions, serves)) {
+		isOfKind := group == spec["group"] && doc.Kind() == child(spec, "names")["kind"]
+		if isOfKind && (!converts || slices.ContainsFunc(root.versions, serves)) {
 			samples = append(samples, sample{doc.Object, doc, nil})
 		}
 	}
@@ -46,16 +47,18 @@ func (r *repairer) prune(root rootSchema) {
 	}
 }
 
-func isServersField(n *node, name string) bool {
-	return (n.parent == nil || n.is(schema.Embedded)) && (name == "apiVersion" || name == "kind" || name == "metadata")
+// isStandardField recognises the fields that the server defines for every object.
+func isStandardField(n *node, name string) bool {
+	return n.isResource() && (name == "apiVersion" || name == "kind" || name == "metadata")
 }
 
+// canClose reports whether fix opened the node, and it declares enough to prune by.
 func (r *repairer) canClose(n *node, samples []sample) bool {
 	schemaType := cmp.Or(n.schemaType(), impliedType(n))
 	declares := schemaType != ""
 	switch schemaType {
 	case "object":
-		declares = n.has(schema.AdditionalProperties) || slices.ContainsFunc(n.children(), func(below *node) bool { return !isServersField(n, below.name) })
+		declares = n.has(schema.AdditionalProperties) || slices.ContainsFunc(n.children(), func(below *node) bool { return !isStandardField(n, below.name) })
 	case "array":
 		declares = n.has(schema.Items)
 	}
@@ -80,7 +83,8 @@ func (r *repairer) tighten(n *node, samples []sample) (closed int) {
 			closed++
 		}
 	}
-	if r.isMarked(n, "nullable") && !n.is(schema.PreserveUnknown) && !slices.ContainsFunc(samples, func(s sample) bool { return s.value == nil }) {
+	isNull := func(s sample) bool { return s.value == nil }
+	if r.isMarked(n, "nullable") && !n.is(schema.PreserveUnknown) && !slices.ContainsFunc(samples, isNull) {
 		r.note(diag.Tightened, n, "nullable", "%s can no longer be null", n.subject())
 		r.clearMarked(n, "nullable")
 	}
@@ -127,7 +131,7 @@ func (r *repairer) declareUsed(n *node, samples []sample) {
 		}
 	})
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if properties[name] != nil || isServersField(n, name) {
+		if properties[name] != nil || isStandardField(n, name) {
 			continue
 		}
 		field := &node{object{}, n, schema.Properties, name}
@@ -137,7 +141,8 @@ func (r *repairer) declareUsed(n *node, samples []sample) {
 			r.note(diag.Same, n, "required", "declared %s, which is required and would be pruned", field.subject())
 			continue
 		}
-		position, hint := uses[0].doc.Locate(uses[0].path, diag.AtKey), ""
+		position := uses[0].doc.Locate(uses[0].path, diag.AtKey)
+		hint := ""
 		if similar, found := prose.Closest(name, declared); found {
 			hint = "; it may be a typo for " + similar
 		}
@@ -166,7 +171,8 @@ func describe(samples []sample, isRequired bool) object {
 	if types[""] && isRequired {
 		described["nullable"] = true
 	}
-	if delete(types, ""); len(types) == 1 {
+	delete(types, "")
+	if len(types) == 1 {
 		described["type"] = slices.Collect(maps.Keys(types))[0]
 	}
 	switch described["type"] {

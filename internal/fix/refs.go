@@ -10,18 +10,20 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
-// References can multiply a small file without end. No request holds more nodes than this.
-const mostInlinedNodes = 50_000
+// maxInlinedNodes stops references that multiply exponentially. A larger schema
+// would not fit in a request.
+const maxInlinedNodes = 50_000
 
 // inlineReferences replaces each local $ref with what it points at.
 func (r *repairer) inlineReferences(root *node) {
 	var original object // what references point into, before any is inlined
 	// chains holds, for a node that came from a reference, those that led to it.
 	chains := map[*node][]string{}
-	budget, unresolved := mostInlinedNodes, false
+	budget, unresolved := maxInlinedNodes, false
 	before := len(r.repairs)
 	root.walk(func(n *node) {
-		if chains[n] = chains[n.parent]; len(chains[n]) > 0 {
+		chains[n] = chains[n.parent]
+		if len(chains[n]) > 0 {
 			budget--
 		}
 		for n.has("$ref") && budget > 0 {

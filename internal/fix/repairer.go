@@ -22,9 +22,9 @@ type repairer struct {
 	crd    object
 
 	// legacy says that the CRD was written for v1beta1, so that a server may
-	// hold objects that were judged by v1beta1's rules.
+	// hold objects that were validated by v1beta1's rules.
 	legacy bool
-	// open says that it kept unknown fields, and so must go on keeping them.
+	// open says that the CRD kept unknown fields, and so must go on keeping them.
 	open bool
 
 	// closed holds the nodes that said additionalProperties: false.
@@ -63,7 +63,13 @@ func (r *repairer) run(broken bool) {
 
 // note records a repair at the key of a map, or as near to it as the file goes.
 func (r *repairer) note(effect diag.Effect, at *node, key, format string, args ...any) {
-	repair := diag.Repair{File: r.doc.Chunk.File.Name, Line: r.doc.Line(), Column: 1, Effect: effect, Message: fmt.Sprintf(format, args...)}
+	repair := diag.Repair{
+		File:    r.doc.Chunk.File.Name,
+		Line:    r.doc.Line(),
+		Column:  1,
+		Effect:  effect,
+		Message: fmt.Sprintf(format, args...),
+	}
 	for ; at != nil; at, key = at.parent, "" {
 		if line, column, found := r.editor.Position(at.fields, key); found {
 			repair.Line, repair.Column = line, column
@@ -73,7 +79,7 @@ func (r *repairer) note(effect diag.Effect, at *node, key, format string, args .
 	r.repairs = append(r.repairs, repair)
 }
 
-// in lets a map outside the schemas be the place of a note.
+// in wraps a map outside the schemas as a node, so that a note can point at it.
 func in(fields object) *node { return &node{fields: fields} }
 
 // A node is a schema in the CRD's value.
@@ -145,6 +151,9 @@ func (n *node) walk(visit func(*node)) {
 	}
 }
 
+// isResource reports whether the node describes a whole Kubernetes object.
+func (n *node) isResource() bool { return n.parent == nil || n.is(schema.Embedded) }
+
 func (n *node) isRequired() bool {
 	return n.keyword == schema.Properties && slices.Contains(list(n.parent.fields["required"]), any(n.name))
 }
@@ -203,7 +212,8 @@ func text(value any) string {
 
 // setList stores a list, or removes the key if it is empty.
 func setList(parent object, key string, items []any) {
-	if parent[key] = items; len(items) == 0 {
+	parent[key] = items
+	if len(items) == 0 {
 		delete(parent, key)
 	}
 }

@@ -19,28 +19,28 @@ func (r *repairer) repairSchema(root *node) {
 	root.walk(r.repairKeywords)
 	r.repairStructure(root, wasStructural)
 	if r.open {
-		r.openUp(root)
+		r.preserveUnknownFields(root)
 	}
 	root.walk(r.repairLists)
 }
 
 func (r *repairer) repairStructure(n *node, wasStructural bool) {
 	if n.has("$ref") {
-		return // it stays a finding, and what it stands for is unknown
+		return // its target is unknown, so the check after the repair reports it
 	}
-	if (n.parent == nil || n.is(schema.Embedded)) && !n.has("type") {
+	if n.isResource() && !n.has("type") {
 		r.note(diag.Same, n, "type", "added type: object to %s", n.subject())
 		n.fields["type"] = "object"
 	}
 	r.repairIntOrString(n)
 	if !wasStructural {
-		r.repairJunctors(n, n, position{certain: true})
+		r.repairJunctors(n, n, position{unconditional: true})
 	}
 	r.repairAdditional(n)
-	if n.parent == nil || n.is(schema.Embedded) {
+	if n.isResource() {
 		r.repairResource(n)
 	}
-	r.giveType(n)
+	r.addMissingType(n)
 	if n.schemaType() == "array" && !n.has(schema.Items) {
 		r.note(diag.Same, n, "type", "gave %s items that take any value, since an array needs items", n.subject())
 		n.fields[schema.Items] = object{schema.PreserveUnknown: true, "nullable": true}
@@ -54,15 +54,15 @@ func (r *repairer) repairStructure(n *node, wasStructural bool) {
 	}
 }
 
-// keepNull is for a node that had no type, and so took a null. Where dropping
-// the null would get the object refused, it must stay allowed.
+// keepNull marks as nullable a node that accepted null because it had no type.
+// It does so only where the server would refuse the object after dropping the null.
 func (r *repairer) keepNull(n *node) {
 	if r.open && !n.has("enum") && !n.has("nullable") && (n.isRequired() || n.keyword == schema.Items) {
 		r.setMarked(n.fields, "nullable")
 	}
 }
 
-func (r *repairer) giveType(n *node) {
+func (r *repairer) addMissingType(n *node) {
 	if n.has("type") || n.is(schema.IntOrString) || n.is(schema.PreserveUnknown) {
 		if !n.has("type") && !n.is(schema.IntOrString) {
 			r.keepNull(n)
@@ -70,9 +70,10 @@ func (r *repairer) giveType(n *node) {
 		return
 	}
 	// Objects that an old server took may have any type here, unless an enum says otherwise.
-	certain := enumType(list(n.fields["enum"]))
-	if implied := impliedType(n); certain != "" || implied != "" && !r.open {
-		n.fields["type"] = cmp.Or(certain, implied)
+	fromEnum := enumType(list(n.fields["enum"]))
+	implied := impliedType(n)
+	if fromEnum != "" || implied != "" && !r.open {
+		n.fields["type"] = cmp.Or(fromEnum, implied)
 		r.note(diag.Same, n, "type", "added type: %s to %s, which its keywords are meant for", n.schemaType(), n.subject())
 		return
 	}
@@ -81,8 +82,8 @@ func (r *repairer) giveType(n *node) {
 	r.setMarked(n.fields, schema.PreserveUnknown)
 }
 
-// enumType returns the type that all the values have, or "". A number counts
-// for none, since the server compares numbers and other values loosely.
+// enumType returns "string" if only strings can match the values, or else "".
+// The server compares loosely: a number can match a string of one character.
 func enumType(values []any) string {
 	if len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool { return len(text(value)) < 2 }) {
 		return "string"
@@ -106,7 +107,8 @@ func impliedType(n *node) string {
 	for _, value := range list(n.fields["enum"]) {
 		types = append(types, typeOf(value))
 	}
-	if types = slices.Compact(slices.Sorted(slices.Values(types))); len(types) != 1 {
+	types = slices.Compact(slices.Sorted(slices.Values(types)))
+	if len(types) != 1 {
 		return ""
 	}
 	return types[0]
@@ -134,9 +136,9 @@ func typeOf(value any) string {
 func (r *repairer) repairAdditional(n *node) {
 	const key = schema.AdditionalProperties
 	more := n.fields[key]
-	isStruct := len(child(n.fields, schema.Properties)) > 0 || n.parent == nil || n.is(schema.Embedded)
+	isStruct := len(child(n.fields, schema.Properties)) > 0 || n.isResource()
 	switch {
-	case more == true && (r.open || n.parent == nil || n.is(schema.Embedded)):
+	case more == true && (r.open || n.isResource()):
 		r.note(diag.Same, n, key, "replaced additionalProperties: true of %s with %s, since the former prunes inside the values", n.subject(), schema.PreserveUnknown)
 		n.fields[schema.PreserveUnknown] = true
 	case more == nil || more == true || !isStruct:
@@ -174,7 +176,8 @@ func (r *repairer) reduceMetadata(n *node) {
 	effect := diag.Same
 	for _, key := range slices.Sorted(maps.Keys(n.fields)) {
 		if key != "type" && key != schema.Properties && key != "default" {
-			if removed = append(removed, key); !slices.Contains(annotationKeys, key) && key != schema.PreserveUnknown {
+			removed = append(removed, key)
+			if !slices.Contains(annotationKeys, key) && key != schema.PreserveUnknown {
 				effect = diag.Loosened
 			}
 			delete(n.fields, key)
@@ -183,7 +186,8 @@ func (r *repairer) reduceMetadata(n *node) {
 	properties := child(n.fields, schema.Properties)
 	for _, below := range n.children() {
 		if below.name != "name" && below.name != "generateName" {
-			removed, effect = append(removed, below.name), diag.Loosened
+			removed = append(removed, below.name)
+			effect = diag.Loosened
 			delete(properties, below.name)
 		} else if !below.has("type") {
 			r.note(diag.Same, below, "type", "added type: string to %s", below.subject())
@@ -199,22 +203,24 @@ func (r *repairer) reduceMetadata(n *node) {
 	}
 }
 
-// openUp keeps unknown fields at each level where the old CRD kept them.
-func (r *repairer) openUp(root *node) {
+// preserveUnknownFields keeps unknown fields at each level where the old CRD kept them.
+func (r *repairer) preserveUnknownFields(root *node) {
 	opened := 0
 	var visit func(n *node)
 	visit = func(n *node) {
-		if n.schemaType() == "object" && !n.has(schema.AdditionalProperties) && !n.is(schema.PreserveUnknown) && !r.closed[edit.Identify(n.fields)] {
+		prunes := n.schemaType() == "object" && !n.has(schema.AdditionalProperties) && !n.is(schema.PreserveUnknown)
+		if prunes && !r.closed[edit.Identify(n.fields)] {
 			r.setMarked(n.fields, schema.PreserveUnknown)
 			opened++
 		}
 		for _, below := range n.children() {
-			if !isServersField(n, below.name) {
+			if !isStandardField(n, below.name) {
 				visit(below)
 			}
 		}
 	}
-	if visit(root); opened > 0 {
+	visit(root)
+	if opened > 0 {
 		r.note(diag.Same, root, "", "added %s to %s of this schema, since the old CRD kept unknown fields everywhere", schema.PreserveUnknown, prose.Count(opened, "object"))
 	}
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
-// judge returns the findings of each release of the target, without positions.
-func judge(object object, target release.Target) (findings []diag.Finding) {
+// findingsOn returns the findings of each release of the target, without positions.
+func findingsOn(object object, target release.Target) (findings []diag.Finding) {
 	linter := lint.Linter{Definition: &crd.Definition{Doc: source.FromObject("", object)}}
 	var memo release.Memo[struct{}]
 	for _, r := range target {
@@ -35,7 +35,7 @@ func needsRepair(object object, target release.Target) bool {
 	if object["apiVersion"] == v1beta1 && !target.Lacks(release.V1) {
 		return true
 	}
-	return slices.ContainsFunc(judge(object, target), func(f diag.Finding) bool { return f.Severity == diag.Error || f.Fixable })
+	return slices.ContainsFunc(findingsOn(object, target), func(f diag.Finding) bool { return f.Severity == diag.Error || f.Fixable })
 }
 
 func isStructural(root object) bool {
@@ -66,7 +66,7 @@ func (r *repairer) fitTarget(spec object) {
 			}
 		})
 	}
-	// Removing a key can bring a rule into view that the target cannot compile.
+	// Repeat, since the server compiles the CEL rules only once the other errors are gone.
 	for r.removeRefused() {
 	}
 	if needsV1beta1 {
@@ -77,7 +77,7 @@ func (r *repairer) fitTarget(spec object) {
 func (r *repairer) avoidIntOrString(n *node) {
 	r.note(diag.Same, n, schema.IntOrString, "wrote %s of %s as checks that only integers and strings pass, since the extension crashes 1.16.0 and 1.16.1", schema.IntOrString, n.subject())
 	for _, holder := range append(n.branches(schema.AllOf), n) {
-		if isAllowedPair(holder, n) {
+		if isIntOrStringAnyOf(holder, n) {
 			delete(holder.fields, schema.AnyOf)
 		}
 	}
@@ -103,7 +103,7 @@ func (r *repairer) removeRefused() (removed bool) {
 			late[path.String()] = use.LateKey
 		}
 	}
-	findings := judge(r.crd, r.Target)
+	findings := findingsOn(r.crd, r.Target)
 	diag.Sort(findings)
 	for _, f := range findings {
 		holder, _ := f.Path.Parent().In(r.crd)
@@ -113,8 +113,11 @@ func (r *repairer) removeRefused() (removed bool) {
 			continue
 		}
 		isUnknown := f.Rule == diag.UnknownField || f.Rule == diag.DroppedField
-		switch lateKey := late[f.Path.String()]; {
-		case fields["optionalOldSelf"] == true && (key == "optionalOldSelf" && isUnknown || f.Rule == diag.CELCompile && r.Target.Lacks(release.Ratcheting)):
+		lateKey := late[f.Path.String()]
+		refusesKey := key == "optionalOldSelf" && isUnknown
+		refusesRule := f.Rule == diag.CELCompile && r.Target.Lacks(release.Ratcheting)
+		switch {
+		case fields["optionalOldSelf"] == true && (refusesKey || refusesRule):
 			r.note(diag.Loosened, in(fields), key, "removed a rule that needs optionalOldSelf, which Kubernetes before %s lacks", release.Ratcheting.Since())
 			r.removeRule(f.Path.Parent())
 			return true
@@ -151,7 +154,8 @@ func (r *repairer) boundEnums() (changed bool) {
 				longest = max(longest, utf8.RuneCountInString(text(value)))
 			}
 			r.note(diag.Same, n, "enum", "gave %s the maxLength of its longest enum value, which Kubernetes before %s needs to bound the cost of rules", n.subject(), release.EnumsBoundCost.Since())
-			n.fields["maxLength"], changed = int64(longest), true
+			n.fields["maxLength"] = int64(longest)
+			changed = true
 		})
 	}
 	return changed
@@ -173,12 +177,17 @@ func suggestion(f diag.Finding) string {
 
 // isLayoutKey recognises a part of v1beta1 that could not be moved, and that a server did store.
 func isLayoutKey(path diag.Path) bool {
-	return len(path) == 2 && (path.Last() == "version" || slices.ContainsFunc(sharedKeys, func(keys [2]string) bool { return keys[0] == path.Last() })) ||
-		path.Last() == "JSONPath" || path.Last() == "webhookClientConfig"
+	key := path.Last()
+	isShared := slices.ContainsFunc(sharedKeys, func(shared sharedKey) bool { return shared.inSpec == key })
+	if len(path) == 2 && (key == "version" || isShared) {
+		return true
+	}
+	return key == "JSONPath" || key == "webhookClientConfig"
 }
 
 func (r *repairer) removeRule(path diag.Path) {
 	holder, _ := path.Parent().Parent().In(r.crd)
-	fields, index := holder.(object), path[len(path)-1].Index
+	fields := holder.(object)
+	index := path[len(path)-1].Index
 	setList(fields, schema.Validations, slices.Delete(slices.Clone(list(fields[schema.Validations])), index, index+1))
 }

@@ -70,7 +70,8 @@ func ParseArguments(arguments []string) (options Options, output Output, err err
 			options.Paths = append(options.Paths, value...)
 		case genall.OutputRule:
 			if isOwn := generatorOf(argument) != ""; isOwn || !ownOutput {
-				output, ownOutput = outputOf(value), isOwn
+				output = outputOf(value)
+				ownOutput = isOwn
 			}
 		}
 	}

@@ -15,19 +15,19 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
-// No request to a server holds more schema nodes than this.
-const mostNodes = 150_000
+// maxNodes is more schema nodes than fit in a request to a server.
+const maxNodes = 150_000
 
 // An expansion writes out the references in one kind's schema.
 type expansion struct {
 	*generator
-	// trail holds the fields that lead from the kind to the type in hand.
-	trail []site
-	// open holds the types being written out, each with where it starts in the trail.
+	// fieldPath holds the fields that lead from the kind to the current type.
+	fieldPath []site
+	// open holds the types being written out, each with where it starts in fieldPath.
 	open  []openType
 	nodes int
-	// special says that the result is not what controller-tools would make.
-	special, failed bool
+	// differs says that the result is not what controller-tools would make.
+	differs, failed bool
 }
 
 type openType struct {
@@ -40,7 +40,7 @@ type openType struct {
 func (g *generator) expand(kind crd.TypeIdent) bool {
 	e := expansion{generator: g}
 	s := e.ofType(kind)
-	if e.special && !e.failed {
+	if e.differs && !e.failed {
 		g.parser.FlattenedSchemata[kind] = *crd.FlattenEmbedded(&s, kind.Package)
 	}
 	return !e.failed
@@ -48,14 +48,15 @@ func (g *generator) expand(kind crd.TypeIdent) bool {
 
 func (e *expansion) ofType(ident crd.TypeIdent) props {
 	original := e.parser.Schemata[ident]
-	if e.nodes += 1 + len(original.Properties); e.nodes > mostNodes && !e.failed {
-		e.fail(e.open[0].TypeIdent, diag.Errorf(diag.Limit, nil, "the schema of %s has more than %d nodes, which no server takes", e.open[0].Name, mostNodes).
-			WithRepair("lower +%s", depthName))
+	e.nodes += 1 + len(original.Properties)
+	if e.nodes > maxNodes && !e.failed {
+		e.fail(e.open[0].TypeIdent, diag.Errorf(diag.Limit, nil, "the schema of %s has more than %d nodes, which no server takes", e.open[0].Name, maxNodes).
+			WithRepair("lower +%s", depthMarker))
 	}
-	if e.failed && e.nodes > mostNodes || e.endsRecursion(ident) {
+	if e.failed && e.nodes > maxNodes || e.endsRecursion(ident) {
 		return props{Type: original.Type, Description: original.Description}
 	}
-	e.open = append(e.open, openType{ident, len(e.trail)})
+	e.open = append(e.open, openType{ident, len(e.fieldPath)})
 	defer func() { e.open = e.open[:len(e.open)-1] }()
 
 	s := *original.DeepCopy()
@@ -65,40 +66,58 @@ func (e *expansion) ofType(ident crd.TypeIdent) props {
 			continue
 		}
 		at := site{ident, m.FieldInfo}
-		e.trail = append(e.trail, at)
-		field = e.overlay(at, e.resolve(field, ident.Package, m.inline < 0))
-		e.trail = e.trail[:len(e.trail)-1]
+		e.fieldPath = append(e.fieldPath, at)
+		field = e.overlay(at, e.resolve(field, ident.Package, m.placement()))
+		e.fieldPath = e.fieldPath[:len(e.fieldPath)-1]
 		if m.inline >= 0 {
 			s.AllOf[m.inline] = field
 		} else {
 			s.Properties[m.name] = field
 		}
 	}
-	return e.overlay(site{ident: ident}, e.resolve(s, ident.Package, false))
+	return e.overlay(site{ident: ident}, e.resolve(s, ident.Package, sameValue))
+}
+
+// A placement says how a schema's value lies in the value that holds it.
+type placement int
+
+const (
+	sameValue  placement = iota // it is the same value
+	childValue                  // it is a field, an item or a map value
+)
+
+func (m member) placement() placement {
+	if m.inline >= 0 {
+		return sameValue
+	}
+	return childValue
 }
 
 // resolve writes out the reference of a schema, or of its items or values.
-func (e *expansion) resolve(s props, pkg *loader.Package, isNested bool) props {
+func (e *expansion) resolve(s props, pkg *loader.Package, placed placement) props {
 	if child := element(&s); child != nil {
-		*child = e.resolve(*child, pkg, true)
+		*child = e.resolve(*child, pkg, childValue)
 	}
 	ident, found := e.referent(&s, pkg)
 	if !found {
 		return s
 	}
-	if e.rescued[ident] {
-		s.Type, s.Format, e.special = "", "", true // they are the Go type's
+	if e.replaced[ident] {
+		s.Type, s.Format, e.differs = "", "", true // they describe the Go type, not its replacement
 	}
 	var target props
 	if e.isTooDeep(ident) {
-		target, s.Type, e.special = anyValue(e.parser.Schemata[ident]), "", true
+		target = anyValue(e.parser.Schemata[ident])
+		s.Type = ""
+		e.differs = true
 	} else {
 		target = e.ofType(ident)
-		if e.Short && isNested && !e.rescued[ident] && e.isObject(ident) {
-			target.XEmbeddedResource, e.special = true, true
+		if e.Short && placed == childValue && !e.replaced[ident] && e.isObject(ident) {
+			target.XEmbeddedResource = true
+			e.differs = true
 		}
 	}
-	// As in controller-tools, the field's words replace the type's.
+	// As in controller-tools, the field's documentation replaces the type's.
 	joined := props{
 		Description: cmp.Or(s.Description, target.Description), Title: cmp.Or(s.Title, target.Title),
 		Example: cmp.Or(s.Example, target.Example), ExternalDocs: cmp.Or(s.ExternalDocs, target.ExternalDocs),
@@ -112,13 +131,14 @@ func (e *expansion) resolve(s props, pkg *loader.Package, isNested bool) props {
 func anyValue(original props) props {
 	s := props{Type: original.Type, Description: original.Description, XPreserveUnknownFields: new(true)}
 	if original.Type == "array" {
-		s.XPreserveUnknownFields, s.Items = nil, &extv1.JSONSchemaPropsOrArray{Schema: &props{XPreserveUnknownFields: new(true)}}
+		s.XPreserveUnknownFields = nil
+		s.Items = &extv1.JSONSchemaPropsOrArray{Schema: &props{XPreserveUnknownFields: new(true)}}
 	}
 	return s
 }
 
 func (e *expansion) depthOf(ident crd.TypeIdent) (int, bool) {
-	depth, marked := e.markersAt(site{ident: ident}).Get(depthName).(int)
+	depth, marked := e.markersAt(site{ident: ident}).Get(depthMarker).(int)
 	return depth, marked
 }
 
@@ -128,7 +148,7 @@ func (e *expansion) isTooDeep(ident crd.TypeIdent) bool {
 		return false
 	}
 	if depth < 1 {
-		e.report(e.namedMarkerAt(site{ident: ident}, depthName, ""), diag.Errorf(diag.GoMarker, nil, "+%s must be at least 1", depthName))
+		e.report(e.namedMarkerAt(site{ident: ident}, depthMarker, ""), diag.Errorf(diag.GoMarker, nil, "+%s must be at least 1", depthMarker))
 		return true
 	}
 	for _, open := range e.open {
@@ -149,16 +169,16 @@ func (e *expansion) endsRecursion(ident crd.TypeIdent) bool {
 			continue
 		}
 		var cycle []string
-		for _, at := range e.trail[e.open[i].depth:] {
+		for _, at := range e.fieldPath[e.open[i].depth:] {
 			cycle = append(cycle, at.ident.Name+"."+cmp.Or(at.field.Name, "(embedded)"))
 		}
 		finding := diag.Errorf(diag.Recursion, nil, "%s is recursive, and a CRD cannot be: %s", ident.Name, strings.Join(append(cycle, ident.Name), " -> ")).
-			WithRepair("put +%s=3 on %s to unroll three levels, or replace the field's schema with +%s", depthName, ident.Name, schemaName)
+			WithRepair("put +%s=3 on %s to unroll three levels, or replace the field's schema with +%s", depthMarker, ident.Name, schemaMarker)
 		if len(cycle) == 0 {
 			e.fail(ident, finding)
 		} else {
 			e.failed = true
-			e.report(e.trail[len(e.trail)-1].field.RawField.Pos(), finding)
+			e.report(e.fieldPath[len(e.fieldPath)-1].field.RawField.Pos(), finding)
 		}
 		return true
 	}
@@ -174,22 +194,23 @@ func (e *expansion) fail(ident crd.TypeIdent, finding diag.Finding) {
 // overlay adds the constraints of a site's markers to its schema.
 func (e *expansion) overlay(at site, s props) props {
 	values := e.markersAt(at)
-	if len(values[overlayName])+len(values[overlayTypeName]) == 0 {
+	if len(values[overlayMarker])+len(values[overlayTypeMarker]) == 0 {
 		return s
 	}
-	e.special, s = true, *crd.FlattenEmbedded(&s, at.ident.Package)
-	for _, value := range values[overlayTypeName] {
+	e.differs = true
+	s = *crd.FlattenEmbedded(&s, at.ident.Package)
+	for _, value := range values[overlayTypeMarker] {
 		name := value.(string)
 		more, err := e.overlayType(at, name)
 		if err == nil {
-			more.Description = cmp.Or(s.Description, more.Description) // that of the other type is about that type
+			more.Description = cmp.Or(s.Description, more.Description) // the site's own description fits it better
 			err = merger{fromType: true}.merge(&s, more, nil)
 		}
-		e.reportOverlay(at, overlayTypeName, name, err)
+		e.reportOverlay(at, overlayTypeMarker, name, err)
 	}
-	for _, value := range values[overlayName] {
+	for _, value := range values[overlayMarker] {
 		more, _ := parseSchema(value.(string)) // checkMarkers reports a fault
-		e.reportOverlay(at, overlayName, value.(string), merger{}.merge(&s, more, nil))
+		e.reportOverlay(at, overlayMarker, value.(string), merger{}.merge(&s, more, nil))
 	}
 	return s
 }
@@ -206,12 +227,18 @@ func (e *expansion) overlayType(at site, name string) (props, error) {
 	if qualifier, local, qualified := strings.Cut(name, "."); qualified {
 		for _, spec := range e.parser.Types[at.ident].RawFile.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
-			if pkg := at.ident.Package.Imports()[imported]; pkg != nil && (spec.Name.String() == qualifier || spec.Name == nil && cmp.Or(pkg.Name, path.Base(imported)) == qualifier) {
+			pkg := at.ident.Package.Imports()[imported]
+			if pkg == nil {
+				continue
+			}
+			hasOwnName := spec.Name == nil && cmp.Or(pkg.Name, path.Base(imported)) == qualifier
+			if hasOwnName || spec.Name.String() == qualifier {
 				ident = crd.TypeIdent{Package: pkg, Name: local}
 			}
 		}
 	}
-	if e.parser.NeedPackage(ident.Package); e.parser.Types[ident] == nil {
+	e.parser.NeedPackage(ident.Package)
+	if e.parser.Types[ident] == nil {
 		return props{}, fmt.Errorf("names %s, which is no type of this package or of one that this file imports", name)
 	}
 	e.parser.NeedSchemaFor(ident)
@@ -221,7 +248,7 @@ func (e *expansion) overlayType(at site, name string) (props, error) {
 // limitNames applies the markers for the root metadata, after controller-tools has blanked it.
 func (g *generator) limitNames(kind crd.TypeIdent, root *props) {
 	at := site{ident: kind}
-	for field, marker := range map[string]string{"name": nameName, "generateName": generateNameName} {
+	for field, marker := range map[string]string{"name": nameMarker, "generateName": generateNameMarker} {
 		for _, value := range g.markersAt(at)[marker] {
 			limits, _ := parseSchema(value.(string)) // checkMarkers reports a fault
 			more := props{Properties: map[string]props{"metadata": {Properties: map[string]props{field: limits}}}}

@@ -15,11 +15,13 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 func (g *generator) report(at token.Pos, finding diag.Finding) {
 	file, position := g.position(at)
-	finding.Position, finding.Fixable = position, false
+	finding.Position = position
+	finding.Fixable = false
 	g.Findings = append(g.Findings, Finding{file, finding})
 }
 
@@ -58,18 +60,19 @@ func (g *generator) reportLoadErrors(roots []*loader.Package) (found bool) {
 			} else if len(pkg.GoFiles) > 0 {
 				at.Filename = pkg.GoFiles[0]
 			}
-			if strings.Contains(err.Msg, "TextMarshaler") && g.isRescued(at) {
+			cause := servererr.GoTypeCauseOf(err.Msg)
+			if cause == servererr.GoTextMarshaler && g.isInReplacedType(at) {
 				continue
 			}
 			finding := diag.Errorf(diag.GoType, nil, "%s", err.Msg)
-			switch {
-			case strings.Contains(err.Msg, "found float"):
-				finding.Repair = "or give the schema yourself, as in +" + schemaName + "=`{type: number}`"
-			case strings.Contains(err.Msg, "AST kind *ast.Index"):
+			switch cause {
+			case servererr.GoFloat:
+				finding.Repair = "or give the schema yourself, as in +" + schemaMarker + "=`{type: number}`"
+			case servererr.GoGeneric:
 				finding.Message = "no schema can be derived from a generic type"
 				fallthrough
-			case strings.Contains(err.Msg, "supported"):
-				finding.Repair = "give the schema yourself, as in +" + schemaName + "=`{type: string}`"
+			case servererr.GoUnsupported:
+				finding.Repair = "give the schema yourself, as in +" + schemaMarker + "=`{type: string}`"
 			}
 			file, position := g.place(at)
 			if strings.HasPrefix(position.Excerpt.Marked, "//") {
@@ -85,11 +88,13 @@ func (g *generator) reportLoadErrors(roots []*loader.Package) (found bool) {
 	return found
 }
 
-// isRescued reports whether a position lies in a type whose schema a marker replaces.
-func (g *generator) isRescued(at token.Position) bool {
-	for ident := range g.rescued {
+// isInReplacedType reports whether a position lies in a type whose schema a marker replaces.
+func (g *generator) isInReplacedType(at token.Position) bool {
+	for ident := range g.replaced {
 		spec := g.parser.Types[ident].RawSpec
-		if from, to := g.files.Position(spec.Pos()), g.files.Position(spec.End()); from.Filename == at.Filename && from.Line <= at.Line && at.Line <= to.Line {
+		from := g.files.Position(spec.Pos())
+		to := g.files.Position(spec.End())
+		if from.Filename == at.Filename && from.Line <= at.Line && at.Line <= to.Line {
 			return true
 		}
 	}
@@ -102,7 +107,14 @@ func (g *generator) finishFindings() {
 		return slices.Contains(g.Ignore, f.Rule) && (f.Severity == diag.Warning || f.Rule == diag.UnknownMarker)
 	})
 	samePlace := func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Path.Last(), b.Path.Last()))
+		return cmp.Or(
+			cmp.Compare(a.File, b.File),
+			a.Line-b.Line,
+			a.Column-b.Column,
+			cmp.Compare(a.Severity, b.Severity),
+			cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Path.Last(), b.Path.Last()),
+		)
 	}
 	slices.SortFunc(g.Findings, func(a, b Finding) int {
 		return cmp.Or(samePlace(a, b), len(a.Message)-len(b.Message), cmp.Compare(a.Message, b.Message))

@@ -1,5 +1,17 @@
 // Package gen makes CRDs from Go types with controller-tools, adds the
 // markers that it lacks, and traces each fault of the result back to Go.
+//
+// The steps are:
+//
+//  1. read controller-gen's command line (arguments.go)
+//  2. load the packages, with crdsmith's markers registered (gen.go, markers.go)
+//  3. find misspelt and misplaced markers (check_markers.go)
+//  4. expand each kind's schema (expand.go), and merge in its overlays (overlay.go)
+//  5. report what controller-tools could not read (findings.go)
+//  6. check each CRD as the server would, and repair it for the target (verify.go)
+//  7. trace each finding to the Go code that caused it (origin.go)
+//
+// graph.go looks up types, fields and markers for all steps.
 package gen
 
 import (
@@ -79,23 +91,24 @@ type generator struct {
 	parser *crd.Parser
 	files  *token.FileSet
 	Outcome
-	// rescued holds the types whose schema a marker replaces.
-	rescued map[crd.TypeIdent]bool
-	texts   map[string][]byte // of the Go files that have findings
+	// replaced holds the types whose schema a marker replaces.
+	replaced map[crd.TypeIdent]bool
+	texts    map[string][]byte // of the Go files that have findings
 }
 
 // Run generates. An error means that the packages or the header cannot be read.
 func Run(ctx context.Context, options Options) (outcome *Outcome, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome, err = nil, fmt.Errorf("controller-tools crashed on these packages: %v", cause)
+			outcome = nil
+			err = fmt.Errorf("controller-tools crashed on these packages: %v", cause)
 		}
 	}()
 	header, err := readHeader(options.Generator)
 	if err != nil {
 		return nil, err
 	}
-	g := &generator{Options: options, files: token.NewFileSet(), rescued: map[crd.TypeIdent]bool{}, texts: map[string][]byte{}}
+	g := &generator{Options: options, files: token.NewFileSet(), replaced: map[crd.TypeIdent]bool{}, texts: map[string][]byte{}}
 	roots, err := g.load(ctx)
 	if err != nil {
 		return nil, err
@@ -109,7 +122,7 @@ func Run(ctx context.Context, options Options) (outcome *Outcome, err error) {
 			definitions = append(definitions, definition)
 		}
 	}
-	// The schema of a type that could not be read is a stand-in, with faults of its own.
+	// The schema of a type that could not be read is a placeholder, and checking it would only add false errors.
 	if unreadable := g.reportLoadErrors(roots); !unreadable {
 		if err := g.verifyAll(ctx, definitions, header); err != nil {
 			return nil, err
@@ -138,7 +151,9 @@ func readHeader(options crd.Generator) (string, error) {
 func (g *generator) load(ctx context.Context) ([]*loader.Package, error) {
 	for _, pattern := range g.Paths {
 		// The loader would say that the go command is missing.
-		if dir := strings.TrimSuffix(pattern, "..."); (build.IsLocalImport(dir) || filepath.IsAbs(dir)) && !strings.Contains(dir, "...") {
+		dir := strings.TrimSuffix(pattern, "...")
+		isDirectory := (build.IsLocalImport(dir) || filepath.IsAbs(dir)) && !strings.Contains(dir, "...")
+		if isDirectory {
 			if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 				return nil, fmt.Errorf("found no Go package at %s: the directory does not exist", pattern)
 			}
@@ -168,7 +183,7 @@ func (g *generator) load(ctx context.Context) ([]*loader.Package, error) {
 		GenerateEmbeddedObjectMeta: isSet(g.Generator.GenerateEmbeddedObjectMeta) || g.Short,
 	}
 	crd.AddKnownTypes(g.parser)
-	g.hookPackages(roots)
+	g.prepareOnIndexing(roots)
 	for _, root := range roots {
 		g.parser.NeedPackage(root)
 	}
@@ -214,7 +229,7 @@ func (g *generator) versionsOf(kind schema.GroupKind) (versions []crd.TypeIdent)
 	return versions
 }
 
-// define is not complete if a type's recursion has no end.
+// define builds a kind's CRD. It is not complete if a type recurses without a limit.
 func (g *generator) define(kind schema.GroupKind) (_ extv1.CustomResourceDefinition, complete bool) {
 	complete = true
 	for _, version := range g.versionsOf(kind) {
@@ -237,7 +252,8 @@ func (g *generator) define(kind schema.GroupKind) (_ extv1.CustomResourceDefinit
 
 func (g *generator) typeOfVersion(kind schema.GroupKind, name string) crd.TypeIdent {
 	versions := g.versionsOf(kind)
-	return versions[max(slices.IndexFunc(versions, func(v crd.TypeIdent) bool { return g.parser.GroupVersions[v.Package].Version == name }), 0)]
+	index := slices.IndexFunc(versions, func(v crd.TypeIdent) bool { return g.parser.GroupVersions[v.Package].Version == name })
+	return versions[max(index, 0)]
 }
 
 // A capture is an output rule that keeps the text.

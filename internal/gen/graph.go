@@ -80,7 +80,8 @@ func (g *generator) membersOf(ident crd.TypeIdent) (members []member) {
 	for i := range info.Fields {
 		field := &info.Fields[i]
 		tag, tagged := field.Tag.Lookup("json")
-		if !tagged || tag == "-" || field.Name != "" && g.parser.IgnoreUnexportedFields && !token.IsExported(field.Name) {
+		isUnexported := field.Name != "" && !token.IsExported(field.Name)
+		if !tagged || tag == "-" || isUnexported && g.parser.IgnoreUnexportedFields {
 			continue
 		}
 		options := strings.Split(tag, ",")
@@ -109,7 +110,9 @@ func (g *generator) isObject(ident crd.TypeIdent) bool {
 	for _, m := range g.membersOf(ident) {
 		if t := ident.Package.TypesInfo.TypeOf(m.RawField.Type); t != nil {
 			name := types.Unalias(t).String()
-			if strings.HasSuffix(name, "apis/meta/v1.TypeMeta") && m.inline >= 0 || strings.HasSuffix(name, "apis/meta/v1.ObjectMeta") && m.name == "metadata" {
+			isTypeMeta := strings.HasSuffix(name, "apis/meta/v1.TypeMeta") && m.inline >= 0
+			isObjectMeta := strings.HasSuffix(name, "apis/meta/v1.ObjectMeta") && m.name == "metadata"
+			if isTypeMeta || isObjectMeta {
 				count++
 			}
 		}
@@ -140,9 +143,11 @@ func (g *generator) commentsAt(at site) (token.Pos, []*ast.Comment) {
 	if info == nil {
 		return token.NoPos, nil
 	}
-	position, after := info.RawSpec.Pos(), info.RawFile.Name.End()
+	position := info.RawSpec.Pos()
+	after := info.RawFile.Name.End()
 	if at.field != nil {
-		position, after = at.field.RawField.Pos(), info.RawSpec.Pos()
+		position = at.field.RawField.Pos()
+		after = info.RawSpec.Pos()
 	}
 	ast.Inspect(info.RawFile, func(node ast.Node) bool {
 		switch node.(type) {

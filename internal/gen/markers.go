@@ -28,12 +28,12 @@ type props = extv1.JSONSchemaProps
 
 // The names of crdsmith's markers.
 const (
-	schemaName       = "crdsmith:schema"
-	overlayName      = "crdsmith:overlay"
-	overlayTypeName  = "crdsmith:overlayType"
-	nameName         = "crdsmith:name"
-	generateNameName = "crdsmith:generateName"
-	depthName        = "crdsmith:recursionDepth"
+	schemaMarker       = "crdsmith:schema"
+	overlayMarker      = "crdsmith:overlay"
+	overlayTypeMarker  = "crdsmith:overlayType"
+	nameMarker         = "crdsmith:name"
+	generateNameMarker = "crdsmith:generateName"
+	depthMarker        = "crdsmith:recursionDepth"
 )
 
 func newRegistry() *markers.Registry {
@@ -41,7 +41,8 @@ func newRegistry() *markers.Registry {
 	if err := crdmarkers.Register(registry); err != nil {
 		panic(err) // the definitions are constants
 	}
-	both, onType := []markers.TargetType{markers.DescribesField, markers.DescribesType}, []markers.TargetType{markers.DescribesType}
+	both := []markers.TargetType{markers.DescribesField, markers.DescribesType}
+	onType := []markers.TargetType{markers.DescribesType}
 	define := func(name string, targets []markers.TargetType, prototype any, help string) {
 		for _, target := range targets {
 			definition := markers.Must(markers.MakeDefinition(name, target, prototype))
@@ -49,12 +50,12 @@ func newRegistry() *markers.Registry {
 			registry.AddHelp(definition, markers.SimpleHelp("crdsmith", help))
 		}
 	}
-	define(schemaName, both, rawSchema(""), "replaces the generated schema with this YAML.")
-	define(overlayName, both, "", "adds the constraints in this YAML to the generated schema.")
-	define(overlayTypeName, both, "", "adds the constraints of another Go type to the generated schema.")
-	define(nameName, onType, "", "adds the constraints in this YAML to metadata.name of a kind.")
-	define(generateNameName, onType, "", "adds the constraints in this YAML to metadata.generateName of a kind.")
-	define(depthName, onType, 0, "unrolls a recursive type so many levels, and preserves what lies deeper.")
+	define(schemaMarker, both, rawSchema(""), "replaces the generated schema with this YAML.")
+	define(overlayMarker, both, "", "adds the constraints in this YAML to the generated schema.")
+	define(overlayTypeMarker, both, "", "adds the constraints of another Go type to the generated schema.")
+	define(nameMarker, onType, "", "adds the constraints in this YAML to metadata.name of a kind.")
+	define(generateNameMarker, onType, "", "adds the constraints in this YAML to metadata.generateName of a kind.")
+	define(depthMarker, onType, 0, "unrolls a recursive type so many levels, and preserves what lies deeper.")
 	return registry
 }
 
@@ -74,7 +75,8 @@ func (r rawSchema) ApplyToSchema(_ *crdmarkers.SchemaContext, into *props) error
 var schemaShape = shape.Of(reflect.TypeFor[props]())
 
 func parseSchema(text string) (parsed props, err error) {
-	value, err := source.DecodeValue([]byte(text), false)
+	const isJSON = false
+	value, err := source.DecodeValue([]byte(text), isJSON)
 	if err != nil {
 		return parsed, errors.New("is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
 	}
@@ -88,7 +90,8 @@ func parseSchema(text string) (parsed props, err error) {
 		unknown, _ := explain.Unknown(doc, schemaShape, path)
 		faults.Undecodable = append(faults.Undecodable, unknown)
 	}
-	if diag.Sort(faults.Undecodable); len(faults.Undecodable) > 0 {
+	diag.Sort(faults.Undecodable)
+	if len(faults.Undecodable) > 0 {
 		return parsed, fmt.Errorf("is no valid schema: %s", faults.Undecodable[0].Sentence())
 	}
 	encoded, _ := json.Marshal(object) // decoded JSON values always encode
@@ -96,8 +99,8 @@ func parseSchema(text string) (parsed props, err error) {
 	return parsed, err
 }
 
-// hookPackages has each package prepared as soon as its types are indexed.
-func (g *generator) hookPackages(roots []*loader.Package) {
+// prepareOnIndexing has each package prepared as soon as its types are indexed.
+func (g *generator) prepareOnIndexing(roots []*loader.Package) {
 	visitPackages(roots, func(pkg *packages.Package) {
 		path := loader.NonVendorPath(pkg.PkgPath)
 		index := g.parser.PackageOverrides[path]
@@ -108,7 +111,7 @@ func (g *generator) hookPackages(roots []*loader.Package) {
 			index(parser, pkg)
 			for ident, info := range parser.Types {
 				if ident.Package == pkg {
-					g.rescue(ident, info)
+					g.hideReplaced(ident, info)
 				}
 			}
 		}
@@ -123,22 +126,23 @@ func visitPackages(roots []*loader.Package, visit func(*packages.Package)) {
 	packages.Visit(raw, nil, visit)
 }
 
-// rescue keeps controller-tools from looking into what +crdsmith:schema
+// hideReplaced keeps controller-tools from looking into what +crdsmith:schema
 // replaces, which may be something that it refuses.
-func (g *generator) rescue(ident crd.TypeIdent, info *markers.TypeInfo) {
+func (g *generator) hideReplaced(ident crd.TypeIdent, info *markers.TypeInfo) {
 	for _, field := range info.Fields {
-		if field.Markers.Get(schemaName) != nil {
+		if field.Markers.Get(schemaMarker) != nil {
 			field.Markers[crdmarkers.SchemalessName] = []any{crdmarkers.Schemaless{}}
 		}
 	}
-	if info.Markers.Get(schemaName) == nil {
+	if info.Markers.Get(schemaMarker) == nil {
 		return
 	}
 	// As an empty struct the type pulls in nothing, and its markers still apply.
 	spec := *info.RawSpec
 	spec.Type = &ast.StructType{Struct: spec.Type.Pos(), Fields: &ast.FieldList{Closing: spec.Type.End() - 1}}
-	g.rescued[ident], info.RawSpec = true, &spec
-	// A kind is recognised by these two.
+	g.replaced[ident] = true
+	info.RawSpec = &spec
+	// Keep TypeMeta and ObjectMeta, by which a kind is recognised.
 	info.Fields = slices.DeleteFunc(info.Fields, func(field markers.FieldInfo) bool {
 		named, isNamed := field.RawField.Type.(*ast.SelectorExpr)
 		return !isNamed || field.Name != "" || named.Sel.Name != "TypeMeta" && named.Sel.Name != "ObjectMeta"

@@ -34,12 +34,16 @@ func (m merger) merge(into *props, more props, at diag.Path) error {
 	if err := cmp.Or(m.refuseLoosening(into, &more, at), mergeType(into, &more, at), mergeChecks(into, &more, at)); err != nil {
 		return err
 	}
-	into.Description, into.Title = cmp.Or(more.Description, into.Description), cmp.Or(more.Title, into.Title)
-	into.Example, into.ExternalDocs = cmp.Or(more.Example, into.Example), cmp.Or(more.ExternalDocs, into.ExternalDocs)
+	into.Description = cmp.Or(more.Description, into.Description)
+	into.Title = cmp.Or(more.Title, into.Title)
+	into.Example = cmp.Or(more.Example, into.Example)
+	into.ExternalDocs = cmp.Or(more.ExternalDocs, into.ExternalDocs)
 	into.XValidations = slices.Concat(into.XValidations, more.XValidations)
-	into.XEmbeddedResource, into.XMapType = into.XEmbeddedResource || more.XEmbeddedResource, cmp.Or(more.XMapType, into.XMapType)
+	into.XEmbeddedResource = into.XEmbeddedResource || more.XEmbeddedResource
+	into.XMapType = cmp.Or(more.XMapType, into.XMapType)
 	if more.XListType != nil && (into.XListType == nil || *into.XListType == "atomic") {
-		into.XListType, into.XListMapKeys = more.XListType, more.XListMapKeys
+		into.XListType = more.XListType
+		into.XListMapKeys = more.XListMapKeys
 	}
 	for _, name := range slices.Sorted(maps.Keys(more.Properties)) {
 		field, err := fieldOf(into, name, at)
@@ -71,13 +75,18 @@ func (m merger) merge(into *props, more props, at diag.Path) error {
 }
 
 func (m merger) refuseLoosening(into, more *props, at diag.Path) error {
+	if m.fromType {
+		return nil
+	}
+	addsNull := more.Nullable && !into.Nullable
+	addsUnknownFields := more.XPreserveUnknownFields != nil && into.XPreserveUnknownFields == nil
+	hasBooleanAdditional := more.AdditionalProperties != nil && more.AdditionalProperties.Schema == nil
 	switch {
-	case m.fromType:
-	case more.Nullable && !into.Nullable, more.XPreserveUnknownFields != nil && into.XPreserveUnknownFields == nil:
-		return fmt.Errorf("would let %s accept more, and an overlay only tightens; use +%s", subject(at), schemaName)
+	case addsNull || addsUnknownFields:
+		return fmt.Errorf("would let %s accept more, and an overlay only tightens; use +%s", subject(at), schemaMarker)
 	case more.Default != nil:
 		return fmt.Errorf("gives %s a default, and an overlay only tightens; use +kubebuilder:default", subject(at))
-	case more.Ref != nil || more.UniqueItems || more.AdditionalProperties != nil && more.AdditionalProperties.Schema == nil || more.PatternProperties != nil:
+	case more.Ref != nil || more.UniqueItems || hasBooleanAdditional || more.PatternProperties != nil:
 		return errors.New("uses $ref, uniqueItems, patternProperties or a boolean additionalProperties, which a structural schema cannot have")
 	}
 	return nil
@@ -91,7 +100,9 @@ func mergeType(into, more *props, at diag.Path) error {
 		return fmt.Errorf("says that %s is an integer or a string, but it has the type %s", subject(at), into.Type)
 	case more.Type == "" || more.Type == into.Type || more.Type == "number" && into.Type == "integer":
 	case into.XIntOrString && (more.Type == "integer" || more.Type == "string"):
-		into.Type, into.XIntOrString, into.AnyOf = more.Type, false, nil
+		into.Type = more.Type
+		into.XIntOrString = false
+		into.AnyOf = nil
 	case more.Type == "integer" && into.Type == "number", into.Type == "" && !into.XIntOrString:
 		into.Type = more.Type
 	default:
@@ -118,24 +129,30 @@ func tighter(a, b *int64, pick func(int64, int64) int64) *int64 {
 	return new(pick(*a, *b))
 }
 
-func crossed(low, high *int64) bool { return low != nil && high != nil && *low > *high }
+func crossed[N int64 | float64](low, high *N) bool { return low != nil && high != nil && *low > *high }
 
 func mergeChecks(into, more *props, at diag.Path) error {
 	if more.ExclusiveMinimum && more.Minimum == nil || more.ExclusiveMaximum && more.Maximum == nil {
 		return fmt.Errorf("makes a bound of %s exclusive without giving it; write the minimum or maximum too", subject(at))
 	}
-	larger, smaller := func(a, b int64) int64 { return max(a, b) }, func(a, b int64) int64 { return min(a, b) }
-	into.MinLength, into.MaxLength = tighter(into.MinLength, more.MinLength, larger), tighter(into.MaxLength, more.MaxLength, smaller)
-	into.MinItems, into.MaxItems = tighter(into.MinItems, more.MinItems, larger), tighter(into.MaxItems, more.MaxItems, smaller)
-	into.MinProperties, into.MaxProperties = tighter(into.MinProperties, more.MinProperties, larger), tighter(into.MaxProperties, more.MaxProperties, smaller)
+	larger := func(a, b int64) int64 { return max(a, b) }
+	smaller := func(a, b int64) int64 { return min(a, b) }
+	into.MinLength = tighter(into.MinLength, more.MinLength, larger)
+	into.MaxLength = tighter(into.MaxLength, more.MaxLength, smaller)
+	into.MinItems = tighter(into.MinItems, more.MinItems, larger)
+	into.MaxItems = tighter(into.MaxItems, more.MaxItems, smaller)
+	into.MinProperties = tighter(into.MinProperties, more.MinProperties, larger)
+	into.MaxProperties = tighter(into.MaxProperties, more.MaxProperties, smaller)
 	if b := more.Minimum; b != nil && (into.Minimum == nil || *b > *into.Minimum || *b == *into.Minimum && more.ExclusiveMinimum) {
-		into.Minimum, into.ExclusiveMinimum = b, more.ExclusiveMinimum
+		into.Minimum = b
+		into.ExclusiveMinimum = more.ExclusiveMinimum
 	}
 	if b := more.Maximum; b != nil && (into.Maximum == nil || *b < *into.Maximum || *b == *into.Maximum && more.ExclusiveMaximum) {
-		into.Maximum, into.ExclusiveMaximum = b, more.ExclusiveMaximum
+		into.Maximum = b
+		into.ExclusiveMaximum = more.ExclusiveMaximum
 	}
 	if crossed(into.MinLength, into.MaxLength) || crossed(into.MinItems, into.MaxItems) || crossed(into.MinProperties, into.MaxProperties) ||
-		into.Minimum != nil && into.Maximum != nil && *into.Minimum > *into.Maximum {
+		crossed(into.Minimum, into.Maximum) {
 		return fmt.Errorf("leaves %s with a minimum above its maximum", subject(at))
 	}
 	if more.Enum != nil && into.Enum != nil {
@@ -151,10 +168,10 @@ func mergeChecks(into, more *props, at diag.Path) error {
 	}
 	// A node has one of each of these, so a second goes into allOf.
 	var second props
-	either(&into.Pattern, more.Pattern, &second.Pattern)
-	either(&into.MultipleOf, more.MultipleOf, &second.MultipleOf)
+	setFirstFree(&into.Pattern, more.Pattern, &second.Pattern)
+	setFirstFree(&into.MultipleOf, more.MultipleOf, &second.MultipleOf)
 	if into.Type != "integer" && into.Type != "number" || into.Format == "" {
-		either(&into.Format, more.Format, &second.Format)
+		setFirstFree(&into.Format, more.Format, &second.Format)
 	}
 	if second.Pattern != "" || second.MultipleOf != nil || second.Format != "" {
 		into.AllOf = append(into.AllOf, second)
@@ -162,7 +179,8 @@ func mergeChecks(into, more *props, at diag.Path) error {
 	return nil
 }
 
-func either[T comparable](first *T, value T, second *T) {
+// setFirstFree stores the value in first or, if that holds a different one, in second.
+func setFirstFree[T comparable](first *T, value T, second *T) {
 	var none T
 	if *first == none {
 		*first = value
@@ -181,24 +199,27 @@ func (m merger) mergeJunctors(into, more *props, at diag.Path) error {
 	if choices.AnyOf == nil && choices.OneOf == nil && choices.Not == nil {
 		return nil
 	}
-	if err := onlyChecks(&choices, into, at); err != nil {
+	if err := reduceToChecks(&choices, into, at); err != nil {
 		return err
 	}
 	if into.AnyOf == nil && into.OneOf == nil && into.Not == nil {
-		into.AnyOf, into.OneOf, into.Not = choices.AnyOf, choices.OneOf, choices.Not
+		into.AnyOf = choices.AnyOf
+		into.OneOf = choices.OneOf
+		into.Not = choices.Not
 	} else {
 		into.AllOf = append(into.AllOf, choices)
 	}
 	return nil
 }
 
-// onlyChecks takes out of an alternative what a junctor cannot hold and the
+// reduceToChecks takes out of an alternative what a junctor cannot hold and the
 // schema outside already says.
-func onlyChecks(branch, outer *props, at diag.Path) error {
+func reduceToChecks(branch, outer *props, at diag.Path) error {
 	if len(branch.XValidations) > 0 {
 		return errors.New("has a CEL rule inside anyOf, oneOf or not; write the alternatives into one rule")
 	}
-	if branch.Description, branch.Title = "", ""; branch.Type == outer.Type {
+	branch.Description, branch.Title = "", ""
+	if branch.Type == outer.Type {
 		branch.Type = ""
 	}
 	var errs []error
@@ -209,21 +230,21 @@ func onlyChecks(branch, outer *props, at diag.Path) error {
 		}
 		field, err := fieldOf(outer, name, at)
 		if err == nil && constrained {
-			err = onlyChecks(&inner, &field, at.Key(name))
+			err = reduceToChecks(&inner, &field, at.Key(name))
 			branch.Properties[name] = inner
 		}
 		errs = append(errs, err)
 	}
 	if element(branch) != nil && element(outer) != nil {
-		errs = append(errs, onlyChecks(element(branch), element(outer), at.Index(0)))
+		errs = append(errs, reduceToChecks(element(branch), element(outer), at.Index(0)))
 	}
 	for _, list := range [][]props{branch.AllOf, branch.AnyOf, branch.OneOf} {
 		for i := range list {
-			errs = append(errs, onlyChecks(&list[i], outer, at))
+			errs = append(errs, reduceToChecks(&list[i], outer, at))
 		}
 	}
 	if branch.Not != nil {
-		errs = append(errs, onlyChecks(branch.Not, outer, at))
+		errs = append(errs, reduceToChecks(branch.Not, outer, at))
 	}
 	return cmp.Or(errs...)
 }

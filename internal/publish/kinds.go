@@ -47,9 +47,9 @@ func Kinds(definitions []*crd.Definition) (kinds []Kind, leftOut []Note, err err
 	})
 	owners := map[string]candidate{}
 	for _, c := range candidates {
-		if rival, what, path := c.claim(owners); rival != nil {
-			if !bytes.Equal(c.content(), rival.content()) {
-				leftOut = append(leftOut, clash(c, *rival, what, path))
+		if owner, what, path := c.claim(owners); owner != nil {
+			if !bytes.Equal(c.content(), owner.content()) {
+				leftOut = append(leftOut, conflictNote(c, *owner, what, path))
 			}
 			continue
 		}
@@ -65,9 +65,11 @@ func Kinds(definitions []*crd.Definition) (kinds []Kind, leftOut []Note, err err
 	return kinds, leftOut, nil
 }
 
-// claim takes all of the candidate's names, or returns who has one of them.
-func (c candidate) claim(owners map[string]candidate) (rival *candidate, what string, path diag.Path) {
-	names, group := c.v1.Spec.Names, c.v1.Spec.Group
+// claim records the candidate as the owner of its names. If one is taken, it
+// records none and returns that name's owner.
+func (c candidate) claim(owners map[string]candidate) (owner *candidate, what string, path diag.Path) {
+	names := c.v1.Spec.Names
+	group := c.v1.Spec.Group
 	claims := []struct {
 		key, what string
 		path      diag.Path
@@ -88,9 +90,9 @@ func (c candidate) claim(owners map[string]candidate) (rival *candidate, what st
 	return nil, "", nil
 }
 
-func clash(loser, winner candidate, what string, path diag.Path) Note {
-	finding := diag.Warningf(diag.DefinitionConflict, path, "%s is not published, because a different CRD also has %s", loser.v1.Name, what).
+func conflictNote(omitted, published candidate, what string, path diag.Path) Note {
+	finding := diag.Warningf(diag.DefinitionConflict, path, "%s is not published, because a different CRD also has %s", omitted.v1.Name, what).
 		WithRepair("remove or rename one of the two")
-	finding.Related = []diag.Related{winner.definition.Doc.Relate(diag.Keys("metadata", "name"), diag.AtValue, "this one is published")}
-	return NoteOn(loser.definition, finding)
+	finding.Related = []diag.Related{published.definition.Doc.Relate(diag.Keys("metadata", "name"), diag.AtValue, "this one is published")}
+	return NoteOn(omitted.definition, finding)
 }

@@ -1,5 +1,7 @@
 // Package publish holds what the publishing formats share: the kinds that go
-// in, and the files that come out. Each format is a package below it.
+// in (kinds.go), and the files and notes that come out (publish.go).
+//
+// Each format is a package below it: openapi, jsonschema and site.
 package publish
 
 import (

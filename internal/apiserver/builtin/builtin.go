@@ -1,5 +1,13 @@
 // Package builtin serves the few built-in kinds that Helm and controllers
 // cannot do without, as plain storage.
+//
+// The parts are:
+//
+//   - the kinds and their stores (builtin.go)
+//   - validation and defaults (strategy.go)
+//   - deleting a namespace with its contents (namespace.go)
+//   - the columns of kubectl get (table.go)
+//   - OpenAPI definitions (definitions.go)
 package builtin
 
 import (
@@ -116,9 +124,11 @@ func Install(server *genericserver.GenericAPIServer, scheme *runtime.Scheme, sto
 		}
 		resources := groups[k.Group].VersionedResourcesStorageMap[k.Version]
 		if k.namespaced() {
-			resources[k.Resource], namespaces.contents = store, append(namespaces.contents, store)
+			resources[k.Resource] = store
+			namespaces.contents = append(namespaces.contents, store)
 		} else {
-			resources[k.Resource], namespaces.store = namespaces, store
+			resources[k.Resource] = namespaces
+			namespaces.store = store
 		}
 	}
 	return errors.Join(

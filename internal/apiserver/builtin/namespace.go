@@ -21,10 +21,11 @@ type namespaceStore struct {
 }
 
 func (n *namespaceStore) Delete(ctx context.Context, name string, validate rest.ValidateObjectFunc, options *metav1.DeleteOptions) (runtime.Object, bool, error) {
-	// A rehearsal checks the preconditions before anything is lost.
-	rehearsal := options.DeepCopy()
-	rehearsal.DryRun = []string{metav1.DryRunAll}
-	object, gone, err := n.store.Delete(ctx, name, validate, rehearsal)
+	// A dry run checks the preconditions before anything is lost.
+	dryRun := options.DeepCopy()
+	dryRun.DryRun = []string{metav1.DryRunAll}
+	object, gone, err := n.store.Delete(ctx, name, validate, dryRun)
+	// Objects can be created in a namespace that was never created itself.
 	implicit := apierrors.IsNotFound(err) && options.Preconditions == nil
 	if err != nil && !implicit || len(options.DryRun) > 0 {
 		return object, gone, err
@@ -45,7 +46,8 @@ func (n *namespaceStore) DeleteCollection(context.Context, rest.ValidateObjectFu
 }
 
 func (n *namespaceStore) empty(ctx context.Context, name string) (hadContents bool, err error) {
-	if hadContents, err = n.emptyCustom(ctx, name); err != nil {
+	hadContents, err = n.emptyCustom(ctx, name)
+	if err != nil {
 		return false, err
 	}
 	for _, s := range n.contents {

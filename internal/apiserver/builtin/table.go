@@ -20,7 +20,9 @@ type table struct{}
 func (table) ConvertToTable(_ context.Context, object, _ runtime.Object) (*metav1.Table, error) {
 	var t metav1.Table
 	if list, err := meta.ListAccessor(object); err == nil {
-		t.ResourceVersion, t.Continue, t.RemainingItemCount = list.GetResourceVersion(), list.GetContinue(), list.GetRemainingItemCount()
+		t.ResourceVersion = list.GetResourceVersion()
+		t.Continue = list.GetContinue()
+		t.RemainingItemCount = list.GetRemainingItemCount()
 	} else if common, err := meta.CommonAccessor(object); err == nil {
 		t.ResourceVersion = common.GetResourceVersion()
 	}

@@ -36,16 +36,18 @@ const (
 func (s *Storage) embed(ctx context.Context, dataDir string, logger *zap.Logger) (_ clientv3.Config, err error) {
 	config := embed.NewConfig()
 	if dataDir == "" {
-		if dataDir, err = os.MkdirTemp("", "crdsmith-"); err != nil {
+		dataDir, err = os.MkdirTemp("", "crdsmith-")
+		if err != nil {
 			return clientv3.Config{}, err
 		}
 		s.onClose(func() error { return os.RemoveAll(dataDir) })
 		config.UnsafeNoFsync = true
-	} else if err := s.claim(dataDir); err != nil {
+	} else if err := s.lockDataDir(dataDir); err != nil {
 		return clientv3.Config{}, err
 	}
 	config.Dir = filepath.Join(dataDir, etcdName)
-	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
+	config.ListenClientUrls = nil
+	config.ListenPeerUrls = nil
 	// A lone member only waits for its own election, so make that short.
 	config.TickMs, config.ElectionMs = 10, 50
 	// etcd ends the process when it finds its files damaged. A panic can be reported.
@@ -64,7 +66,8 @@ func (s *Storage) embed(ctx context.Context, dataDir string, logger *zap.Logger)
 		return clientv3.Config{}, ctx.Err()
 	}
 
-	listener, server := bufconn.Listen(256<<10), v3rpc.Server(etcd.Server, nil, nil, grpc.WaitForHandlers(true))
+	listener := bufconn.Listen(256 << 10)
+	server := v3rpc.Server(etcd.Server, nil, nil, grpc.WaitForHandlers(true))
 	go func() { _ = server.Serve(listener) }() // ends with Stop
 	s.onClose(func() error { server.Stop(); return nil })
 	dial := func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
@@ -86,8 +89,8 @@ func start(config *embed.Config) (_ *embed.Etcd, err error) {
 	return embed.StartEtcd(config)
 }
 
-// claim locks the data directory, and checks or records its format.
-func (s *Storage) claim(dir string) error {
+// lockDataDir locks the data directory, and checks or records its format.
+func (s *Storage) lockDataDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -1,5 +1,8 @@
 // Package etcd connects the API server to its storage: an etcd embedded in
 // this process, or an external one that several replicas share.
+//
+// etcd.go connects and checks the stored format, embed.go runs etcd in a data
+// directory, and stores.go gives each resource its store.
 package etcd
 
 import (
@@ -60,7 +63,8 @@ func Open(ctx context.Context, options Options) (_ *Storage, err error) {
 	}()
 	logger := zap.NewNop()
 	if options.Verbose {
-		if logger, err = zap.NewProduction(); err != nil {
+		logger, err = zap.NewProduction()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +83,8 @@ func Open(ctx context.Context, options Options) (_ *Storage, err error) {
 		return nil, err
 	}
 	config.Logger = logger
-	if s.client, err = kubernetes.New(config); err != nil {
+	s.client, err = kubernetes.New(config)
+	if err != nil {
 		return nil, err
 	}
 	s.onClose(func() error { _ = s.client.Close(); return nil }) // it reports its own cancellation
@@ -98,7 +103,8 @@ func externalConfig(options Options) (clientv3.Config, error) {
 		return config, nil
 	}
 	var err error
-	if config.TLS, err = (transport.TLSInfo{TrustedCAFile: options.CAFile, CertFile: options.CertFile, KeyFile: options.KeyFile}).ClientConfig(); err != nil {
+	config.TLS, err = (transport.TLSInfo{TrustedCAFile: options.CAFile, CertFile: options.CertFile, KeyFile: options.KeyFile}).ClientConfig()
+	if err != nil {
 		return config, fmt.Errorf("cannot load the TLS files for etcd: %w", err)
 	}
 	return config, nil

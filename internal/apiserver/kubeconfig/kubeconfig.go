@@ -75,27 +75,31 @@ func save(path string, config *api.Config) error {
 }
 
 // Withdraw fails if Add would refuse the file. It removes a file that holds
-// only an earlier run's server, so that the file's return means a ready one.
+// only an earlier run's server, so that a script can wait for the file to appear.
 func Withdraw(path string) error {
 	config, err := load(path)
 	if err != nil {
 		return err
 	}
-	ours := config.Clusters[marker]
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || ours == nil || ours.Extensions[marker] == nil ||
-		len(config.Clusters)+len(config.AuthInfos)+len(config.Contexts) > 3 || isListening(ours.Server) {
+	info, err := os.Lstat(path)
+	isRegular := err == nil && info.Mode().IsRegular()
+	cluster := config.Clusters[marker]
+	hasOtherEntries := len(config.Clusters)+len(config.AuthInfos)+len(config.Contexts) > 3
+	if !isRegular || !isOurs(cluster) || hasOtherEntries || isListening(cluster.Server) {
 		return nil
 	}
 	return os.Remove(path)
 }
 
-// isListening spares the file of a server that still runs on this machine.
+func isOurs(cluster *api.Cluster) bool { return cluster != nil && cluster.Extensions[marker] != nil }
+
+// isListening reports whether the server still runs on this machine.
 func isListening(server string) bool {
 	address, err := netip.ParseAddrPort(strings.TrimPrefix(server, "https://"))
 	if err != nil {
 		return false
 	}
-	// Binding asks the question without opening a connection.
+	// Binding finds out without connecting to whatever has the port now.
 	listener, err := net.Listen("tcp", address.String())
 	return err != nil || listener.Close() != nil
 }
@@ -107,7 +111,8 @@ func Add(path string, server *rest.Config) (restore func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	name, previous := freeName(config), config.CurrentContext
+	name := freeName(config)
+	previous := config.CurrentContext
 	config.Clusters[name] = &api.Cluster{
 		Server: server.Host, CertificateAuthorityData: server.CAData, TLSServerName: server.ServerName,
 		Extensions: map[string]runtime.Object{marker: &runtime.Unknown{Raw: []byte(`{"generated":true}`)}},
@@ -127,10 +132,12 @@ func Add(path string, server *rest.Config) (restore func() error, err error) {
 
 // freeName returns a name that is unused, or that crdsmith used before.
 func freeName(config *api.Config) string {
-	for name, number := marker, 2; ; name, number = marker+"-"+strconv.Itoa(number), number+1 {
-		cluster := config.Clusters[name]
-		if cluster != nil && cluster.Extensions[marker] != nil || cluster == nil && config.AuthInfos[name] == nil && config.Contexts[name] == nil {
+	name := marker
+	for number := 2; ; number++ {
+		isUnused := config.Clusters[name] == nil && config.AuthInfos[name] == nil && config.Contexts[name] == nil
+		if isUnused || isOurs(config.Clusters[name]) {
 			return name
 		}
+		name = marker + "-" + strconv.Itoa(number)
 	}
 }

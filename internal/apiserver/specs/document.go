@@ -70,7 +70,8 @@ func v2Protobuf(whole *openapi.Part) ([]byte, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			if encoded, err = (proto.MarshalOptions{}).MarshalAppend(encoded, parsed); err != nil {
+			encoded, err = (proto.MarshalOptions{}).MarshalAppend(encoded, parsed)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +81,8 @@ func v2Protobuf(whole *openapi.Part) ([]byte, error) {
 
 // document needs the mutex to be held. It returns nil for an unknown path.
 func (p *Publisher) document(all []Parts, path string) (d *document, err error) {
-	if d = p.documents[path]; d != nil {
+	d = p.documents[path]
+	if d != nil {
 		return d, nil
 	}
 	whole := openapi.NewPart()

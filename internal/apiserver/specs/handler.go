@@ -32,7 +32,8 @@ func (p *Publisher) current(ctx context.Context, choose func([]Parts) []string) 
 	}
 	documents := map[string]*document{}
 	for _, path := range choose(all) {
-		if documents[path], err = p.document(all, path); err != nil {
+		documents[path], err = p.document(all, path)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +108,8 @@ func (p *Publisher) send(w http.ResponseWriter, r *http.Request, d *document, ve
 	switch accept := r.Header.Get("Accept"); goautoneg.Negotiate(accept, []string{plain, protobuf, oldProtobuf}) {
 	case protobuf, oldProtobuf:
 		var err error
-		if content, err = d.protobuf(); err != nil {
+		content, err = d.protobuf()
+		if err != nil {
 			p.fail(w, err)
 			return
 		}

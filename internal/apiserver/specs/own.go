@@ -19,7 +19,8 @@ func OwnParts(services []*restful.WebService, v2 *common.Config, v3 *common.Open
 	if err != nil {
 		return own, err
 	}
-	if own.V2, err = openapi.FromV2(swagger); err != nil {
+	own.V2, err = openapi.FromV2(swagger)
+	if err != nil {
 		return own, err
 	}
 	own.V3 = map[string]*openapi.Part{}
@@ -28,7 +29,8 @@ func OwnParts(services []*restful.WebService, v2 *common.Config, v3 *common.Open
 		if err != nil {
 			return own, err
 		}
-		if own.V3[strings.Trim(service.RootPath(), "/")], err = openapi.FromV3(built); err != nil {
+		own.V3[strings.Trim(service.RootPath(), "/")], err = openapi.FromV3(built)
+		if err != nil {
 			return own, err
 		}
 	}

@@ -4,6 +4,13 @@
 // and whose counters stay at zero, and it builds with the same code as the
 // publish command. Each request first catches up with the known CRDs, so no
 // answer lags behind them.
+//
+// The parts are:
+//
+//   - building each CRD's parts as it changes (publisher.go)
+//   - the parts for the server's own routes (own.go)
+//   - joining parts into a document, as JSON and protobuf (document.go)
+//   - the routes (handler.go) and the counters (metrics.go)
 package specs
 
 import (

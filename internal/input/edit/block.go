@@ -15,7 +15,7 @@ func shift(text string, by int) string {
 	}
 	lines := strings.Split(text, newline)
 	for i, line := range lines {
-		if line != "" && line != odd {
+		if line != "" && line != otherBreak {
 			indent := len(line) - len(strings.TrimLeft(line, " "))
 			lines[i] = spaces(indent+by) + line[indent:]
 		}
@@ -41,7 +41,7 @@ func (w *writer) block(n *node, value any) string {
 				piece += blank
 			}
 		case s.raw:
-			piece = w.lead(s.from) + w.old(s.from.line+column, s.from.end)
+			piece = w.prefix(s.from) + w.old(s.from.line+column, s.from.end)
 		case s.from != nil:
 			piece = w.entry(s.from, s.name, s.value)
 		case isMap:
@@ -61,7 +61,7 @@ func (w *writer) block(n *node, value any) string {
 }
 
 func cutBlankLines(text string) (content, blank string) {
-	content = strings.TrimRight(text, odd+newline)
+	content = strings.TrimRight(text, otherBreak+newline)
 	if content == "" || content == text || strings.Contains(text, "|+") || strings.Contains(text, ">+") {
 		return text, ""
 	}
@@ -69,32 +69,37 @@ func cutBlankLines(text string) (content, blank string) {
 	return text[:end], text[end:]
 }
 
-// lead returns an entry's comments and indentation. Dashes of the lists that
-// it starts belong to those lists, which put them back.
-func (w *writer) lead(e *entry) string { return w.old(e.head, e.line) + spaces(e.column) }
+// prefix returns an entry's comments and indentation. Any dashes before it on its
+// line become spaces: the enclosing lists write their own.
+func (w *writer) prefix(e *entry) string { return w.old(e.head, e.line) + spaces(e.column) }
 
 // entry writes an old entry with a value, and for a mapping a name, that may be new.
 func (w *writer) entry(e *entry, name string, value any) string {
 	start, n := e.line+e.column, e.value
-	label, afterLabel := "-", start+len("-")
+	label := "-"
+	afterLabel := start + len("-")
 	if e.key != nil {
 		afterLabel = w.skipFiller(e.key.end, "") + len(":")
-		if label = w.old(start, afterLabel); name != e.name {
+		label = w.old(start, afterLabel)
+		if name != e.name {
 			label = w.scalar(name, e.key) + ":"
 		}
 	}
-	head := w.lead(e) + label
+	head := w.prefix(e) + label
 	_, isMap := value.(object)
+	isScalar := Identify(value) == Identity{} && !isMap
+	reusable := w.canReuse(n, value)
+	staysInline := isScalar || reusable && (len(n.entries) > 0 || isEmpty(value))
 	switch {
 	case w.keepsAlias(n, value):
 		return head + w.old(afterLabel, e.end)
-	case w.fits(n, value) && n.Kind == yaml3.ScalarNode:
+	case reusable && n.Kind == yaml3.ScalarNode:
 		return head + w.withAnchor(n, value, w.old(afterLabel, e.end))
-	case w.fits(n, value) && n.isBlock() && n.entries[0].line == e.line:
+	case reusable && n.isBlock() && n.entries[0].line == e.line:
 		return w.old(e.head, e.line) + withDash(w.block(n, value), e.column)
-	case w.fits(n, value) && n.isBlock():
+	case reusable && n.isBlock():
 		return head + w.withAnchor(n, value, w.old(afterLabel, n.entries[0].head)) + w.block(n, value)
-	case n.end > n.start && (w.fits(n, value) && (len(n.entries) > 0 || isEmpty(value)) || Identify(value) == Identity{} && !isMap):
+	case n.end > n.start && staysInline:
 		return head + w.old(afterLabel, n.start) + w.inline(n, value) + w.old(n.end, e.end)
 	}
 	// The value is written anew, below the comments that the old one had.
@@ -118,7 +123,7 @@ func isEmpty(value any) bool {
 func withDash(block string, column int) string {
 	lines := strings.SplitAfter(block, newline)
 	for i, line := range lines {
-		if content := strings.TrimLeft(line, " "+odd); content != newline && !strings.HasPrefix(content, "#") {
+		if content := strings.TrimLeft(line, " "+otherBreak); content != newline && !strings.HasPrefix(content, "#") {
 			lines[i] = line[:column] + "-" + line[column+1:]
 			break
 		}
@@ -136,11 +141,14 @@ func (w *writer) newField(in object, name string, column int) string {
 	if text, isText := value.(string); isText && w.blockScalars[text] != nil {
 		return label + " " + w.blockScalar(w.blockScalars[text], column)
 	}
-	if e := w.entryOf(in, name); e != nil && e.value.Kind == yaml3.ScalarNode && e.value.old == value && w.comments[field{Identify(in), name}] == "" {
-		// What a << supplied is written out with its remark, which may be a mark.
-		return label + w.newValue(value, column, w.remarkAfter(e))
+	comment := w.comments[field{Identify(in), name}]
+	e := w.entryOf(in, name)
+	isUnchanged := e != nil && e.value.Kind == yaml3.ScalarNode && e.value.old == value
+	if isUnchanged && comment == "" {
+		// An entry that came from a << keeps its comment, which HasComment may look for.
+		return label + w.newValue(value, column, w.commentAfter(e))
 	}
-	return label + w.newValue(value, column, w.comments[field{Identify(in), name}])
+	return label + w.newValue(value, column, comment)
 }
 
 // blockScalar returns the text of an entry's | or > scalar, for a key at the column.
@@ -149,7 +157,7 @@ func (w *writer) blockScalar(e *entry, column int) string {
 	header, _, _ = strings.Cut(header, " ")
 	var text string
 	for _, line := range strings.SplitAfter(body, newline) {
-		if strings.Trim(line, " "+odd+newline) != "" && !strings.HasPrefix(line, spaces(e.column+1)) {
+		if strings.Trim(line, " "+otherBreak+newline) != "" && !strings.HasPrefix(line, spaces(e.column+1)) {
 			break // a comment below it
 		}
 		text += line

@@ -3,6 +3,14 @@
 //
 // The caller changes the decoded value in place. Each map and list is known by
 // its identity, so one that moves takes its text, with its comments, along.
+//
+// The steps are:
+//
+//  1. find where each node starts and ends in the text (tree.go)
+//  2. link each part of the value to its node (edit.go)
+//  3. match the entries of the changed value with the old ones (write.go)
+//  4. write them in block style (block.go) or in brackets (flow.go)
+//  5. decode the result, and compare it with the value (edit.go)
 package edit
 
 import (
@@ -46,7 +54,7 @@ type Editor struct {
 	root    *node
 	value   any
 	origins map[Identity]*node
-	// comments holds the remarks to write after new entries.
+	// comments holds the comments to write after new entries.
 	comments map[field]string
 	newline  string
 }
@@ -57,8 +65,10 @@ func Open(chunk *source.Chunk, value any) (*Editor, error) {
 	e := &Editor{chunk: chunk, value: value, origins: map[Identity]*node{}, comments: map[field]string{}, newline: "\n"}
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {
 		e.newline = "\r\n"
-		if body, ended := strings.CutSuffix(text, "\n"); ended && !strings.HasSuffix(body, "\r") && strings.Count(body, "\n") == strings.Count(body, "\r\n") {
-			text = body + "\r\n" // the line break that kubectl adds
+		body, ended := strings.CutSuffix(text, "\n")
+		onlyCRLF := strings.Count(body, "\n") == strings.Count(body, "\r\n")
+		if ended && onlyCRLF && !strings.HasSuffix(body, "\r") {
+			text = body + "\r\n" // the final LF is the reader's, not the file's
 		}
 	}
 	parsed := chunk.Syntax()
@@ -66,16 +76,16 @@ func Open(chunk *source.Chunk, value any) (*Editor, error) {
 		return nil, errLayout
 	}
 	e.scanner = newScanner(text)
-	e.root = e.scan(parsed, false)
-	if err := e.divide(e.root, e.root.start, source.DocumentEnd(text)); err != nil {
+	e.root = e.scan(parsed, nil)
+	if err := e.assignLines(e.root, e.root.start, source.DocumentEnd(text)); err != nil {
 		return nil, err
 	}
-	e.adopt(e.root, value)
+	e.link(e.root, value)
 	return e, nil
 }
 
-// adopt notes which text each part of the value came from.
-func (e *Editor) adopt(n *node, value any) {
+// link notes which text each part of the value came from.
+func (e *Editor) link(n *node, value any) {
 	if n.Kind == yaml3.AliasNode {
 		n = e.nodes[n.Alias]
 	}
@@ -87,17 +97,17 @@ func (e *Editor) adopt(n *node, value any) {
 	fields, _ := value.(object)
 	items, _ := value.([]any)
 	for name, child := range fields {
-		if entry := e.supplier(n, name); entry != nil {
-			e.adopt(entry.value, child)
+		if entry := e.findEntry(n, name); entry != nil {
+			e.link(entry.value, child)
 		}
 	}
 	for i, entry := range n.entries[:min(len(items), len(n.entries))] {
-		e.adopt(entry.value, items[i])
+		e.link(entry.value, items[i])
 	}
 }
 
-// supplier returns the entry that gives a mapping a key, itself or through <<, or nil.
-func (e *Editor) supplier(n *node, name string) *entry {
+// findEntry returns the entry that gives a mapping a key, itself or through <<, or nil.
+func (e *Editor) findEntry(n *node, name string) *entry {
 	if n.Kind == yaml3.AliasNode {
 		n = e.nodes[n.Alias]
 	}
@@ -106,7 +116,7 @@ func (e *Editor) supplier(n *node, name string) *entry {
 	}
 	for _, entry := range n.entries {
 		if entry.isMerge() || entry.key == nil { // or an item of a list of merges
-			if found := e.supplier(entry.value, name); found != nil {
+			if found := e.findEntry(entry.value, name); found != nil {
 				return found
 			}
 		}
@@ -155,20 +165,20 @@ func (e *Editor) Clone(value any) any {
 	return clone
 }
 
-// Comment asks for a remark after a new entry with a scalar value. JSON gets none.
+// Comment asks for a comment after a new entry with a scalar value. JSON gets none.
 func (e *Editor) Comment(in object, key, text string) { e.comments[field{Identify(in), key}] = text }
 
-// HasComment reports whether that remark follows the entry, or is going to.
+// HasComment reports whether that comment follows the entry, or is going to.
 func (e *Editor) HasComment(in object, key, text string) bool {
 	if e.comments[field{Identify(in), key}] == text {
 		return true
 	}
 	entry := e.entryOf(in, key)
-	return entry != nil && strings.HasPrefix(e.remarkAfter(entry), text)
+	return entry != nil && strings.HasPrefix(e.commentAfter(entry), text)
 }
 
-// remarkAfter returns the words of the comment that follows an entry's value on its line.
-func (s *scanner) remarkAfter(e *entry) string {
+// commentAfter returns the words of the comment that follows an entry's value on its line.
+func (s *scanner) commentAfter(e *entry) string {
 	if e.value.end == 0 {
 		return ""
 	}
@@ -179,7 +189,7 @@ func (s *scanner) remarkAfter(e *entry) string {
 	return strings.TrimSpace(words)
 }
 
-// Uncomment says that the remark after an entry goes when the entry does.
+// Uncomment says that the comment after an entry goes when the entry does.
 func (e *Editor) Uncomment(in object, key string) {
 	delete(e.comments, field{Identify(in), key})
 	if entry := e.entryOf(in, key); entry != nil {
@@ -189,7 +199,7 @@ func (e *Editor) Uncomment(in object, key string) {
 
 func (e *Editor) entryOf(in object, key string) *entry {
 	if origin := e.origins[Identify(in)]; origin != nil {
-		return e.supplier(origin, key)
+		return e.findEntry(origin, key)
 	}
 	return nil
 }
@@ -209,8 +219,8 @@ func (e *Editor) Position(in object, key string) (line, column int, found bool) 
 	return position.Line, position.Column, true
 }
 
-// Text returns the chunk's text for the value as it is now. It reads its own
-// work back as kubectl would, and fails rather than return a wrong text.
+// Text returns the chunk's text for the value as it is now. It decodes that
+// text as kubectl would, and fails rather than return a wrong text.
 func (e *Editor) Text() (text []byte, err error) {
 	defer func() {
 		if recover() != nil { // an extent that the scanner got wrong

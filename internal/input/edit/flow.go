@@ -22,9 +22,9 @@ func (w *writer) inline(n *node, value any) string {
 	switch {
 	case w.keepsAlias(n, value):
 		return w.old(n.start, n.end)
-	case w.fits(n, value) && n.Kind == yaml3.ScalarNode:
+	case w.canReuse(n, value) && n.Kind == yaml3.ScalarNode:
 		return w.withAnchor(n, value, w.old(n.start, n.end))
-	case w.fits(n, value) && (len(n.entries) > 0 || isEmpty(value)):
+	case w.canReuse(n, value) && (len(n.entries) > 0 || isEmpty(value)):
 		return w.flow(n, value)
 	case n.start == n.end:
 		return " " + w.newInline(value, w.indentAt(n.start))
@@ -50,12 +50,17 @@ func (w *writer) flow(n *node, value any) string {
 	if len(n.entries) == 0 {
 		return w.withAnchor(n, value, w.old(n.start, n.end))
 	}
-	first, last := n.entries[0], n.entries[len(n.entries)-1]
-	gap, indent := " ", w.indentAt(first.start())
+	first := n.entries[0]
+	last := n.entries[len(n.entries)-1]
+	gap := " "
+	indent := w.indentAt(first.start())
 	if w.lineStart(first.start()) != w.lineStart(n.start) {
 		gap = newline + indent
-	} else if indent += spaces(w.step); w.isCompact() {
-		gap = ""
+	} else {
+		indent += spaces(w.step)
+		if w.isCompact() {
+			gap = ""
+		}
 	}
 	after := map[*entry]string{}
 	for i, e := range n.entries[1:] {
@@ -73,18 +78,22 @@ func (w *writer) flow(n *node, value any) string {
 		if s.removed {
 			if filler := after[s.from]; strings.Contains(filler, "#") && !s.from.dropsComment {
 				comments := strings.TrimLeft(strings.Replace(filler, ",", "", 1), " ")
-				pending, ending = pending+comments, ending+" "+comments
+				pending += comments
+				ending += " " + comments
 			}
 			continue
 		}
 		text += pending + w.flowEntry(s, indent)
 		pending, ending = ","+gap, ""
 		if filler, found := after[s.from]; found {
-			if pending = filler; strings.Contains(filler, "#") {
+			pending = filler
+			if strings.Contains(filler, "#") {
 				ending = strings.Replace(filler, ",", "", 1)
 			}
-		} else if remark := trailingComment.FindString(closing); s.from == last && remark != "" {
-			pending, ending, closing = ","+strings.TrimPrefix(remark, ","), remark, closing[len(remark):]
+		} else if trailing := trailingComment.FindString(closing); s.from == last && trailing != "" {
+			pending = "," + strings.TrimPrefix(trailing, ",")
+			ending = trailing
+			closing = closing[len(trailing):]
 		}
 		if comment := w.comments[field{Identify(fields), s.name}]; comment != "" && s.from == nil && !w.chunk.IsJSON {
 			ending = " # " + comment + newline + indent
@@ -136,10 +145,15 @@ func (w *writer) newInline(value any, indent string) string {
 		}
 		return strings.ReplaceAll(text, newline, newline+spaces(len(indent)-len(w.indentAt(origin.start))))
 	}
-	inner, opening, gap, closing := indent+spaces(w.step), "", " ", ""
+	inner := indent + spaces(w.step)
+	opening := ""
+	gap := " "
+	closing := ""
 	if first := w.root.entries[0]; w.chunk.IsJSON && w.lineStart(first.start()) != w.lineStart(w.root.start) {
 		inner = indent + strings.TrimPrefix(w.indentAt(first.start()), w.indentAt(w.root.start))
-		opening, gap, closing = newline+inner, newline+inner, newline+indent
+		opening = newline + inner
+		gap = newline + inner
+		closing = newline + indent
 	} else if w.isCompact() {
 		gap = ""
 	}

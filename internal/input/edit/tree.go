@@ -32,10 +32,12 @@ type entry struct {
 	// above it start, through line, which has its key or dash, to end.
 	head, line, end int
 	column          int  // of the key or dash, from 0
-	dropsComment    bool // the remark after it need not outlive it
+	dropsComment    bool // the comment after it is removed with it
 }
 
 func (n *node) isBlock() bool { return len(n.entries) > 0 && !n.inFlow }
+
+func (n *node) isBlockScalar() bool { return n.Style&(yaml3.LiteralStyle|yaml3.FoldedStyle) != 0 }
 
 func (e *entry) isMerge() bool { return e.key != nil && e.key.Tag == "!!merge" }
 
@@ -60,7 +62,9 @@ func newScanner(text string) *scanner {
 
 func (s *scanner) offsetOf(n *yaml3.Node) int {
 	if n.Line != s.lastLine || n.Column < s.lastColumn {
-		s.lastLine, s.lastColumn, s.lastOffset = n.Line, 1, s.lines[min(n.Line, len(s.lines))-1]
+		s.lastLine = n.Line
+		s.lastColumn = 1
+		s.lastOffset = s.lines[min(n.Line, len(s.lines))-1]
 	}
 	for ; s.lastColumn < n.Column && s.lastOffset < len(s.text); s.lastColumn++ {
 		_, size := utf8.DecodeRuneInString(s.text[s.lastOffset:])
@@ -82,8 +86,10 @@ func (s *scanner) lineEnd(offset int) int {
 	return s.lines[min(i, len(s.lines)-1)]
 }
 
-func (s *scanner) scan(parsed *yaml3.Node, inFlow bool) *node {
-	n := &node{Node: parsed, start: s.offsetOf(parsed), inFlow: inFlow || parsed.Style&yaml3.FlowStyle != 0}
+// scan builds the tree below a parsed node. The root has no parent.
+func (s *scanner) scan(parsed *yaml3.Node, parent *node) *node {
+	inFlow := parsed.Style&yaml3.FlowStyle != 0 || parent != nil && parent.inFlow
+	n := &node{Node: parsed, start: s.offsetOf(parsed), inFlow: inFlow}
 	s.nodes[parsed] = n
 	if parsed.Kind == yaml3.ScalarNode || parsed.Kind == yaml3.AliasNode {
 		n.end = s.scalarEnd(n)
@@ -96,9 +102,10 @@ func (s *scanner) scan(parsed *yaml3.Node, inFlow bool) *node {
 	for part := range slices.Chunk(parsed.Content, width) {
 		e := &entry{}
 		if width == 2 {
-			e.key, e.name = s.scan(part[0], n.inFlow), source.KeyName(part[0])
+			e.key = s.scan(part[0], n)
+			e.name = source.KeyName(part[0])
 		}
-		e.value = s.scan(part[width-1], n.inFlow)
+		e.value = s.scan(part[width-1], n)
 		e.value.holder = e
 		n.entries = append(n.entries, e)
 	}
@@ -144,7 +151,7 @@ func (s *scanner) scalarEnd(n *node) int {
 	}
 	start := s.afterProperties(n.start)
 	switch {
-	case n.Style&(yaml3.LiteralStyle|yaml3.FoldedStyle) != 0:
+	case n.isBlockScalar():
 		return 0
 	case n.Style&(yaml3.DoubleQuotedStyle|yaml3.SingleQuotedStyle) != 0:
 		return s.quotedEnd(start)
@@ -173,8 +180,8 @@ func (s *scanner) quotedEnd(start int) int {
 	return len(s.text)
 }
 
-// divide gives each entry of a block its lines, between floor and end.
-func (s *scanner) divide(n *node, floor, end int) error {
+// assignLines gives each entry of a block its lines, between floor and end.
+func (s *scanner) assignLines(n *node, floor, end int) error {
 	if !n.isBlock() {
 		return nil
 	}
@@ -182,14 +189,19 @@ func (s *scanner) divide(n *node, floor, end int) error {
 		var mark int
 		if e.key != nil {
 			mark = e.key.start
-		} else if mark = s.dashBefore(e.value.start, n.entries[0].column, i == 0); mark < 0 {
+		} else {
+			mark = s.dashBefore(e.value.start, n.entries[0].column, i)
+		}
+		if mark < 0 {
 			return errLayout
 		}
 		e.line = s.lineStart(mark)
-		if e.column = mark - e.line; strings.Trim(s.text[e.line:mark], " -") != "" {
+		e.column = mark - e.line
+		if strings.Trim(s.text[e.line:mark], " -") != "" {
 			return errLayout
 		}
-		for e.head = e.line; e.head > floor && isCommentAbove(s.text[s.lineStart(e.head-1):e.head], e.column); {
+		e.head = e.line
+		for e.head > floor && isCommentAbove(s.text[s.lineStart(e.head-1):e.head], e.column) {
 			e.head = s.lineStart(e.head - 1)
 		}
 		if i > 0 {
@@ -199,7 +211,7 @@ func (s *scanner) divide(n *node, floor, end int) error {
 	}
 	n.entries[len(n.entries)-1].end = end
 	for _, e := range n.entries {
-		if err := s.divide(e.value, s.lineEnd(e.line), e.end); err != nil {
+		if err := s.assignLines(e.value, s.lineEnd(e.line), e.end); err != nil {
 			return err
 		}
 	}
@@ -213,15 +225,16 @@ func isCommentAbove(line string, column int) bool {
 }
 
 // dashBefore finds the dash of the item that starts at an offset, or returns -1.
-func (s *scanner) dashBefore(item, column int, isFirst bool) int {
+func (s *scanner) dashBefore(item, column, index int) int {
+	isFirst := index == 0
 	for end := item; end > 0; end = s.lineStart(end - 1) {
 		start := s.lineStart(end - 1)
 		line := s.text[start:end]
-		lead := line[:len(line)-len(strings.TrimLeft(line, " -"))]
-		if isFirst && strings.Contains(lead, "-") {
-			return start + strings.LastIndexByte(lead, '-')
+		prefix := line[:len(line)-len(strings.TrimLeft(line, " -"))]
+		if isFirst && strings.Contains(prefix, "-") {
+			return start + strings.LastIndexByte(prefix, '-')
 		}
-		if !isFirst && column < len(lead) && lead[column] == '-' {
+		if !isFirst && column < len(prefix) && prefix[column] == '-' {
 			return start + column
 		}
 	}

@@ -14,8 +14,8 @@ import (
 // YAML cannot hold this character.
 const newline = "\x00"
 
-// odd precedes a newline that was not the file's usual one, in a file with both.
-const odd = "\x01"
+// otherBreak precedes a newline that was not the file's usual one, in a file with both.
+const otherBreak = "\x01"
 
 // A writer puts together the new text from pieces of the old.
 type writer struct {
@@ -26,53 +26,62 @@ type writer struct {
 	moved map[*node]bool
 	// blockScalars finds the text of a | or > scalar that has moved, since a string has no identity.
 	blockScalars map[string]*entry
-	// remarks holds each line of comment, to tell one from a # in a scalar.
-	remarks map[string]bool
-	// The file's own habits, for what is new.
+	// commentLines holds each line of comment, to tell one from a # in a scalar.
+	commentLines map[string]bool
+	// How far the file indents mappings and lists. New text does the same.
 	step, listStep int
 }
 
 func newWriter(e *Editor) *writer {
-	w := &writer{Editor: e, anchors: map[string]any{}, moved: map[*node]bool{}, blockScalars: map[string]*entry{}, remarks: map[string]bool{}, step: 2}
+	w := &writer{
+		Editor:       e,
+		anchors:      map[string]any{},
+		moved:        map[*node]bool{},
+		blockScalars: map[string]*entry{},
+		commentLines: map[string]bool{},
+		step:         2,
+	}
 	for parsed := range e.nodes {
 		for line := range strings.Lines(parsed.HeadComment + "\n" + parsed.LineComment + "\n" + parsed.FootComment) {
-			w.remarks[strings.TrimSpace(line)] = true
+			w.commentLines[strings.TrimSpace(line)] = true
 		}
 	}
-	w.noteKept(e.value)
+	w.markKept(e.value)
 	var sawMap, sawList bool
-	var learn func(n *node)
-	learn = func(n *node) {
+	var inspect func(n *node)
+	inspect = func(n *node) {
 		for _, entry := range n.entries {
-			if child := entry.value; entry.key != nil && child.isBlock() {
+			child := entry.value
+			if entry.key != nil && child.isBlock() {
 				if step := child.entries[0].column - entry.column; child.Kind == yaml3.MappingNode && !sawMap {
 					w.step, sawMap = step, true
 				} else if child.Kind == yaml3.SequenceNode && !sawList {
 					w.listStep, sawList = step, true
 				}
 			}
-			if child := entry.value; entry.key != nil && child.Style&(yaml3.LiteralStyle|yaml3.FoldedStyle) != 0 && w.afterProperties(child.start) == child.start && strings.ContainsAny(child.Value, " \n") {
+			isBareBlockScalar := child.isBlockScalar() && w.afterProperties(child.start) == child.start
+			if entry.key != nil && isBareBlockScalar && strings.ContainsAny(child.Value, " \n") {
 				w.blockScalars[child.Value] = entry
 			}
-			learn(entry.value)
+			inspect(entry.value)
 		}
 	}
-	learn(e.root)
+	inspect(e.root)
 	return w
 }
 
-func (w *writer) noteKept(value any) {
+func (w *writer) markKept(value any) {
 	// What was empty, or has become so, is written anew and takes no comments along.
 	if origin := w.origins[Identify(value)]; origin != nil && len(origin.entries) > 0 && !isEmpty(value) {
 		w.moved[origin] = true
 	}
 	fields, _ := value.(object)
 	for _, child := range fields {
-		w.noteKept(child)
+		w.markKept(child)
 	}
 	items, _ := value.([]any)
 	for _, item := range items {
-		w.noteKept(item)
+		w.markKept(item)
 	}
 }
 
@@ -85,8 +94,8 @@ func (w *writer) old(from, to int) string {
 }
 
 var (
-	fromLF   = strings.NewReplacer("\r\n", odd+newline, "\n", newline)
-	fromCRLF = strings.NewReplacer("\r\n", newline, "\n", odd+newline)
+	fromLF   = strings.NewReplacer("\r\n", otherBreak+newline, "\n", newline)
+	fromCRLF = strings.NewReplacer("\r\n", newline, "\n", otherBreak+newline)
 )
 
 // withLineBreaks gives a complete text its real line breaks.
@@ -95,12 +104,13 @@ func (w *writer) withLineBreaks(text string) string {
 	if w.newline == other {
 		other = "\r\n"
 	}
-	return strings.NewReplacer(odd+newline, other, newline, w.newline).Replace(text)
+	return strings.NewReplacer(otherBreak+newline, other, newline, w.newline).Replace(text)
 }
 
 func (w *writer) document() string {
 	if w.root.isBlock() {
-		first, last := w.root.entries[0], w.root.entries[len(w.root.entries)-1]
+		first := w.root.entries[0]
+		last := w.root.entries[len(w.root.entries)-1]
 		return w.old(0, first.head) + w.block(w.root, w.value) + w.old(last.end, len(w.text))
 	}
 	return w.old(0, w.root.start) + w.inline(w.root, w.value) + w.old(w.root.end, len(w.text))
@@ -116,8 +126,8 @@ type slot struct {
 	raw     bool // keep the old text as it is
 }
 
-// fits reports whether a node's text can be edited into the value.
-func (w *writer) fits(n *node, value any) bool {
+// canReuse reports whether a node's text can be edited into the value.
+func (w *writer) canReuse(n *node, value any) bool {
 	if origin := w.origins[Identify(value)]; origin != nil && origin != n {
 		return false
 	}
@@ -138,14 +148,14 @@ func (w *writer) keepsAlias(n *node, value any) bool {
 
 // withAnchor returns a node's text up to its content. A copy loses the anchor,
 // since some parsers refuse one that appears twice.
-func (w *writer) withAnchor(n *node, value any, lead string) string {
+func (w *writer) withAnchor(n *node, value any, prefix string) string {
 	if _, repeated := w.anchors[n.Anchor]; repeated {
-		return strings.Replace(strings.Replace(lead, "&"+n.Anchor+" ", "", 1), " &"+n.Anchor, "", 1)
+		return strings.Replace(strings.Replace(prefix, "&"+n.Anchor+" ", "", 1), " &"+n.Anchor, "", 1)
 	}
 	if n.Anchor != "" {
 		w.anchors[n.Anchor] = value
 	}
-	return lead
+	return prefix
 }
 
 func (w *writer) slots(n *node, value any) []slot {
@@ -158,8 +168,9 @@ func (w *writer) slots(n *node, value any) []slot {
 func (w *writer) itemSlots(n *node, items []any) (slots []slot) {
 	sameLength := len(items) == len(n.entries)
 	for _, e := range n.entries {
-		if len(items) > 0 && (sameLength || w.fits(e.value, items[0]) || e.value.Kind == yaml3.AliasNode) {
-			slots, items = append(slots, slot{from: e, value: items[0]}), items[1:]
+		if len(items) > 0 && (sameLength || w.canReuse(e.value, items[0]) || e.value.Kind == yaml3.AliasNode) {
+			slots = append(slots, slot{from: e, value: items[0]})
+			items = items[1:]
 		} else {
 			slots = append(slots, slot{from: e, removed: true})
 		}
@@ -171,21 +182,22 @@ func (w *writer) itemSlots(n *node, items []any) (slots []slot) {
 }
 
 func (w *writer) fieldSlots(n *node, fields object) (slots []slot) {
-	added, merges := maps.Clone(fields), false
+	added := maps.Clone(fields)
+	merges := false
 	for _, e := range n.entries {
 		value, kept := fields[e.name]
 		if e.isMerge() {
 			kept = w.keepsMerge(e, fields, added)
 			merges = merges || kept
 		}
-		// A key that a later one replaces does no harm, unless that one goes.
+		// Of a repeated key only the last counts. The earlier ones stay or go with it.
 		slots = append(slots, slot{from: e, name: e.name, value: value, removed: !kept, raw: kept && e != n.last(e.name)})
 		delete(added, e.name)
 	}
 	for _, name := range ordered(added) {
 		s := slot{name: name, value: added[name]}
-		if i := slices.IndexFunc(slots, func(old slot) bool { return old.removed && w.succeeds(old.from, s) }); i >= 0 && !merges {
-			if w.fits(slots[i].from.value, s.value) {
+		if i := slices.IndexFunc(slots, func(old slot) bool { return old.removed && w.replaces(old.from, s) }); i >= 0 && !merges {
+			if w.canReuse(slots[i].from.value, s.value) {
 				s.from = slots[i].from
 				slots = slices.Delete(slots, i, i+1)
 			}
@@ -194,9 +206,10 @@ func (w *writer) fieldSlots(n *node, fields object) (slots []slot) {
 		}
 	}
 	for _, name := range ordered(added) {
-		s, at := slot{name: name, value: added[name]}, len(slots)
+		s := slot{name: name, value: added[name]}
+		at := len(slots)
 		if Identify(s.value) == (Identity{}) && !merges {
-			// A short entry is lost to the eye after a long one.
+			// A scalar goes before the nested entries, where it is easier to see.
 			at = slices.IndexFunc(append(slots, slot{}), func(old slot) bool { return old.name == "" || Identify(old.value) != Identity{} })
 		}
 		slots = slices.Insert(slots, at, s)
@@ -204,12 +217,12 @@ func (w *writer) fieldSlots(n *node, fields object) (slots []slot) {
 	return slots
 }
 
-// succeeds reports whether a new entry takes the place of a removed one.
-func (w *writer) succeeds(old *entry, s slot) bool {
-	if old.value.Kind == yaml3.ScalarNode && strings.EqualFold(old.name, s.name) || w.origins[Identify(s.value)] == old.value {
-		return true
-	}
-	return old.name+"s" == s.name
+// replaces reports whether a new entry takes the place of a removed one.
+func (w *writer) replaces(old *entry, s slot) bool {
+	isRespelt := old.value.Kind == yaml3.ScalarNode && strings.EqualFold(old.name, s.name)
+	hasSameValue := w.origins[Identify(s.value)] == old.value
+	isPlural := old.name+"s" == s.name // as when version becomes versions
+	return isRespelt || hasSameValue || isPlural
 }
 
 // keepsMerge reports whether all that a << brings in is still wanted, and takes
@@ -248,11 +261,11 @@ func ordered(fields object) []string {
 
 // commentsOf returns the comments in a removed entry, so that they outlive it.
 func (w *writer) commentsOf(e *entry, from, to int) (comments []string) {
-	// The parser's guess at whom a comment belongs to is not the writer's, so the text decides.
+	// The parser may attach a comment to a neighbouring node, so search the text.
 	upTo := func(end int) {
 		for line := range strings.Lines(w.text[from:max(from, end)]) {
 			for i, c := range line {
-				if c == '#' && w.remarks[strings.TrimSpace(line[i:])] {
+				if c == '#' && w.commentLines[strings.TrimSpace(line[i:])] {
 					comments = append(comments, strings.TrimSpace(line[i:]))
 					break
 				}
@@ -270,7 +283,7 @@ func (w *writer) commentsOf(e *entry, from, to int) (comments []string) {
 			skip(e.head, e.end)
 		case w.moved[e.value]:
 			skip(e.value.start, e.value.end)
-		case e.dropsComment && w.remarkAfter(e) != "":
+		case e.dropsComment && w.commentAfter(e) != "":
 			skip(e.value.end, w.lineEnd(e.value.end))
 		default:
 			for _, child := range e.value.entries {

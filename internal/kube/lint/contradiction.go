@@ -19,10 +19,10 @@ import (
 func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema) (findings []diag.Finding) {
 	schema.Walk(s.Root, func(n *schema.Node) {
 		found := slices.Concat(
-			crossedBounds(n, "minimum", n.Minimum, "maximum", n.Maximum, n.ExclusiveMinimum || n.ExclusiveMaximum),
-			crossedBounds(n, "minLength", n.MinLength, "maxLength", n.MaxLength, false),
-			crossedBounds(n, "minItems", n.MinItems, "maxItems", n.MaxItems, false),
-			crossedBounds(n, "minProperties", n.MinProperties, "maxProperties", n.MaxProperties, false),
+			crossedBounds(n, "minimum", n.Minimum, "maximum", n.Maximum),
+			crossedBounds(n, "minLength", n.MinLength, "maxLength", n.MaxLength),
+			crossedBounds(n, "minItems", n.MinItems, "maxItems", n.MaxItems),
+			crossedBounds(n, "minProperties", n.MinProperties, "maxProperties", n.MaxProperties),
 			unknownType(n), mistypedEnum(n), undeclaredRequired(n, prunes(stored)),
 		)
 		for _, finding := range found {
@@ -32,16 +32,20 @@ func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema
 	return findings
 }
 
-func crossedBounds[N int64 | float64](n *schema.Node, lowName string, low *N, highName string, high *N, exclusive bool) []diag.Finding {
+func crossedBounds[N int64 | float64](n *schema.Node, lowName string, low *N, highName string, high *N) []diag.Finding {
 	// Inside a junctor, crossed bounds are a way to test for a type.
-	if n.InJunctor || low == nil || high == nil || *low < *high || *low == *high && !exclusive {
+	if n.InJunctor || low == nil || high == nil {
+		return nil
+	}
+	exclusive := lowName == "minimum" && (n.ExclusiveMinimum || n.ExclusiveMaximum)
+	if *low < *high || *low == *high && !exclusive {
 		return nil
 	}
 	return []diag.Finding{diag.Warningf(diag.CrossedBounds, n.Path().Key(lowName),
 		"%s has the %s %v and the %s %v, so no value is accepted", n.Subject(), lowName, *low, highName, *high).WithRepair("correct one of the two")}
 }
 
-// unknownType concerns v1beta1, since v1 refuses one.
+// unknownType finds something only in v1beta1, since v1 refuses an unknown type.
 func unknownType(n *schema.Node) []diag.Finding {
 	if n.Type == "" || slices.Contains(schema.Types, n.Type) {
 		return nil
@@ -96,7 +100,7 @@ func undeclaredRequired(n *schema.Node, prunes bool) (findings []diag.Finding) {
 		return nil
 	}
 	for i, name := range n.Required {
-		implicit := (n.Parent == nil || n.XEmbeddedResource) && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)
+		implicit := (n.Parent == nil || n.XEmbeddedResource) && slices.Contains(standardFields, name)
 		if _, declared := n.Properties[name]; declared || implicit {
 			continue
 		}

@@ -1,4 +1,10 @@
-// Package lint warns of what a server accepts and then mishandles.
+// Package lint warns of what a server accepts and then mishandles:
+//
+//   - objects whose content is pruned away (pruning.go)
+//   - keywords that contradict each other (contradiction.go)
+//   - printer columns and scale paths that name no field (paths.go)
+//   - objects too large to apply or to store (size.go)
+//   - CRDs that crash old releases (crash.go)
 package lint
 
 import (
@@ -47,6 +53,9 @@ func (l *Linter) warnings(b *release.Behavior, stored *apiextensions.CustomResou
 	})
 	return slices.Concat(l.always, l.intOrStringCrash(b), oneLetterKind(b, stored))
 }
+
+// standardFields are those that every object has, whether or not its schema declares them.
+var standardFields = []string{"apiVersion", "kind", "metadata"}
 
 func prunes(stored *apiextensions.CustomResourceDefinition) bool {
 	return stored.Spec.PreserveUnknownFields == nil || !*stored.Spec.PreserveUnknownFields

@@ -72,7 +72,7 @@ func follow(root *schema.Props, jsonPath string) (fault, repair string) {
 			if step.Value == "" {
 				continue
 			}
-			if (node == root || node.XEmbeddedResource) && slices.Contains([]string{"apiVersion", "kind", "metadata"}, step.Value) {
+			if (node == root || node.XEmbeddedResource) && slices.Contains(standardFields, step.Value) {
 				return followMetadata(step.Value, steps.Nodes[i+1:])
 			}
 			child, _ := schema.Child(node, diag.Step{Key: step.Value})
@@ -80,14 +80,15 @@ func follow(root *schema.Props, jsonPath string) (fault, repair string) {
 				return "", ""
 			}
 			if child == nil {
-				return undeclared(step.Value, slices.Collect(maps.Keys(node.Properties)), node.Type == "array")
+				return undeclared(step.Value, slices.Collect(maps.Keys(node.Properties)), node.Type)
 			}
 			node = child
 		case *jsonpath.ArrayNode, *jsonpath.FilterNode:
 			if schema.Preserves(node) {
 				return "", ""
 			}
-			if node = schema.ItemsOf(node); node == nil {
+			node = schema.ItemsOf(node)
+			if node == nil {
 				return "takes an item of something that is not a list", "correct the path"
 			}
 		default:
@@ -100,18 +101,18 @@ func follow(root *schema.Props, jsonPath string) (fault, repair string) {
 func followMetadata(name string, rest []jsonpath.Node) (fault, repair string) {
 	if name == "metadata" && len(rest) > 0 {
 		if step, isField := rest[0].(*jsonpath.FieldNode); isField && !slices.Contains(shape.ObjectMeta.Fields(), step.Value) {
-			return undeclared(step.Value, shape.ObjectMeta.Fields(), false)
+			return undeclared(step.Value, shape.ObjectMeta.Fields(), "object")
 		}
 	}
 	return "", ""
 }
 
-func undeclared(name string, declared []string, inList bool) (fault, repair string) {
+func undeclared(name string, declared []string, ownerType string) (fault, repair string) {
 	fault = fmt.Sprintf("names %q, which the schema does not declare there", name)
 	if similar, found := prose.Closest(name, declared); found {
 		return fault, fmt.Sprintf("did you mean %q?", similar)
 	}
-	if inList {
+	if ownerType == "array" {
 		return fault, "choose items of the list first, as with [0] or [*]"
 	}
 	return fault, "declare the field, or correct the path"

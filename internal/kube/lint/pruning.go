@@ -11,9 +11,10 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
-// describesMarker matches how authors describe an object whose presence is all that counts.
-var describesMarker = regexp.MustCompile(`(?i)\b(empty|no (fields|configuration|options|settings)|presence|if (set|present|specified)|when (set|present|specified)|set this|enables?|disables?|indicates?|signals?|selects?|uses?|using|configures this)\b`)
+// describesEmpty matches how authors describe an object whose presence is all that counts.
+var describesEmpty = regexp.MustCompile(`(?i)\b(empty|no (fields|configuration|options|settings)|presence|if (set|present|specified)|when (set|present|specified)|set this|enables?|disables?|indicates?|signals?|selects?|uses?|using|configures this)\b`)
 
+// contentName matches the names of fields that are meant to hold something.
 var contentName = regexp.MustCompile(`(?i)(^spec|^status|data|values|labels|annotations|template|selector|parameters|config|configuration|settings|options|resources)$`)
 
 // prunedObjects finds objects that declare no fields, so that nothing in them is stored.
@@ -23,7 +24,8 @@ func prunedObjects(d *crd.Definition, stored *apiextensions.CustomResourceDefini
 	}
 	var metadata, others []diag.Finding
 	schema.Walk(s.Root, func(n *schema.Node) {
-		if n.Type != "object" || n.InJunctor || len(n.Properties) > 0 || n.AdditionalProperties != nil || keepsUnknown(n) || isMarker(n) {
+		declaresFields := len(n.Properties) > 0 || n.AdditionalProperties != nil
+		if n.Type != "object" || n.InJunctor || declaresFields || keepsUnknown(n) || isMeantToBeEmpty(n) {
 			return
 		}
 		if n.Name == "metadata" {
@@ -46,14 +48,16 @@ func keepsUnknown(n *schema.Node) bool {
 			return true
 		}
 	}
-	for ; !schema.Preserves(n.Props) && n.Keyword == schema.Items; n = n.Parent {
+	// A list that preserves unknown fields does so for its items.
+	for !schema.Preserves(n.Props) && n.Keyword == schema.Items {
+		n = n.Parent
 	}
 	return schema.Preserves(n.Props)
 }
 
-// isMarker recognises an object that is meant to be empty, such as
+// isMeantToBeEmpty recognises an object that is meant to be empty, such as
 // "selfSigned: {}". Real CRDs have many, and describe them.
-func isMarker(n *schema.Node) bool {
+func isMeantToBeEmpty(n *schema.Node) bool {
 	switch {
 	case n.MaxProperties != nil && *n.MaxProperties == 0:
 		return true
@@ -61,7 +65,7 @@ func isMarker(n *schema.Node) bool {
 		return false
 	}
 	isChoice := slices.ContainsFunc(slices.Concat(n.Parent.OneOf, n.Parent.AnyOf), func(branch schema.Props) bool { return slices.Contains(branch.Required, n.Name) })
-	return isChoice || isUnionMember(n) && !contentName.MatchString(n.Name) || describesMarker.MatchString(n.Description)
+	return isChoice || isUnionMember(n) && !contentName.MatchString(n.Name) || describesEmpty.MatchString(n.Description)
 }
 
 // isUnionMember recognises one of several objects of which the user picks one.

@@ -37,7 +37,8 @@ func Split(path diag.Path) Place {
 		if place.Junctor != "" {
 			continue
 		}
-		switch place.Owner = path[:at:at]; keyword {
+		place.Owner = path[:at:at]
+		switch keyword {
 		case Items:
 			subject = append(subject, "[*]"...)
 		case AdditionalProperties:
@@ -50,7 +51,9 @@ func Split(path diag.Path) Place {
 			subject = append(subject, name...)
 		}
 	}
-	place.Node, place.Rest, place.Subject = path[:at:at], path[at:], string(subject)
+	place.Node = path[:at:at]
+	place.Rest = path[at:]
+	place.Subject = string(subject)
 	if place.Subject == "" {
 		place.Subject = "the root"
 	}
@@ -85,7 +88,8 @@ func At(root *Props, path diag.Path) *Props {
 			root = root.Not
 		case Properties:
 			property, declared := root.Properties[path[1].Key]
-			if root = &property; !declared {
+			root = &property
+			if !declared {
 				return nil
 			}
 		default:

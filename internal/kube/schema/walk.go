@@ -1,4 +1,7 @@
 // Package schema walks the OpenAPI schemas of a CRD and names their parts.
+//
+// walk.go has the keywords, and visits and looks up nodes. place.go takes apart
+// a path into a schema, and spells it for users and as the server does.
 package schema
 
 import (
@@ -44,7 +47,8 @@ var typeSynonyms = map[string]string{
 
 // TypeMeantBy returns the type that a name in another case or language stands for, or "".
 func TypeMeantBy(name string) string {
-	if name = strings.ToLower(name); slices.Contains(Types, name) {
+	name = strings.ToLower(name)
+	if slices.Contains(Types, name) {
 		return name
 	}
 	return typeSynonyms[name]
@@ -129,7 +133,8 @@ func (w *walker) walk(n *Node, depth int) {
 	for name, property := range n.Properties {
 		f := w.frame(depth)
 		f.property, f.node = property, Node{&f.property, n, Properties, name, 0, n.InJunctor}
-		if w.walk(&f.node, depth+1); w.writeBack {
+		w.walk(&f.node, depth+1)
+		if w.writeBack {
 			n.Properties[name] = f.property
 		}
 	}

@@ -32,9 +32,9 @@ func (t Type) Check(doc *source.Document, path diag.Path, value any) Faults {
 
 type checker struct {
 	Faults
-	doc      *source.Document
-	path     diag.Path // reused, so clone it to keep it
-	unstrict int
+	doc               *source.Document
+	path              diag.Path // reused, so clone it to keep it
+	selfDecodingDepth int       // how many of the enclosing types decode themselves
 }
 
 func (c *checker) descend(step diag.Step, t Type, value any) {
@@ -56,10 +56,12 @@ func (c *checker) check(t Type, value any) {
 	var fits bool
 	switch kind := t.goType.Kind(); kind {
 	case reflect.Struct, reflect.Map:
-		wanted, fits = "object", c.checkObject(t, details, value)
+		wanted = "object"
+		fits = c.checkObject(t, details, value)
 	case reflect.Slice:
 		if _, isText := value.(string); t.goType.Elem().Kind() == reflect.Uint8 {
-			if wanted, fits = "string", isText; fits && decodeInto(t, value) != nil {
+			wanted, fits = "string", isText
+			if fits && decodeInto(t, value) != nil {
 				c.refuse("is not base64", "encode the content with: base64 -w0")
 			}
 			break
@@ -84,7 +86,8 @@ func (c *checker) check(t Type, value any) {
 		return
 	default:
 		_, fits = value.(int64)
-		if wanted = "integer"; fits && decodeInto(t, value) != nil {
+		wanted = "integer"
+		if fits && decodeInto(t, value) != nil {
 			c.refuse("does not fit in an "+kind.String(), "")
 		}
 	}
@@ -102,7 +105,7 @@ func (c *checker) checkObject(t Type, details *details, value any) bool {
 			c.descend(diag.Step{Key: key}, Of(t.goType.Elem()), child)
 		case known:
 			c.descend(diag.Step{Key: key}, childType, child)
-		case c.unstrict > 0:
+		case c.selfDecodingDepth > 0:
 			c.Unnoticed = append(c.Unnoticed, c.path.Key(key))
 		default:
 			c.Unknown = append(c.Unknown, c.path.Key(key))
@@ -114,9 +117,9 @@ func (c *checker) checkObject(t Type, details *details, value any) bool {
 func (c *checker) checkSelfDecoding(t Type, value any) {
 	schema, isUnion := schemaUnions[t.goType]
 	if _, isObject := value.(map[string]any); isUnion && isObject {
-		c.unstrict++
+		c.selfDecodingDepth++
 		c.check(Type{schema}, value)
-		c.unstrict--
+		c.selfDecodingDepth--
 		return
 	}
 	err := decodeInto(t, value)

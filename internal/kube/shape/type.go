@@ -1,6 +1,8 @@
 // Package shape compares JSON values with the Go types that the server
 // decodes them into. The server's decoder stops at the first wrong type and
 // names no list index; this package finds every fault, with its path.
+//
+// type.go reads the fields of a Go type, and check.go walks a value beside it.
 package shape
 
 import (
@@ -84,7 +86,8 @@ func (t Type) Fields() []string { return slices.Sorted(maps.Keys(t.details().fie
 func (t Type) Child(step diag.Step) explain.Outline {
 	child, found := t.details().fields[step.Key]
 	if kind := t.goType.Kind(); kind == reflect.Slice && step.IsIndex || kind == reflect.Map && !step.IsIndex {
-		child, found = Of(t.goType.Elem()), true
+		child = Of(t.goType.Elem())
+		found = true
 	}
 	if !found {
 		return nil

@@ -1,5 +1,6 @@
 // Package write holds the steps that kubectl and the server apply to any
-// object on its way to storage, be it a CRD or a custom resource.
+// object on its way to storage, be it a CRD or a custom resource: first the
+// limit on a request's size, then the metadata that a create or an update sets.
 package write
 
 import (
@@ -63,7 +64,9 @@ const (
 func PrepareCreate(meta *metav1.ObjectMeta, namespaced bool) {
 	setNamespace(meta, namespaced)
 	ClearGenerated(meta)
-	meta.Generation, meta.UID, meta.CreationTimestamp = 1, "00000000-0000-4000-8000-000000000000", metav1.Unix(1, 0)
+	meta.Generation = 1
+	meta.UID = "00000000-0000-4000-8000-000000000000"
+	meta.CreationTimestamp = metav1.Unix(1, 0)
 	if meta.Name == "" && meta.GenerateName != "" {
 		meta.Name = GeneratedName(meta.GenerateName)
 	}
@@ -77,13 +80,17 @@ func GeneratedName(prefix string) string {
 // PrepareStored completes the metadata of an object that stands for a stored one.
 func PrepareStored(meta *metav1.ObjectMeta, namespaced bool) {
 	setNamespace(meta, namespaced)
-	meta.ResourceVersion, meta.Generation, meta.ManagedFields = "1", max(meta.Generation, 1), nil
+	meta.ResourceVersion = "1"
+	meta.Generation = max(meta.Generation, 1)
+	meta.ManagedFields = nil
 }
 
 // PrepareUpdate carries over from the stored object what an update cannot set.
 func PrepareUpdate(meta, old *metav1.ObjectMeta, namespaced bool) {
 	setNamespace(meta, namespaced)
-	meta.ResourceVersion, meta.Generation, meta.ManagedFields = old.ResourceVersion, old.Generation, nil
+	meta.ResourceVersion = old.ResourceVersion
+	meta.Generation = old.Generation
+	meta.ManagedFields = nil
 	meta.CreationTimestamp = old.CreationTimestamp
 	if meta.UID == "" || old.UID == "" {
 		meta.UID = old.UID

@@ -33,7 +33,7 @@ func newBundle() *bundle {
 	}
 }
 
-// add takes the root for its own, and changes it.
+// add keeps and changes root, so the caller must not use it afterwards.
 func (b *bundle) add(kind publish.Kind, root *node) {
 	name := kind.Group + "_" + kind.Kind + "_" + kind.Name
 	b.shareBelow(root)
@@ -76,7 +76,8 @@ func (b *bundle) share(n *node) *node {
 	name, found := b.names[string(content)]
 	if !found {
 		name = "s" + strconv.Itoa(len(b.names))
-		b.names[string(content)], b.Definitions[name] = name, n
+		b.names[string(content)] = name
+		b.Definitions[name] = n
 	}
 	return ref(name)
 }

@@ -26,7 +26,8 @@ func (t *translator) checks(s *schema.Node, shape *schema.Props) *node {
 	}
 	if s.Pattern != "" {
 		var err error
-		if n.Pattern, err = portable(s.Pattern); err != nil {
+		n.Pattern, err = portable(s.Pattern)
+		if err != nil {
 			t.leaveOut(s, "pattern", err.Error())
 		} else if n.Pattern != s.Pattern {
 			n.PatternError = "String does not match the pattern " + s.Pattern
@@ -44,10 +45,12 @@ func (t *translator) checks(s *schema.Node, shape *schema.Props) *node {
 func (t *translator) bounds(n *node, s *schema.Node) {
 	n.Minimum, n.Maximum = s.Minimum, s.Maximum
 	if s.ExclusiveMinimum {
-		n.Minimum, n.ExclusiveMinimum = nil, s.Minimum
+		n.Minimum = nil
+		n.ExclusiveMinimum = s.Minimum
 	}
 	if s.ExclusiveMaximum {
-		n.Maximum, n.ExclusiveMaximum = nil, s.Maximum
+		n.Maximum = nil
+		n.ExclusiveMaximum = s.Maximum
 	}
 	if s.MultipleOf != nil && *s.MultipleOf <= 0 {
 		t.leaveOut(s, "multipleOf", "it is not positive")

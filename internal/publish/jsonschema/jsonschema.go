@@ -3,6 +3,14 @@
 // The server validates an object after it has dropped nulls and set defaults,
 // but these schemas see the file as it is written. So they describe what the
 // server would make valid, and what they cannot say they leave unchecked.
+//
+// The parts are:
+//
+//   - the root object, embedded resources and metadata (resource.go)
+//   - fields, items and nulls (translate.go)
+//   - checks on a value (checks.go, format.go, pattern.go, junctor.go)
+//   - the schema that is written (node.go)
+//   - all.json, which covers every kind (bundle.go)
 package jsonschema
 
 import (
@@ -40,7 +48,8 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 			}
 		}
 		document := *root
-		document.Schema, document.Definitions = draft07, map[string]*node{objectMetaName: objectMeta()}
+		document.Schema = draft07
+		document.Definitions = map[string]*node{objectMetaName: objectMeta()}
 		text, err := publish.JSON(document)
 		if err != nil {
 			return publish.Output{}, err

@@ -15,7 +15,7 @@ import (
 )
 
 // junctors translates allOf, anyOf, oneOf and not. A loosened branch would
-// tighten the last two, so they give way instead.
+// tighten the last two, so then oneOf becomes anyOf, and not is left out.
 func (t *translator) junctors(n *node, s *schema.Node, shape *schema.Props) {
 	branches := func(keyword string, list []schema.Props) (nodes []*node, exact bool) {
 		before := t.loosened
@@ -51,7 +51,8 @@ func (t *translator) junctors(n *node, s *schema.Node, shape *schema.Props) {
 func exclusive(branches []schema.Props, shape *schema.Props) bool {
 	excludes := func(a, b *schema.Props) bool {
 		for name, tag := range a.Properties {
-			field, other := shape.Properties[name], b.Properties[name]
+			field := shape.Properties[name]
+			other := b.Properties[name]
 			present := !field.Nullable && (field.Default != nil || slices.Contains(shape.Required, name))
 			byEnum := len(other.Enum) > 0 || other.Not != nil && len(other.Not.Enum) > 0
 			if !present || !byEnum || len(tag.Enum) == 0 {

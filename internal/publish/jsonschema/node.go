@@ -99,7 +99,7 @@ func (n *node) hasJunctors() bool {
 	return len(n.AllOf)+len(n.AnyOf)+len(n.OneOf) > 0 || n.Not != nil
 }
 
-// admitNull decides the verdict on null, and leaves that on other values alone.
+// admitNull makes the node accept or refuse null. Other values are not affected.
 func (n *node) admitNull(admit bool) {
 	if !admit {
 		if n.Type == nil && n.Enum == nil {
@@ -114,7 +114,11 @@ func (n *node) admitNull(admit bool) {
 		n.Enum = append(n.Enum, nil)
 	}
 	if n.hasJunctors() {
-		n.If, n.Else = null(), &node{AllOf: n.AllOf, AnyOf: n.AnyOf, OneOf: n.OneOf, Not: n.Not}
-		n.AllOf, n.AnyOf, n.OneOf, n.Not = nil, nil, nil, nil
+		n.If = null()
+		n.Else = &node{AllOf: n.AllOf, AnyOf: n.AnyOf, OneOf: n.OneOf, Not: n.Not}
+		n.AllOf = nil
+		n.AnyOf = nil
+		n.OneOf = nil
+		n.Not = nil
 	}
 }

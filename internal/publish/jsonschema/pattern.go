@@ -31,7 +31,8 @@ func portable(pattern string) (string, error) {
 		return pattern, nil
 	}
 	var p printer
-	if p.print(tree); p.err != nil {
+	p.print(tree)
+	if p.err != nil {
 		return "", p.err
 	}
 	if _, err := syntax.Parse(p.String(), syntax.Perl); err != nil || p.Len() > maxPatternBytes {
@@ -69,10 +70,14 @@ func (p *printer) print(re *syntax.Regexp) {
 	case syntax.OpCharClass:
 		p.class(re.Rune)
 	case syntax.OpCapture:
-		p.group(re.Sub[0], true)
+		p.group(re.Sub[0])
 	case syntax.OpConcat:
 		for _, sub := range re.Sub {
-			p.group(sub, sub.Op == syntax.OpAlternate)
+			if sub.Op == syntax.OpAlternate {
+				p.group(sub)
+			} else {
+				p.print(sub)
+			}
 		}
 	case syntax.OpAlternate:
 		for i, sub := range re.Sub {
@@ -82,7 +87,11 @@ func (p *printer) print(re *syntax.Regexp) {
 			p.print(sub)
 		}
 	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
-		p.group(re.Sub[0], !isAtom(re.Sub[0]))
+		if isAtom(re.Sub[0]) {
+			p.print(re.Sub[0])
+		} else {
+			p.group(re.Sub[0])
+		}
 		switch {
 		case re.Op != syntax.OpRepeat:
 			p.WriteString(quantifiers[re.Op])
@@ -101,12 +110,10 @@ func isAtom(re *syntax.Regexp) bool {
 		slices.Contains([]syntax.Op{syntax.OpCharClass, syntax.OpCapture, syntax.OpAnyChar, syntax.OpAnyCharNotNL}, re.Op)
 }
 
-func (p *printer) group(re *syntax.Regexp, needed bool) {
-	if needed {
-		p.WriteString("(?:")
-		defer p.WriteString(")")
-	}
+func (p *printer) group(re *syntax.Regexp) {
+	p.WriteString("(?:")
 	p.print(re)
+	p.WriteString(")")
 }
 
 func (p *printer) literal(r rune, foldCase bool) {

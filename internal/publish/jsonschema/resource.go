@@ -74,7 +74,8 @@ func embed(n *node, s *schema.Props, in scope) {
 		field.Description = cmp.Or(field.Description, typeMetaDescription(name))
 		if !in.discarded && s.Properties[name].Default == nil {
 			n.require(name)
-			field.Type, field.MinLength = types{"string"}, cmp.Or(field.MinLength, new(int64(1)))
+			field.Type = types{"string"}
+			field.MinLength = cmp.Or(field.MinLength, new(int64(1)))
 		}
 	}
 	addMetadata(n)
@@ -116,9 +117,12 @@ func fromGoType(s spec.Schema, definitions map[string]common.OpenAPIDefinition) 
 		return n
 	}
 	n := &node{Description: s.Description, Type: slices.Clone(types(s.Type)), Required: s.Required, Properties: map[string]*node{}}
-	n.admitNull(true)
+	if n.Type != nil {
+		n.Type = append(n.Type, "null")
+	}
 	for name, field := range s.Properties {
-		n.Properties[name], n.Others = fromGoType(field, definitions), &others{}
+		n.Properties[name] = fromGoType(field, definitions)
+		n.Others = &others{}
 	}
 	if s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil {
 		n.Others = &others{fromGoType(*s.AdditionalProperties.Schema, definitions)}

@@ -37,14 +37,15 @@ func property(parent *schema.Node, name string) *schema.Node {
 	return child(parent, &props, schema.Properties, name)
 }
 
-// value translates a schema for all values but null, whose fate depends on
-// what holds it.
+// value translates a schema for all values but null. Whether null is accepted
+// depends on the parent, so the caller decides.
 func (t *translator) value(s *schema.Node, in scope) *node {
 	n := &node{}
 	if !in.discarded {
 		n = t.checks(s, s.Props)
 	}
-	n.Title, n.Description = s.Title, hover(s.Props)
+	n.Title = s.Title
+	n.Description = hover(s.Props)
 	if s.Default != nil {
 		n.Default = *s.Default
 	}
@@ -66,17 +67,20 @@ func (t *translator) value(s *schema.Node, in scope) *node {
 }
 
 func (t *translator) fields(n *node, s *schema.Node, in scope) {
-	field := func(f *schema.Node, required bool) *node {
+	field := func(f *schema.Node) *node {
+		required := f.Keyword == schema.Properties && slices.Contains(s.Required, f.Name)
 		inner := in
 		inner.open = false
 		inner.metadata = in.metadata || f.Name == "metadata" && (s.Parent == nil || s.XEmbeddedResource)
 		value := t.value(f, inner)
-		value.admitNull(in.discarded || nullIsDefaulted(f.Props) || nullIsDropped(f.Props) && !required || f.Nullable && passesNull(f.Props))
+		nullIsRemoved := nullIsDefaulted(f.Props) || nullIsDropped(f.Props) && !required
+		nullIsValid := f.Nullable && passesNull(f.Props)
+		value.admitNull(in.discarded || nullIsRemoved || nullIsValid)
 		return value
 	}
 	n.Properties = map[string]*node{}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		n.Properties[name] = field(property(s, name), slices.Contains(s.Required, name))
+		n.Properties[name] = field(property(s, name))
 	}
 	for _, name := range s.Required {
 		if !in.discarded && s.Properties[name].Default == nil {
@@ -87,7 +91,7 @@ func (t *translator) fields(n *node, s *schema.Node, in scope) {
 	case more == nil && !in.open, more != nil && !more.Allows && more.Schema == nil && !in.discarded:
 		n.Others = &others{}
 	case more != nil && more.Schema != nil:
-		n.Others = &others{field(child(s, more.Schema, schema.AdditionalProperties, ""), false)}
+		n.Others = &others{field(child(s, more.Schema, schema.AdditionalProperties, ""))}
 	case more != nil && more.Allows && !in.metadata:
 		// The values have no schema, so the server knows no field within them.
 		closed := &others{}

@@ -117,7 +117,8 @@ func (m *merger) note(section, name, format string, args ...any) {
 // as the base's still differs if something it refers to is renamed, so the
 // search for names repeats until nothing changes.
 func (m *merger) addNamed(section string, entries object) {
-	into, names := m.section(section), slices.Sorted(maps.Keys(entries))
+	into := m.section(section)
+	names := slices.Sorted(maps.Keys(entries))
 	reference := func(name string) string { return "#/" + section + "/" + name }
 	suffixes := map[string]int{}
 	newName := func(name string) string {
@@ -129,9 +130,10 @@ func (m *merger) addNamed(section string, entries object) {
 	for changed := true; changed; {
 		changed = false
 		for _, name := range names {
-			if theirs := into[newName(name)]; theirs != nil && !sameButForKinds(theirs, m.follow(entries[name])) {
+			if theirs := into[newName(name)]; theirs != nil && !equalIgnoringKinds(theirs, m.follow(entries[name])) {
 				suffixes[name]++
-				m.renamed[reference(name)], changed = reference(newName(name)), true
+				m.renamed[reference(name)] = reference(newName(name))
+				changed = true
 			}
 		}
 	}
@@ -152,8 +154,9 @@ func (m *merger) addNamed(section string, entries object) {
 // look definitions up by kind.
 func (m *merger) noteRenamed(section, name, newName string, original any, ours object) {
 	theirs, _ := m.section(section)[name].(object)
-	cause, result := "the base has a different "+name, ""
-	if sameButForKinds(theirs, original) {
+	cause := "the base has a different " + name
+	result := ""
+	if equalIgnoringKinds(theirs, original) {
 		cause = name + " refers to a definition that is renamed"
 	}
 	if claimed, _ := theirs[gvkExtension].([]any); ours[gvkExtension] != nil && len(joinKinds(theirs, ours)) == len(claimed) {
@@ -185,9 +188,9 @@ func (m *merger) follow(value any) any {
 	return value
 }
 
-// sameButForKinds ignores the list of kinds, since a type such as
+// equalIgnoringKinds ignores the list of kinds, since a type such as
 // DeleteOptions is a kind in whatever groups a server has.
-func sameButForKinds(a, b any) bool {
+func equalIgnoringKinds(a, b any) bool {
 	without := func(value any) object {
 		entry, _ := value.(object)
 		entry = maps.Clone(entry)

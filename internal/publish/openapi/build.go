@@ -53,7 +53,8 @@ func V3(kinds []publish.Kind) (publish.Output, error) {
 	})
 	for apiVersion, whole := range wholes {
 		var err error
-		if output.Files["apis/"+apiVersion+".json"], err = publish.JSON(whole.V3()); err != nil {
+		output.Files["apis/"+apiVersion+".json"], err = publish.JSON(whole.V3())
+		if err != nil {
 			return output, err
 		}
 	}
@@ -62,7 +63,8 @@ func V3(kinds []publish.Kind) (publish.Output, error) {
 
 // buildParts builds the kinds in parallel, and hands over their parts in order.
 func buildParts(kinds []publish.Kind, build func(*extv1.CustomResourceDefinition, string) (*Part, error), use func(publish.Kind, *Part)) publish.Output {
-	parts, failures := make([]*Part, len(kinds)), make([]error, len(kinds))
+	parts := make([]*Part, len(kinds))
+	failures := make([]error, len(kinds))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, kind := range kinds {
@@ -103,10 +105,10 @@ func (o operationOwners) claim(kind publish.Kind, part *Part) (notes []publish.N
 	for _, path := range slices.Sorted(maps.Keys(part.Paths)) {
 		for _, match := range operationID.FindAllSubmatch(part.Paths[path], -1) {
 			id := string(match[1])
-			if rival, taken := o[id]; taken && notes == nil {
+			if owner, taken := o[id]; taken && notes == nil {
 				notes = append(notes, publish.NoteOn(kind.Definition, diag.Warningf(diag.DefinitionConflict, diag.Keys("spec", "names", "kind"),
 					"%s %s and %s %s share the operationId %s, as they do on a server, and client generators may refuse that",
-					kind.APIVersion(), kind.Kind, rival.APIVersion(), rival.Kind, id)))
+					kind.APIVersion(), kind.Kind, owner.APIVersion(), owner.Kind, id)))
 			}
 			o[id] = kind
 		}

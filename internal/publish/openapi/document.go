@@ -1,6 +1,13 @@
 // Package openapi builds the OpenAPI v2 and v3 documents that the API server
 // serves for CRDs. Upstream builds each version's part. Joining the parts is
 // done here, because upstream resolves clashes silently and by order.
+//
+// The parts are:
+//
+//   - one version's part of a document (document.go)
+//   - the files of the formats openapi-v2 and openapi-v3 (build.go)
+//   - merging into an existing v2 document (base.go)
+//   - what v2 cannot say (losses.go)
 package openapi
 
 import (
@@ -78,7 +85,7 @@ func (p *Part) V3() V3Document {
 
 // PartV2 builds one version of a CRD for OpenAPI v2.
 func PartV2(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err error) {
-	defer catch(&err)
+	defer recoverAsError(&err)
 	if err := checkName(crd, version); err != nil {
 		return nil, err
 	}
@@ -93,14 +100,14 @@ func PartV2(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err e
 func FromV2(built *spec.Swagger) (*Part, error) {
 	built.Definitions = handler.PruneDefaults(built.Definitions)
 	for name, definition := range built.Definitions {
-		built.Definitions[name] = settle(name, definition)
+		built.Definitions[name] = normalize(name, definition)
 	}
 	return encodePart(built.Paths.Paths, built.Definitions, built.Parameters)
 }
 
 // PartV3 builds one version of a CRD for OpenAPI v3.
 func PartV3(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err error) {
-	defer catch(&err)
+	defer recoverAsError(&err)
 	if err := checkName(crd, version); err != nil {
 		return nil, err
 	}
@@ -114,13 +121,13 @@ func PartV3(crd *extv1.CustomResourceDefinition, version string) (_ *Part, err e
 // FromV3 turns what upstream's builder made into a part.
 func FromV3(built *spec3.OpenAPI) (*Part, error) {
 	for name, definition := range built.Components.Schemas {
-		built.Components.Schemas[name] = new(settle(name, *definition))
+		built.Components.Schemas[name] = new(normalize(name, *definition))
 	}
 	return encodePart(built.Paths.Paths, built.Components.Schemas, map[string]spec.Parameter{})
 }
 
-// catch keeps one CRD's failure in borrowed code from ending the process.
-func catch(err *error) {
+// recoverAsError keeps a panic of upstream's builder on one CRD from ending the process.
+func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the OpenAPI builder crashed: %v", cause)
 	}
@@ -135,7 +142,8 @@ var sharedKinds = map[string]metav1.GroupVersionKind{
 	"io.k8s.api.autoscaling.v1.Scale":                    {Group: "autoscaling", Version: "v1", Kind: "Scale"},
 }
 
-func settle(name string, definition spec.Schema) spec.Schema {
+// normalize makes a definition the same in every process, and valid for clients.
+func normalize(name string, definition spec.Schema) spec.Schema {
 	if kind, shared := sharedKinds[name]; shared {
 		definition.Extensions = maps.Clone(definition.Extensions)
 		definition.AddExtension(gvkExtension, []metav1.GroupVersionKind{kind})

@@ -20,7 +20,7 @@ func losses(kinds []publish.Kind) []publish.Note {
 		seen[kind.Schema.Root] = true
 		first := len(notes)
 		schema.Walk(kind.Schema.Root, func(n *schema.Node) {
-			if !n.InJunctor && !isCutOff(n) {
+			if !n.InJunctor && !isBelowLoss(n) {
 				for _, finding := range lossesAt(n) {
 					notes = append(notes, kind.Note(finding.At(diag.AtKey)))
 				}
@@ -33,8 +33,8 @@ func losses(kinds []publish.Kind) []publish.Note {
 	return notes
 }
 
-// isCutOff reports whether an ancestor has already lost the node.
-func isCutOff(n *schema.Node) bool {
+// isBelowLoss reports whether v2 drops the node with an ancestor, whose loss is noted.
+func isBelowLoss(n *schema.Node) bool {
 	for ; n.Parent != nil; n = n.Parent {
 		opaque := n.Parent.Nullable || schema.Preserves(n.Parent.Props)
 		if opaque && n.Keyword != schema.AdditionalProperties || isRootMetadata(n.Parent) {

@@ -50,7 +50,9 @@ func checksOf(s *schema.Props, scope string) (c checks) {
 	}
 	f.add("format", unlessEmpty(s.Format)...)
 	f.add("value", append(bound(s.Minimum, s.ExclusiveMinimum, "≥ ", "> "), bound(s.Maximum, s.ExclusiveMaximum, "≤ ", "< ")...)...)
-	f.add("multiple of", bound(s.MultipleOf, false, "", "")...)
+	if s.MultipleOf != nil {
+		f.add("multiple of", compact(*s.MultipleOf))
+	}
 	f.add("length", counts(s.MinLength, s.MaxLength)...)
 	f.add("items", counts(s.MinItems, s.MaxItems)...)
 	f.add("keys", counts(s.MinProperties, s.MaxProperties)...)
@@ -96,7 +98,7 @@ func (f *facts) addJunctors(s *schema.Props) {
 	}
 }
 
-// branches words those that only require fields, and gives others as JSON.
+// branches describes in words a branch that only requires fields, and any other as JSON.
 func branches(all ...schema.Props) (texts []string) {
 	for _, branch := range all {
 		var v1 extv1.JSONSchemaProps

@@ -38,7 +38,8 @@ func (f *field) describe(s *schema.Props, scope string) {
 		f.Descriptions = append(f.Descriptions, text)
 	}
 	own := checksOf(s, scope)
-	f.Facts, f.Rules = append(f.Facts, own.Facts...), append(f.Rules, own.Rules...)
+	f.Facts = append(f.Facts, own.Facts...)
+	f.Rules = append(f.Rules, own.Rules...)
 	switch {
 	case s.Type == "array" && schema.ItemsOf(s) != nil:
 		f.describe(schema.ItemsOf(s), scope+"each item: ")

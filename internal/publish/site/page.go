@@ -82,7 +82,9 @@ func withStandardFields(v version) schema.Props {
 	for name, value := range map[string]string{"apiVersion": v.APIVersion(), "kind": v.Kind.Kind} {
 		// Their generated descriptions are the same on every page, and say less than the value.
 		fixed := properties[name]
-		fixed.Type, fixed.Description, fixed.Enum = "string", "", []apiextensions.JSON{value}
+		fixed.Type = "string"
+		fixed.Description = ""
+		fixed.Enum = []apiextensions.JSON{value}
 		properties[name] = fixed
 	}
 	metadata := properties["metadata"]

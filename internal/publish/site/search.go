@@ -26,7 +26,8 @@ func newSearchPage(v version, fields []field) searchPage {
 
 func (p *searchPage) add(fields []field, parent int) {
 	for _, f := range fields {
-		p.Fields, p.Parents = append(p.Fields, anchor(f.Name)), append(p.Parents, parent)
+		p.Fields = append(p.Fields, anchor(f.Name))
+		p.Parents = append(p.Parents, parent)
 		p.add(f.Fields, len(p.Fields)-1)
 	}
 }

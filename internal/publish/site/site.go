@@ -1,7 +1,14 @@
 // Package site publishes a static reference that opens from a file.
 //
-// Pages are whole without their script, which adds search and shortcuts. Text
+// Pages work without their script, which adds search and shortcuts. Text
 // from CRDs reaches them only through html/template and textContent.
+//
+// The steps are:
+//
+//  1. sort the kinds into groups and versions (catalogue.go)
+//  2. describe each version (page.go), its fields (field.go) and their checks (checks.go)
+//  3. render the templates (site.go)
+//  4. write the search index (search.go)
 package site
 
 import (
@@ -29,7 +36,8 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 		return publish.Output{}, err
 	}
 	groups := catalogue(kinds)
-	if files["index.html"], err = render(templates, "index.html", indexPage{frame{Title: "API reference"}, groups}); err != nil {
+	files["index.html"], err = render(templates, "index.html", indexPage{frame{Title: "API reference"}, groups})
+	if err != nil {
 		return publish.Output{}, err
 	}
 	var search []searchPage

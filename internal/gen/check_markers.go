@@ -76,7 +76,7 @@ func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.
 	for _, target := range []markers.TargetType{markers.DescribesField, markers.DescribesType} {
 		if definition := g.parser.Collector.Lookup(markerText(comment), target); definition != nil {
 			count := len(below[definition.Name])
-			if count > 1 && (name == schemaName || name == depthName) {
+			if count > 1 && (name == schemaMarker || name == depthMarker) {
 				g.report(comment.Pos(), diag.Errorf(diag.GoMarker, nil, "+%s is given %d times, and only one can apply", name, count))
 			}
 			if count > 0 {
@@ -95,11 +95,11 @@ func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.
 // checkNameMarkers reports limits on the root metadata of a type that is no kind.
 func (g *generator) checkNameMarkers(roots []*loader.Package, kinds []schema.GroupKind) {
 	for ident, info := range g.parser.Types {
-		for _, name := range []string{nameName, generateNameName} {
+		for _, name := range []string{nameMarker, generateNameMarker} {
 			kind := schema.GroupKind{Group: g.parser.GroupVersions[ident.Package].Group, Kind: ident.Name}
 			if info.Markers.Get(name) != nil && slices.Contains(roots, ident.Package) && !slices.Contains(kinds, kind) {
 				g.report(g.namedMarkerAt(site{ident: ident}, name, ""), diag.Errorf(diag.GoMarker, nil, "+%s has no effect here, since %s is no kind", name, ident.Name).
-					WithRepair("move it to the kind, or limit an embedded object's metadata with +%s", overlayName))
+					WithRepair("move it to the kind, or limit an embedded object's metadata with +%s", overlayMarker))
 			}
 		}
 	}
@@ -113,8 +113,9 @@ func (g *generator) checkMarker(comment *ast.Comment, known []string) *markers.D
 		return nil
 	}
 	name := match[1] + match[2]
-	if _, isOurs := prose.Closest(match[1], []string{"kubebuilder", "crdsmith"}); !isOurs ||
-		slices.ContainsFunc(otherGenerators, func(other string) bool { return strings.HasPrefix(name+":", other+":") }) {
+	_, isOurs := prose.Closest(match[1], []string{"kubebuilder", "crdsmith"})
+	isForOtherGenerator := slices.ContainsFunc(otherGenerators, func(other string) bool { return strings.HasPrefix(name+":", other+":") })
+	if !isOurs || isForOtherGenerator {
 		return nil
 	}
 	for _, target := range []markers.TargetType{markers.DescribesType, markers.DescribesField, markers.DescribesPackage} {
@@ -130,7 +131,8 @@ func (g *generator) checkMarker(comment *ast.Comment, known []string) *markers.D
 		finding.Repair = "write its argument right after = or :"
 	} else {
 		// It may belong to a tool that is unknown here.
-		finding.Severity, finding.Repair = diag.Warning, `"crdsmith gen --markers" lists them`
+		finding.Severity = diag.Warning
+		finding.Repair = `"crdsmith gen --markers" lists them`
 		if match[1] == "crdsmith" {
 			finding.Severity = diag.Error
 		}
@@ -144,8 +146,9 @@ func (g *generator) checkMarker(comment *ast.Comment, known []string) *markers.D
 func closestMarker(name string, known []string) string {
 	tail := func(name string) string { return name[strings.LastIndexByte(name, ':')+1:] }
 	for _, written := range []string{name, name[:strings.LastIndexByte(name, ':')]} {
-		if written != name && !slices.Contains(known, written) && slices.ContainsFunc(known, func(c string) bool { return strings.HasPrefix(c, written+":") }) {
-			break // what is left is a common prefix, and spelt right
+		isPrefix := slices.ContainsFunc(known, func(c string) bool { return strings.HasPrefix(c, written+":") })
+		if written != name && isPrefix && !slices.Contains(known, written) {
+			break // only the last word is wrong, and nothing is close to it
 		}
 		var near []string
 		for _, candidate := range known {
@@ -157,8 +160,10 @@ func closestMarker(name string, known []string) string {
 			return best
 		}
 		// The right last word, with a part before it missing.
-		if best := slices.IndexFunc(slices.Sorted(slices.Values(near)), func(c string) bool { return c[0] == written[0] && strings.Count(c, ":") <= 2 }); best >= 0 && strings.Contains(written, ":") {
-			return slices.Sorted(slices.Values(near))[best]
+		slices.Sort(near)
+		isShortName := func(c string) bool { return c[0] == written[0] && strings.Count(c, ":") <= 2 }
+		if best := slices.IndexFunc(near, isShortName); best >= 0 && strings.Contains(written, ":") {
+			return near[best]
 		}
 	}
 	return ""
@@ -166,7 +171,7 @@ func closestMarker(name string, known []string) string {
 
 // checkArgument reports the YAML of a marker that is no schema.
 func (g *generator) checkArgument(comment *ast.Comment, definition *markers.Definition) {
-	if !slices.Contains([]string{schemaName, overlayName, nameName, generateNameName}, definition.Name) {
+	if !slices.Contains([]string{schemaMarker, overlayMarker, nameMarker, generateNameMarker}, definition.Name) {
 		return
 	}
 	// The collector reports an argument that cannot be parsed at all.
