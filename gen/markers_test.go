@@ -35,6 +35,9 @@ func serveWidgets(t *testing.T) dynamic.ResourceInterface {
 }
 
 func TestEachMarkerOnAServer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("loads Kubernetes' Go types and starts a server")
+	}
 	widgets := serveWidgets(t)
 	create := func(t *testing.T, fields string) error {
 		object := map[string]any{"apiVersion": "example.com/v1", "kind": "Widget", "spec": map[string]any{}, "metadata": map[string]any{"name": "w"}}

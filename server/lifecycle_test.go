@@ -66,6 +66,9 @@ func TestFailedStartsLeaveNothingBehind(t *testing.T) {
 
 // Under the race detector, this shows that no extension depends on timing.
 func TestFirstAnswersHaveEveryExtension(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts many servers")
+	}
 	var running sync.WaitGroup
 	for range 3 {
 		running.Go(func() {

@@ -118,7 +118,11 @@ func legacyCRD(spec object) object {
 
 func TestLosslessAndIdempotent(t *testing.T) {
 	var accepted, rejected, inexact int
-	for seed := range uint64(400) {
+	seeds := 400
+	if testing.Short() {
+		seeds = 40
+	}
+	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		guide := r.Object(2)
 		spec := testutil.Must(source.DecodeValue(testutil.Must(json.Marshal(guide)), true)).(object)
@@ -160,7 +164,7 @@ func TestLosslessAndIdempotent(t *testing.T) {
 		}
 		checkPruning(t, seed, text, outcome.Raw, name, examples)
 	}
-	if accepted < 1500 || rejected < 1500 || inexact > 20 {
+	if atLeast := seeds * 15 / 4; accepted < atLeast || rejected < atLeast || inexact > seeds/20 {
 		t.Errorf("%d objects were accepted and %d rejected, and %d repairs were not exact", accepted, rejected, inexact)
 	}
 }
@@ -185,6 +189,9 @@ func checkPruning(t *testing.T, seed uint64, text, lossless []byte, name string,
 // check marks a CRD's errors as fixable exactly when fix repairs it, and a CRD
 // that is accepted comes back byte for byte.
 func TestFixableMarksAreTrue(t *testing.T) {
+	if testing.Short() {
+		t.Skip("repairs every recorded CRD")
+	}
 	repaired := 0
 	for _, path := range testutil.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {
 		text := testutil.Must(os.ReadFile(path))
@@ -212,6 +219,9 @@ func TestFixableMarksAreTrue(t *testing.T) {
 }
 
 func TestEveryAcceptedCRDFitsTheOldestReleases(t *testing.T) {
+	if testing.Short() {
+		t.Skip("repairs every recorded CRD for two ranges of releases")
+	}
 	for _, name := range []string{"1.15..1.21", "1.16..1.37"} {
 		options := Options{Target: testutil.Must(release.Parse(name))}
 		for _, path := range testutil.Must(filepath.Glob("../../testdata/definitions/*.yaml")) {

@@ -106,7 +106,11 @@ func objectsIn(value any, found []object) []object {
 
 // Text checks its own work, so an error here means that it gave up.
 func TestRandomEditsInEveryLayout(t *testing.T) {
-	for seed := range uint64(1500) {
+	seeds := 1500
+	if testing.Short() {
+		seeds = 150
+	}
+	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		original := r.Object(2)
 		block, _ := source.EncodeYAML(original)

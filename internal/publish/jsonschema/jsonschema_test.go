@@ -78,7 +78,11 @@ func strip(value any, drop func(keyword string, value any) bool) {
 func TestRandomSchemasAgreeWithTheServer(t *testing.T) {
 	inexact := []string{"format", "minProperties", "maxProperties", "x-kubernetes-list-type", "x-kubernetes-list-map-keys"}
 	verdicts := map[bool]int{}
-	for seed := range uint64(400) {
+	seeds := 400
+	if testing.Short() {
+		seeds = 40
+	}
+	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		spec := r.Object(3)
 		exact := seed%4 != 0
@@ -103,7 +107,7 @@ func TestRandomSchemasAgreeWithTheServer(t *testing.T) {
 			}
 		}
 	}
-	if verdicts[true] < 1000 || verdicts[false] < 1000 {
+	if atLeast := seeds * 5 / 2; verdicts[true] < atLeast || verdicts[false] < atLeast {
 		t.Errorf("too few objects were tried: %v", verdicts)
 	}
 }

@@ -18,7 +18,11 @@ type patternCase struct {
 }
 
 func patternCases(t *testing.T) (cases []patternCase) {
-	for seed := range uint64(3000) {
+	seeds := 3000
+	if testing.Short() {
+		seeds = 300
+	}
+	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		var pattern string
 		for range 1 + r.IntN(5) {

@@ -116,6 +116,9 @@ func checkPath(t *testing.T, document object, path string, item object) {
 
 func TestDocumentsAreCompleteInAnyOrder(t *testing.T) {
 	definitions := recordedDefinitions(t)
+	if testing.Short() {
+		definitions = definitions[:8]
+	}
 	files := publishBoth(t, kindsOf(definitions...))
 	for name, text := range files {
 		document := decode(text)
@@ -174,7 +177,11 @@ var kubectlQuirk = regexp.MustCompile(`unknown object type "nil"|got "array", ex
 
 func TestV2OnlyLoosens(t *testing.T) {
 	accepted := 0
-	for seed := range uint64(150) {
+	seeds := 150
+	if testing.Short() {
+		seeds = 15
+	}
+	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		spec := r.Object(3)
 		kinds := widgets(spec)
@@ -197,7 +204,7 @@ func TestV2OnlyLoosens(t *testing.T) {
 			}
 		}
 	}
-	if accepted < 1000 {
+	if accepted < seeds*20/3 {
 		t.Errorf("only %d objects were accepted", accepted)
 	}
 }
