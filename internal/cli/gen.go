@@ -11,11 +11,12 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/spf13/cobra"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/gen"
 	"github.com/crdsmith/crdsmith/internal/prose"
 	"github.com/crdsmith/crdsmith/internal/report"
-	"github.com/spf13/cobra"
 )
 
 type genFlags struct {
