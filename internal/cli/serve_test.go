@@ -79,6 +79,9 @@ func TestServeLosesNothingWhenKilled(t *testing.T) {
 // Each archive is a data directory as a release left it. Never write one
 // again: a new format gets a new archive, with the same objects.
 func TestServeOpensStoredDirectories(t *testing.T) {
+	if testing.Short() {
+		t.Skip("unpacks a data directory and starts a server")
+	}
 	t.Parallel()
 	archives, err := os.ReadDir("testdata/stored")
 	must(t, err)
