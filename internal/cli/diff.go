@@ -58,34 +58,35 @@ OLD and NEW are files or directories, or - for standard input. The exit status i
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
+	stdinPaths := slices.DeleteFunc(slices.Concat(paths, f.objects), func(path string) bool { return path != "-" })
 	fromGit := cmd.Flags().Changed("git")
 	switch {
 	case !slices.Contains(report.ChangeFormats, f.output):
 		return usageError(cmd, fmt.Errorf("--output must be %s", prose.List(report.ChangeFormats, "or")))
 	case fromGit && (len(paths) == 0 || f.git == "" || slices.Contains(paths, "-")):
 		return usageError(cmd, errors.New("--git takes a commit, and at least one file or directory"))
-	case len(slices.DeleteFunc(slices.Concat(paths, f.objects), func(path string) bool { return path != "-" })) > 1:
+	case len(stdinPaths) > 1:
 		return usageError(cmd, errors.New("standard input can be only one of the old CRDs, the new ones and the objects"))
 	case !fromGit && len(paths) != 2:
 		return usageError(cmd, errors.New("name the old and the new CRDs, each a file or directory, or use --git"))
 	}
 	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	var before, after []*source.File
-	var errs [3]error
+	var errBefore, errAfter error
 	if fromGit {
 		scratch, err := os.MkdirTemp("", "crdsmith-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		before, after, errs[0] = f.findInGit(cmd, finder, paths, scratch)
+		before, after, errBefore = f.findInGit(cmd, finder, paths, scratch)
 	} else {
-		before, errs[0] = finder.Find(paths[:1])
-		after, errs[1] = finder.Find(paths[1:])
+		before, errBefore = finder.Find(paths[:1])
+		after, errAfter = finder.Find(paths[1:])
 	}
-	var objects []*source.File
-	if objects, errs[2] = finder.Find(f.objects); cmp.Or(errs[:]...) != nil {
-		return cmp.Or(errs[:]...)
+	objects, errObjects := finder.Find(f.objects)
+	if err := cmp.Or(errBefore, errAfter, errObjects); err != nil {
+		return err
 	}
 	paceCollector(slices.Concat(before, after, objects))
 	return f.compare(cmd, before, after, objects)
@@ -102,7 +103,8 @@ func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, pat
 			return nil, nil, fmt.Errorf("--git: %w", err)
 		}
 		is, err := finder.Find([]string{path})
-		if err != nil && (len(was) == 0 || !errors.Is(err, fs.ErrNotExist)) {
+		isDeleted := len(was) > 0 && errors.Is(err, fs.ErrNotExist)
+		if err != nil && !isDeleted {
 			return nil, nil, err
 		}
 		before, after = append(before, was...), append(after, is...)
@@ -112,7 +114,7 @@ func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, pat
 
 func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source.File) error {
 	ctx := cmd.Context()
-	// A key that the server would drop from the old CRD is history; in the new one it is a mistake.
+	// An unknown key in the old CRD can no longer be repaired, so only the new one is read strictly.
 	olds, brokenOld, errOld := check.Inherited(ctx, before, diag.Warn)
 	news, brokenNew, errNew := check.Inherited(ctx, after, diag.Strict)
 	if err := cmp.Or(errOld, errNew); err != nil {
@@ -137,16 +139,21 @@ func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source
 	}
 	var unreadable []diag.Result
 	if len(f.objects) > 0 {
-		if unreadable, err = d.TryObjects(ctx, objects); err != nil {
+		unreadable, err = d.TryObjects(ctx, objects)
+		if err != nil {
 			return err
 		}
 	}
 	out := cmd.OutOrStdout()
-	if err := cmp.Or(reportFaults(cmd, unreadable), report.Changes(out, f.output, &d.Comparison, report.Options{Color: wantsColor(out)})); err != nil {
+	errUnreadable := reportFaults(cmd, unreadable)
+	errChanges := report.Changes(out, f.output, &d.Comparison, report.Options{Color: wantsColor(out)})
+	if err := cmp.Or(errUnreadable, errChanges); err != nil {
 		return err
 	}
 	breaks := d.Count(diag.Breaking) > 0 || d.Objects != nil && len(d.Objects.Broken) > 0
-	if breaks || d.HasRefused() || len(unreadable) > 0 || d.Count(diag.Undecided) > 0 && !f.allowUndecided {
+	isIncomplete := d.HasRefused() || len(unreadable) > 0
+	isUndecided := d.Count(diag.Undecided) > 0 && !f.allowUndecided
+	if breaks || isIncomplete || isUndecided {
 		return errFaults
 	}
 	return nil
@@ -162,7 +169,8 @@ func reportFaults(cmd *cobra.Command, results []diag.Result) (err error) {
 }
 
 func remarkOnTemplates(cmd *cobra.Command, files []*source.File) {
-	if files = slices.DeleteFunc(files, func(f *source.File) bool { return f.Skip == nil || f.Skip.Rule != diag.Template }); len(files) > 0 {
+	files = slices.DeleteFunc(files, func(f *source.File) bool { return f.Skip == nil || f.Skip.Rule != diag.Template })
+	if len(files) > 0 {
 		cmd.PrintErrf("crdsmith: passed over %s, such as %s; render a chart to use the CRDs in its templates\n", prose.Count(len(files), "template"), prose.Printable(files[0].Name))
 	}
 }

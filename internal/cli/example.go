@@ -52,7 +52,8 @@ func (f *exampleFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	versions, refused, err := f.choose(definitions)
-	if faults = append(faults, refused...); len(faults) == 0 && err != nil {
+	faults = append(faults, refused...)
+	if len(faults) == 0 && err != nil {
 		remarkOnTemplates(cmd, files)
 		return err
 	}
@@ -64,15 +65,17 @@ func (f *exampleFlags) run(cmd *cobra.Command, paths []string) error {
 		object, refusal := example.Minimal(v)
 		remark := ""
 		if refusal != nil {
-			failed, remark = true, "The server would not accept this example: "+refusal.Message
+			failed = true
+			remark = "The server would not accept this example: " + refusal.Message
 			cmd.PrintErrln(prose.Printable(fmt.Sprintf("crdsmith: found no accepted example of %s %s: %s", v.CRD.Name, v.Name, refusal.Message)))
 		}
 		text, err := example.Manifest(v, object, remark)
 		if i > 0 {
 			text = append([]byte("---\n"), text...)
 		}
-		if _, errWrite := cmd.OutOrStdout().Write(text); cmp.Or(err, errWrite) != nil {
-			return cmp.Or(err, errWrite)
+		_, errWrite := cmd.OutOrStdout().Write(text)
+		if err := cmp.Or(err, errWrite); err != nil {
+			return err
 		}
 	}
 	if failed {
@@ -86,7 +89,8 @@ func (f *exampleFlags) choose(definitions []*crd.Definition) (versions []*crd.Ve
 	var kinds, served []string
 	seen := map[string]bool{}
 	for _, d := range definitions {
-		if kinds = append(kinds, d.Kind()); f.kind != "" && !strings.EqualFold(f.kind, d.Kind()) {
+		kinds = append(kinds, d.Kind())
+		if f.kind != "" && !strings.EqualFold(f.kind, d.Kind()) {
 			continue
 		}
 		judgement := d.Judge(release.Newest.Behavior())
@@ -97,8 +101,12 @@ func (f *exampleFlags) choose(definitions []*crd.Definition) (versions []*crd.Ve
 		names := judgement.ServedVersions()
 		slices.SortFunc(names, func(a, b string) int { return kubeversion.CompareKubeAwareVersionStrings(b, a) })
 		for _, name := range names {
-			if served = append(served, name); cmp.Or(f.version, name) == name && !seen[d.Doc.Name()+"/"+name] {
-				seen[d.Doc.Name()+"/"+name], versions = true, append(versions, d.Version(release.Newest.Behavior(), name))
+			served = append(served, name)
+			id := d.Doc.Name() + "/" + name
+			isWanted := f.version == "" || f.version == name
+			if isWanted && !seen[id] {
+				seen[id] = true
+				versions = append(versions, d.Version(release.Newest.Behavior(), name))
 			}
 		}
 	}

@@ -10,7 +10,7 @@ const (
 	Compatible Impact = "compatible"
 )
 
-// Impacts lists the impacts, the gravest first.
+// Impacts lists the impacts, the most severe first.
 var Impacts = []Impact{Breaking, Undecided, Compatible}
 
 // A Change is one difference between an old and a new CRD.
@@ -21,7 +21,8 @@ type Change struct {
 	Impact  Impact
 	Rule    string
 	Message string // what changed
-	Reason  string // why it has the impact
+	Reason  string // why it has the impact, if there is no Effect
+	Effect  string // what the new CRD does to the witness, such as "spec.a is required"
 
 	File string
 	Position
@@ -34,12 +35,23 @@ type Change struct {
 	Subresource string
 }
 
-// Sentence joins message and reason.
+// DescribeEffect words an effect of the new CRD so that it can stand by itself.
+func DescribeEffect(effect string) string { return "now " + effect }
+
+// Why returns the effect on the witness if there is one, and else the reason.
+func (c *Change) Why() string {
+	if c.Effect != "" {
+		return DescribeEffect(c.Effect)
+	}
+	return c.Reason
+}
+
+// Sentence says what changed, and why it has its impact.
 func (c *Change) Sentence() string {
-	if c.Reason == "" {
+	if c.Why() == "" {
 		return c.Message
 	}
-	return c.Message + "; " + c.Reason
+	return c.Message + "; " + c.Why()
 }
 
 // A BrokenObject is one of the user's objects that a CRD rejects or stores differently.
@@ -58,12 +70,12 @@ type BrokenObject struct {
 // A Comparison is all that is known of two sets of CRDs.
 type Comparison struct {
 	CRDs    int
-	Changes []Change // the gravest first
-	Objects *ObjectTrial
+	Changes []Change // the most severe first
+	Objects *ObjectResults
 }
 
-// An ObjectTrial is the outcome for the user's own objects.
-type ObjectTrial struct {
+// ObjectResults holds the outcome for the user's own objects.
+type ObjectResults struct {
 	Broken     []BrokenObject
 	Invalid    []BrokenObject // the old CRD does not accept them, so they say nothing of the new one
 	Unaffected int

@@ -22,7 +22,7 @@ const (
 	implied     = "all that the old schema accepts meets it"
 )
 
-var spell = prose.Value
+var valueText = prose.Value
 
 var capital = regexp.MustCompile(`[A-Z]`)
 
@@ -31,10 +31,11 @@ func kebab(keyword string) string {
 }
 
 // failing asks for a value that fails a check.
-func (s *site) failing(check *logic.Formula) question {
-	return question{site: s, breaks: logic.And(logic.Not(logic.Is(logic.Null)), logic.Not(check))}
+func (s *location) failing(check *logic.Formula) question {
+	return question{location: s, breaks: logic.And(logic.Not(logic.Is(logic.Null)), logic.Not(check))}
 }
 
+// counterpart returns the check with the same keyword and field, or nil.
 func counterpart(check encode.Check, others []encode.Check) *encode.Check {
 	if i := slices.IndexFunc(others, func(o encode.Check) bool { return o.Keyword == check.Keyword && o.Field == check.Field }); i >= 0 {
 		return &others[i]
@@ -42,24 +43,29 @@ func counterpart(check encode.Check, others []encode.Check) *encode.Check {
 	return nil
 }
 
-// compareChecks looks no further than the type unless some value can have both.
-func (c *comparer) compareChecks(s *site, typesOverlap bool) {
+// compareChecks reports the changes to keywords. If no value has both the old
+// and the new type, it reports only the type.
+func (c *comparer) compareChecks(s *location) {
+	typesOverlap := s.old.Kinds()&s.new.Kinds() != 0
 	before, after := s.old.Checks(), s.new.Checks()
 	for _, is := range after {
 		was := counterpart(is, before)
 		switch {
-		case c.isSettled() || is.Keyword == schema.Embedded || !typesOverlap && is.Keyword != "type":
+		case c.shouldStop() || is.Keyword == schema.Embedded || !typesOverlap && is.Keyword != "type":
 		case was == nil || was.Text != is.Text:
 			c.compareCheck(s, was, &is)
 		case s.mayJudgeDifferently(is.Keyword):
 			c.noteUnlessCompatible(func() {
-				c.settle(c.note(s, is.At, kebab(is.Keyword)+"-affected", "%s is the same, but what it checks is not", is.Keyword), s.failing(is.Formula), "")
+				change := c.note(s, is.At, kebab(is.Keyword)+"-affected", "%s is the same, but what it checks is not", is.Keyword)
+				c.decide(change, s.failing(is.Formula), "")
 			})
 		}
 	}
 	for _, was := range before {
 		switch {
-		case counterpart(was, after) != nil || !typesOverlap || was.Keyword == schema.Embedded || was.Keyword == encode.Scale:
+		case counterpart(was, after) != nil || !typesOverlap:
+		case was.Keyword == schema.Embedded || was.Keyword == encode.Scale:
+		// compareEmbedding and compareSubresources report these.
 		case was.Keyword == "required":
 			if field := s.field(was.Field); field.old != nil && field.new != nil {
 				c.note(field, nil, "required-removed", "the field is no longer required")
@@ -72,36 +78,46 @@ func (c *comparer) compareChecks(s *site, typesOverlap bool) {
 	}
 }
 
-func (s *site) mayJudgeDifferently(keyword string) bool {
+// mayJudgeDifferently reports whether an unchanged keyword can have another outcome than before.
+func (s *location) mayJudgeDifferently(keyword string) bool {
 	switch keyword {
 	case "minimum", "maximum", "multipleOf", "format":
 		return s.old.Kinds() != s.new.Kinds() || s.old.Format != s.new.Format
 	case "minProperties", "maxProperties":
-		return s.new.Drifts()
+		return s.new.InputChanged()
 	}
-	return readsBelow(keyword) && s.new.Drifts()
+	return readsBelow(keyword) && s.new.InputChanged()
 }
 
+// readsBelow reports whether a keyword looks at the fields or items of a value.
 func readsBelow(keyword string) bool {
 	return schema.IsJunctor(keyword) || keyword == "enum" || keyword == schema.ListType || keyword == encode.Scale
 }
 
-// recorrelates reports whether new list keys can give a rule on an item another oldSelf than before.
-func (s *site) recorrelates() bool {
+// changesCorrelation reports whether new list keys can give a rule on an item another oldSelf than before.
+func (s *location) changesCorrelation() bool {
 	onlyGainsKeys := !slices.ContainsFunc(s.old.XListMapKeys, func(key string) bool { return !slices.Contains(s.new.XListMapKeys, key) })
-	var hasRule func(n *encode.Node) bool
-	hasRule = func(n *encode.Node) bool {
-		return n != nil && n.IsDeclared && (hasRule(n.Items()) || hasRule(n.Others()) ||
-			slices.ContainsFunc(n.Rules(), func(r encode.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }) ||
-			slices.ContainsFunc(n.Names(), func(name string) bool { return hasRule(n.Field(name)) }))
-	}
-	return len(s.old.XListMapKeys) > 0 && hasRule(s.new.Items())
+	isAffected := func(r encode.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }
+	return len(s.old.XListMapKeys) > 0 && hasRule(s.new.Items(), isAffected)
 }
 
+// hasRule reports whether a rule at or below a node matches.
+func hasRule(n *encode.Node, matches func(encode.Rule) bool) bool {
+	if n == nil || !n.IsDeclared {
+		return false
+	}
+	return hasRule(n.Items(), matches) ||
+		hasRule(n.Others(), matches) ||
+		slices.ContainsFunc(n.Rules(), matches) ||
+		slices.ContainsFunc(n.Names(), func(name string) bool { return hasRule(n.Field(name), matches) })
+}
+
+// noteUnlessCompatible runs comparisons, and drops the compatible changes that they add.
 func (c *comparer) noteUnlessCompatible(compare func()) {
 	count := len(c.changes)
 	compare()
-	c.changes = append(c.changes[:count], slices.DeleteFunc(c.changes[count:], func(c *change) bool { return c.Impact == diag.Compatible })...)
+	kept := slices.DeleteFunc(c.changes[count:], func(c *change) bool { return c.Impact == diag.Compatible })
+	c.changes = append(c.changes[:count], kept...)
 }
 
 func describe(check *encode.Check) string {
@@ -111,15 +127,17 @@ func describe(check *encode.Check) string {
 	return check.Keyword + " " + prose.Shorten(check.Text, longestText)
 }
 
-// compareCheck takes a check that is new, so that was is nil, or has another value.
-func (c *comparer) compareCheck(s *site, was, is *encode.Check) {
-	name, argument := kebab(is.Keyword), implied
+// compareCheck reports a check that has another value, or is new if was is nil.
+func (c *comparer) compareCheck(s *location, was, is *encode.Check) {
+	name, compatibleReason := kebab(is.Keyword), implied
 	var change *change
-	switch isLower := strings.HasPrefix(is.Keyword, "min"); {
+	switch {
 	case is.Keyword == "required":
-		change, argument = c.note(s, is.At, "required-added", "the field is now required"), "every object has it, or gets its default"
+		change = c.note(s, is.At, "required-added", "the field is now required")
+		compatibleReason = "every object has it, or gets its default"
 		field := s.field(is.Field)
-		if change.Field = field.String(); field.old == nil {
+		change.Field = field.String()
+		if field.old == nil {
 			change.Message = "the field is new, and required"
 		}
 	case is.Keyword == encode.Scale:
@@ -129,20 +147,24 @@ func (c *comparer) compareCheck(s *site, was, is *encode.Check) {
 		if was != nil {
 			text = was.Text
 		}
-		change, argument = c.note(s, is.At, "list-type-changed", "the list type changes from %s to %s", text, is.Text), "no list repeats an item in that sense, but "+mergesDifferently
+		change = c.note(s, is.At, "list-type-changed", "the list type changes from %s to %s", text, is.Text)
+		compatibleReason = "no list repeats an item in that sense, but " + mergesDifferently
 	case was == nil:
 		change = c.note(s, is.At, name+"-added", "%s is new", describe(is))
 	case is.Keyword == "enum":
-		change, argument = c.noteEnum(s, is.At)
+		change, compatibleReason = c.noteEnum(s, is.At)
 	case schema.IsJunctor(is.Keyword):
 		change = c.note(s, is.At, name+"-changed", "%s changes", is.Keyword)
 	case was.Limit != is.Limit && is.Keyword != "multipleOf":
+		isRaised := is.Limit > was.Limit
 		verb := "lowered"
-		if is.Limit > was.Limit {
+		if isRaised {
 			verb = "raised"
 		}
-		if change = c.note(s, is.At, name+"-"+verb, "%s is %s from %s to %s", is.Keyword, verb, was.Text, is.Text); isLower == (verb == "lowered") {
-			argument = ""
+		change = c.note(s, is.At, name+"-"+verb, "%s is %s from %s to %s", is.Keyword, verb, was.Text, is.Text)
+		isMinimum := strings.HasPrefix(is.Keyword, "min")
+		if isMinimum != isRaised {
+			compatibleReason = "" // a looser limit needs no explanation
 		}
 	default:
 		change = c.note(s, is.At, name+"-changed", "%s changes from %s to %s", is.Keyword, prose.Shorten(was.Text, longestText), prose.Shorten(is.Text, longestText))
@@ -151,19 +173,20 @@ func (c *comparer) compareCheck(s *site, was, is *encode.Check) {
 		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
 	}
 	q := s.failing(is.Formula)
+	q.field = is.Field
 	// A new object is judged without the status, which then gets its default.
-	q.field, q.rewritten = is.Field, s.parent == nil && is.Field == "status"
-	c.settle(change, q, argument)
-	if is.Keyword == schema.ListType && change.Impact == diag.Compatible && s.recorrelates() {
+	q.rewritten = s.parent == nil && is.Field == "status"
+	c.decide(change, q, compatibleReason)
+	if is.Keyword == schema.ListType && change.Impact == diag.Compatible && s.changesCorrelation() {
 		change.Impact, change.Reason = diag.Undecided, "the keys decide which old item a transition rule sees, so an update may now be refused"
 	}
 }
 
-func (c *comparer) noteEnum(s *site, at diag.Path) (_ *change, argument string) {
+func (c *comparer) noteEnum(s *location, at diag.Path) (_ *change, compatibleReason string) {
 	onlyIn := func(a, b *encode.Node) (texts []string) {
 		for _, value := range a.Enum {
 			if !slices.ContainsFunc(b.Enum, func(other apiextensions.JSON) bool { return reflect.DeepEqual(value, other) }) {
-				texts = append(texts, spell(value))
+				texts = append(texts, valueText(value))
 			}
 		}
 		return texts

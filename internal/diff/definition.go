@@ -42,7 +42,8 @@ func (p *pair) compareDefinitions(ctx context.Context) {
 		case was.Served:
 			p.compareServing(before, after, &was, is, at)
 		}
-		if is != nil && (was.Served && is.Served || was.Storage && is.Storage) {
+		staysInUse := is != nil && (was.Served && is.Served || was.Storage && is.Storage)
+		if staysInUse {
 			p.compareSchemas(ctx, was.Name)
 		}
 	}
@@ -79,6 +80,7 @@ func (p *pair) compareNames(before, after apiextensions.CustomResourceDefinition
 	p.compareLists("category", "category", "", at.Key("categories"), before.Categories, after.Categories, "kubectl get leaves these objects out of it")
 }
 
+// compareLists reports each name that is removed as breaking, with loss as the reason, and each new one as compatible.
 func (p *pair) compareLists(rule, noun, version string, at diag.Path, before, after []string, loss string) {
 	for _, name := range before {
 		if !slices.Contains(after, name) {
@@ -92,6 +94,7 @@ func (p *pair) compareLists(rule, noun, version string, at diag.Path, before, af
 	}
 }
 
+// compareServing compares what clients see of a version that stays served, apart from its schema.
 func (p *pair) compareServing(before, after *internalCRD, was, is *version, at diag.Path) {
 	if !was.Deprecated && is.Deprecated {
 		p.add(diag.Compatible, "version-deprecated", is.Name, at.Key("deprecated"), "the version is deprecated").Reason = "its clients get a warning"
@@ -152,7 +155,8 @@ func (p *pair) compareStorage(ctx context.Context, before, after *internalCRD) {
 	const unseen = "what becomes of objects depends on the conversion webhook, which crdsmith does not call"
 	if hasWebhook(before) != hasWebhook(after) {
 		c := p.add(diag.Undecided, "conversion-changed", "", specPath.Key("conversion"), "conversion by webhook is removed")
-		if c.Reason = unseen; hasWebhook(after) {
+		c.Reason = unseen
+		if hasWebhook(after) {
 			c.Message = "conversion by webhook is new"
 		}
 		if len(before.Spec.Versions) == 1 {

@@ -4,6 +4,16 @@
 // Each difference becomes a formula for the objects that it would break. The
 // change is compatible if the solver refutes the formula, and breaking if the
 // solver finds an object that the server's write path then confirms.
+//
+// The steps, in order:
+//
+//  1. pair the old and the new CRDs by name (diff.go)
+//  2. compare scope, names, versions and subresources (definition.go)
+//  3. walk the two schemas of each version (schema.go, location.go), comparing
+//     keywords (checks.go), CEL rules (rules.go), defaults and nulls (missing.go)
+//  4. decide each change: refute its formula, or find a witness (witness.go)
+//  5. write the witness under both CRDs (replay.go) and compare the results (effect.go)
+//  6. do the same with the user's own objects, if there are any (objects.go)
 package diff
 
 import (
@@ -22,7 +32,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
-// A Diff is a comparison that objects can still be tried on.
+// A Diff is the result of Compare. TryObjects adds the user's objects to it.
 type Diff struct {
 	diag.Comparison
 	pairs []*pair
@@ -35,7 +45,7 @@ type pair struct {
 	refused  bool
 }
 
-// A change may still be settled by one of the user's objects.
+// A change is a diag.Change that one of the user's objects may still prove to be breaking.
 type change struct {
 	diag.Change
 	try func(object map[string]any) // nil unless it is undecided
@@ -75,6 +85,7 @@ func (d *Diff) HasRefused() bool {
 	return slices.ContainsFunc(d.pairs, func(p *pair) bool { return p.refused })
 }
 
+// gather lists the changes of all pairs, the most severe first.
 func (d *Diff) gather() {
 	d.Changes = nil
 	for _, impact := range diag.Impacts {
@@ -96,7 +107,8 @@ func isSame(a, b *crd.Definition) bool {
 
 func byName(definitions []*crd.Definition) map[string][]*crd.Definition {
 	copies := map[string][]*crd.Definition{}
-	for _, d := range slices.SortedStableFunc(slices.Values(definitions), func(a, b *crd.Definition) int { return cmp.Compare(fileOf(a), fileOf(b)) }) {
+	byFile := func(a, b *crd.Definition) int { return cmp.Compare(fileOf(a), fileOf(b)) }
+	for _, d := range slices.SortedStableFunc(slices.Values(definitions), byFile) {
 		copies[d.Doc.Name()] = append(copies[d.Doc.Name()], d)
 	}
 	return copies
@@ -127,19 +139,20 @@ func match(olds, news []*crd.Definition) (pairs []*pair) {
 	return pairs
 }
 
-// nearest returns the copy whose path ends most like d's, and of those one that says the same.
+// nearest returns the copy whose path shares the longest suffix with d's. An equal spec breaks a tie.
 func nearest(d *crd.Definition, copies []*crd.Definition) *crd.Definition {
-	likeness := func(other *crd.Definition) (score int) {
+	similarity := func(other *crd.Definition) (score int) {
 		a, b := fileOf(d), fileOf(other)
 		for score < min(len(a), len(b)) && a[len(a)-1-score] == b[len(b)-1-score] {
 			score++
 		}
-		if score *= 2; isSame(d, other) {
+		score *= 2
+		if isSame(d, other) {
 			score++
 		}
 		return score
 	}
-	return slices.MaxFunc(copies, func(a, b *crd.Definition) int { return likeness(a) - likeness(b) })
+	return slices.MaxFunc(copies, func(a, b *crd.Definition) int { return similarity(a) - similarity(b) })
 }
 
 func (p *pair) name() string { return cmp.Or(p.new, p.old).Doc.Name() }
@@ -162,6 +175,7 @@ func (p *pair) compare(ctx context.Context) {
 	}
 }
 
+// isAccepted reports whether the server accepts both CRDs, and adds a change for each that it refuses.
 func (p *pair) isAccepted() bool {
 	for _, side := range []struct {
 		definition *crd.Definition

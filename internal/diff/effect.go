@@ -16,6 +16,7 @@ type effect struct {
 	differences []difference
 }
 
+// A difference is a value that the two CRDs store differently.
 type difference struct {
 	path            diag.Path
 	was, is         any
@@ -24,12 +25,13 @@ type difference struct {
 
 func (e effect) breaks() bool { return len(e.errors)+len(e.differences) > 0 }
 
-// near puts first what is nearest to a path.
+// near sorts the errors and differences so that those nearest to a path come first.
 func (e effect) near(path diag.Path) effect {
 	closeness := func(other diag.Path) (steps int) {
 		for steps < min(len(path), len(other)) && path[steps] == other[steps] {
 			steps++
 		}
+		// Of two paths with the same common prefix, one that ends there is nearer.
 		return 2*steps - min(len(other)-steps, 1)
 	}
 	slices.SortStableFunc(e.errors, func(a, b diag.Finding) int { return closeness(b.Path) - closeness(a.Path) })
@@ -37,23 +39,24 @@ func (e effect) near(path diag.Path) effect {
 	return e
 }
 
+// String describes the first error or difference.
 func (e effect) String() string {
 	if len(e.errors) > 0 {
-		return "now " + e.errors[0].Message
+		return e.errors[0].Message
 	}
 	switch d := e.differences[0]; {
 	case !d.exists:
-		return "now " + d.path.String() + " is not stored, where it was " + spell(d.was)
+		return d.path.String() + " is not stored, where it was " + valueText(d.was)
 	case !d.existed:
-		return "now " + d.path.String() + " is stored as " + spell(d.is) + ", where it was absent"
+		return d.path.String() + " is stored as " + valueText(d.is) + ", where it was absent"
 	default:
-		return "now " + d.path.String() + " is stored as " + spell(d.is) + ", where it was " + spell(d.was)
+		return d.path.String() + " is stored as " + valueText(d.is) + ", where it was " + valueText(d.was)
 	}
 }
 
 // differences compares two stored values at the paths that a schema declares or preserves.
 func differences(n *encode.Node, at diag.Path, was, is any) (all []difference) {
-	here := []difference{{at, was, is, true, true}}
+	here := []difference{{path: at, was: was, is: is, existed: true, exists: true}}
 	if logic.KindOf(was) != logic.KindOf(is) {
 		return here
 	}

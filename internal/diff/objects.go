@@ -13,10 +13,10 @@ import (
 )
 
 // TryObjects takes the objects in the files through both sets of CRDs. One
-// that breaks may settle an undecided change. It returns a result for each
+// that breaks may decide an undecided change. It returns a result for each
 // file or object that cannot be read.
 func (d *Diff) TryObjects(ctx context.Context, files []*source.File) (unreadable []diag.Result, err error) {
-	d.Objects = &diag.ObjectTrial{}
+	d.Objects = &diag.ObjectResults{}
 	byKind := map[[2]string][]*pair{}
 	for _, p := range d.pairs {
 		if p.old != nil && !p.refused {
@@ -77,9 +77,9 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		}
 		object["metadata"] = metadata
 	}
-	t := trial{ctx: ctx, before: p.old.Version(newest(), version)}
+	t := replay{ctx: ctx, before: p.old.Version(newest(), version)}
 	t.converts = !hasWebhook(before.CRD) && p.new != nil && !hasWebhook(p.new.Judge(newest()).CRD)
-	was, errors := t.write(t.before, diag.Ignore, object, nil, true)
+	was, errors := t.write(t.before, diag.Ignore, object, nil, keepStatus)
 	switch {
 	case len(errors) > 0:
 		return breaks(errors[0].Path, errors[0].Message), false
@@ -93,7 +93,7 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		return breaks(diag.Keys("apiVersion"), "its version is no longer served"), true
 	}
 	t.after = p.new.Version(newest(), version)
-	e := t.effectOn(object, was, true)
+	e := t.effectOn(object, was, keepStatus)
 	if !e.breaks() {
 		return nil, true
 	}
@@ -103,12 +103,12 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		}
 	}
 	if len(e.errors) == 0 {
-		broken = breaks(e.differences[0].path, e.String())
+		broken = breaks(e.differences[0].path, diag.DescribeEffect(e.String()))
 		broken.Rejected = false
 		return broken, true
 	}
-	broken = breaks(e.errors[0].Path, e.String())
-	_, errors = t.write(t.after, diag.Ignore, was, was, true)
+	broken = breaks(e.errors[0].Path, diag.DescribeEffect(e.String()))
+	_, errors = t.write(t.after, diag.Ignore, was, was, keepStatus)
 	broken.Ratcheted = len(errors) == 0
 	return broken, true
 }

@@ -75,7 +75,11 @@ func hasListForString(s *schema.Props, value any) bool {
 
 func TestNoObjectContradictsCompatible(t *testing.T) {
 	counts, objects := map[diag.Impact]int{}, 0
-	for seed := range *seeds {
+	pairs := *seeds
+	if testing.Short() {
+		pairs = min(pairs, 150)
+	}
+	for seed := range pairs {
 		r := random.New(seed)
 		old := r.Object(1 + int(seed%2))
 		if seed%3 == 0 {
@@ -104,7 +108,8 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 				verdict = change.Impact
 			}
 		}
-		if counts[verdict]++; verdict == diag.Undecided && testing.Verbose() {
+		counts[verdict]++
+		if verdict == diag.Undecided && testing.Verbose() {
 			t.Logf("seed %d: %s: %s\nold %s\nnew %s", seed, changes[0].Field, changes[0].Message, testutil.Must(json.Marshal(old)), testutil.Must(json.Marshal(changed)))
 		}
 		var previous map[string]any
@@ -113,14 +118,15 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 			if stored(t, before, diag.Strict, object, nil) == nil || hasListForString(before.Version(newest(), "v1").Schema.Root, object) {
 				continue
 			}
-			if objects++; breaks(t, before, after, object, nil) || breaks(t, before, after, object, previous) {
+			objects++
+			if breaks(t, before, after, object, nil) || breaks(t, before, after, object, previous) {
 				fail(fmt.Sprintf("compatible, but %s breaks, after %s", testutil.Must(json.Marshal(object)), testutil.Must(json.Marshal(previous))))
 			}
 			previous = object
 		}
 	}
 	t.Logf("pairs: %v; %d accepted objects tried on the compatible ones", counts, objects)
-	if counts[diag.Compatible] < int(*seeds)/8 || counts[diag.Breaking] < int(*seeds)/8 || counts[diag.Undecided] > int(*seeds)/50 {
+	if counts[diag.Compatible] < int(pairs)/8 || counts[diag.Breaking] < int(pairs)/8 || counts[diag.Undecided] > int(pairs)/50 {
 		t.Errorf("the verdicts are %v", counts)
 	}
 }

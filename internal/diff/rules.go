@@ -16,7 +16,8 @@ import (
 
 func isSameRule(a, b encode.Rule) bool { return a.Text == b.Text && a.OptionalOld == b.OptionalOld }
 
-func lackedBy(others, rules []encode.Rule) []encode.Rule {
+// notAmong returns the rules that are not among the others.
+func notAmong(others, rules []encode.Rule) []encode.Rule {
 	return slices.DeleteFunc(slices.Clone(rules), func(r encode.Rule) bool {
 		return slices.ContainsFunc(others, func(other encode.Rule) bool { return isSameRule(r, other) })
 	})
@@ -30,32 +31,35 @@ func quoteRule(rule apiextensions.ValidationRule) string {
 	return "`" + prose.Shorten(strings.Join(strings.Fields(rule.Rule), " "), longestText) + "`"
 }
 
-func (c *comparer) compareRules(s *site) {
+func (c *comparer) compareRules(s *location) {
 	before, after := s.old.Rules(), s.new.Rules()
-	removed, added := lackedBy(after, before), lackedBy(before, after)
+	removed, added := notAmong(after, before), notAmong(before, after)
 	for _, is := range after {
 		rule := s.new.XValidations[is.Index]
-		if c.isSettled() {
+		if c.shouldStop() {
 			return
 		}
-		if len(lackedBy(before, []encode.Rule{is})) == 0 {
-			if s.new.Drifts() {
+		if len(notAmong(before, []encode.Rule{is})) == 0 {
+			if s.new.InputChanged() {
 				c.noteUnlessCompatible(func() {
-					c.settleRule(c.note(s, ruleAt(is), "rule-affected", "the rule %s is the same, but what it reads is not", quoteRule(rule)), s, is)
+					change := c.note(s, ruleAt(is), "rule-affected", "the rule %s is the same, but what it reads is not", quoteRule(rule))
+					c.decideRule(change, s, is)
 				})
 			}
 			continue
 		}
 		// Pairing only shortens the report: a rule is judged by all that the old schema says.
 		replaced := slices.IndexFunc(removed, func(was encode.Rule) bool {
-			return rule.Message != "" && s.old.XValidations[was.Index].Message == rule.Message || len(removed) == 1 && is.Index == added[len(added)-1].Index
+			hasSameMessage := rule.Message != "" && s.old.XValidations[was.Index].Message == rule.Message
+			isLastPair := len(removed) == 1 && is.Index == added[len(added)-1].Index
+			return hasSameMessage || isLastPair
 		})
 		if replaced < 0 {
-			c.settleRule(c.note(s, ruleAt(is), "rule-added", "the rule %s is new", quoteRule(rule)), s, is)
+			c.decideRule(c.note(s, ruleAt(is), "rule-added", "the rule %s is new", quoteRule(rule)), s, is)
 			continue
 		}
 		change := c.note(s, ruleAt(is), "rule-changed", "a rule changes to %s", quoteRule(rule))
-		c.settleRule(c.wasAt(change, slices.Concat(c.schemas[0].Path, s.old.Path, ruleAt(removed[replaced]))), s, is)
+		c.decideRule(c.wasAt(change, slices.Concat(c.oldSchema.Path, s.old.Path, ruleAt(removed[replaced]))), s, is)
 		removed = slices.Delete(removed, replaced, replaced+1)
 	}
 	for _, was := range removed {
@@ -63,9 +67,12 @@ func (c *comparer) compareRules(s *site) {
 	}
 }
 
-func (c *comparer) settleRule(change *change, s *site, rule encode.Rule) {
-	if c.settleInPlace(change, s, rule); change.Impact == diag.Undecided && c.hasMoved(s, rule) {
-		change.Impact, change.Reason, change.try = diag.Compatible, "rules of the old schema above or below it say as much", nil
+func (c *comparer) decideRule(change *change, s *location, rule encode.Rule) {
+	c.decideInPlace(change, s, rule)
+	if change.Impact == diag.Undecided && c.hasMoved(s, rule) {
+		change.Impact = diag.Compatible
+		change.Reason = "rules of the old schema above or below it say as much"
+		change.try = nil
 	}
 }
 
@@ -73,8 +80,11 @@ func (c *comparer) settleRule(change *change, s *site, rule encode.Rule) {
 const farthestMove = 3
 
 // hasMoved reports whether the old rules imply a new one, once all are written on a common parent.
-func (c *comparer) hasMoved(s *site, rule encode.Rule) bool {
-	for level, exists := 0, !rule.OptionalOld; exists && level <= farthestMove; level++ {
+func (c *comparer) hasMoved(s *location, rule encode.Rule) bool {
+	if rule.OptionalOld {
+		return false
+	}
+	for range farthestMove + 1 {
 		holds, values := encode.Rule.OnCreate, s.old.Formula(encode.CreatedOrUpdated)
 		if rule.IsTransition {
 			holds, values = encode.Rule.OnUpdate, encode.Pair(values)
@@ -88,10 +98,14 @@ func (c *comparer) hasMoved(s *site, rule encode.Rule) bool {
 		if c.solver.Refutes(breaks...) {
 			return true
 		}
-		if exists = s.parent != nil && s.step == toField; exists {
-			rule, exists = rule.Lifted(s.parent.new, s.name)
-			s = s.parent
+		if s.parent == nil || s.step != toField {
+			return false
 		}
+		lifted, exists := rule.Lifted(s.parent.new, s.name)
+		if !exists {
+			return false
+		}
+		rule, s = lifted, s.parent
 	}
 	return false
 }
@@ -99,10 +113,10 @@ func (c *comparer) hasMoved(s *site, rule encode.Rule) bool {
 // rulesWithin returns a node's rules, and those of its fields as rules on it.
 func rulesWithin(n *encode.Node, levels int) []encode.Rule {
 	rules := n.Rules()
+	if levels == 0 {
+		return rules
+	}
 	for _, name := range n.Names() {
-		if levels == 0 {
-			break
-		}
 		for _, rule := range rulesWithin(n.Field(name), levels-1) {
 			if lifted, exists := rule.Lifted(n, name); exists {
 				rules = append(rules, lifted)
@@ -112,16 +126,17 @@ func rulesWithin(n *encode.Node, levels int) []encode.Rule {
 	return rules
 }
 
-func (c *comparer) settleInPlace(change *change, s *site, rule encode.Rule) {
+// decideInPlace decides a rule without looking for old rules at other levels.
+func (c *comparer) decideInPlace(change *change, s *location, rule encode.Rule) {
 	if !rule.IsTransition || rule.OptionalOld {
 		q := s.failing(rule.OnCreate())
 		q.onCreation = rule.IsTransition
-		c.settle(change, q, implied)
+		c.decide(change, q, implied)
 	}
 	if !rule.IsTransition || change.Impact == diag.Breaking {
 		return
 	}
-	// Only what the old rules let through counts.
+	// An update breaks only if the old transition rules allowed it.
 	breaks := []*logic.Formula{logic.Not(rule.OnUpdate())}
 	for _, was := range s.old.Rules() {
 		if was.IsTransition {
@@ -135,5 +150,5 @@ func (c *comparer) settleInPlace(change *change, s *site, rule encode.Rule) {
 			breaks = append(breaks, immutable.OnUpdate())
 		}
 	}
-	c.settleUpdate(change, s, logic.And(breaks...))
+	c.decideUpdate(change, s, logic.And(breaks...))
 }

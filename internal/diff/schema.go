@@ -13,64 +13,69 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// witnessRoom leaves a witness for a large limit inside the server's.
-const witnessRoom = logic.MaxSize / 3
+// maxWitnessSize keeps a witness well below the server's limit on a request.
+const maxWitnessSize = logic.MaxSize / 3
 
 // A comparer walks two schemas side by side.
 type comparer struct {
 	*pair
-	trial
-	root    *site
-	solver  *logic.Solver
-	schemas [2]crd.Schema // the old and the new one
+	replay
+	root                 *location
+	solver               *logic.Solver
+	oldSchema, newSchema crd.Schema
 	// storageOnly leaves out the checks, which the server does not apply to a conversion.
 	storageOnly bool
-	// onlyGravest says that the changes will be summed up, so that one break is enough.
-	onlyGravest bool
+	// stopAtBreak says that only the most severe change is wanted, so the first break ends the walk.
+	stopAtBreak bool
 	// lostUnknown says that the end of spec.preserveUnknownFields has been reported.
 	lostUnknown bool
 }
 
-func (p *pair) newComparer(t trial, after *crd.Version) *comparer {
+func (p *pair) newComparer(t replay, after *crd.Version) *comparer {
 	old := encode.Of(t.before)
 	return &comparer{
-		pair: p, trial: t, root: &site{old: old, new: encode.After(old, after)},
-		solver: logic.NewSolver(witnessRoom), schemas: [2]crd.Schema{t.before.Schema, after.Schema},
+		pair:      p,
+		replay:    t,
+		root:      &location{old: old, new: encode.After(old, after)},
+		solver:    logic.NewSolver(maxWitnessSize),
+		oldSchema: t.before.Schema,
+		newSchema: after.Schema,
 	}
 }
 
-func (p *pair) trial(ctx context.Context, version string) trial {
-	return trial{ctx: ctx, before: p.old.Version(newest(), version), after: p.new.Version(newest(), version)}
+func (p *pair) replay(ctx context.Context, version string) replay {
+	return replay{ctx: ctx, before: p.old.Version(newest(), version), after: p.new.Version(newest(), version)}
 }
 
 func (p *pair) compareSchemas(ctx context.Context, version string) {
-	t := p.trial(ctx, version)
+	t := p.replay(ctx, version)
 	c := p.newComparer(t, t.after)
 	c.compare(c.root)
 }
 
-// compareStoredForms settles a move of the storage version, for which the server prunes and defaults by the new one.
+// compareStoredForms decides a move of the storage version, for which the server prunes and defaults by the new one.
 func (p *pair) compareStoredForms(ctx context.Context, move *change, was, is string) {
-	t := p.trial(ctx, was)
+	t := p.replay(ctx, was)
 	t.converts = true
 	c := p.newComparer(t, p.new.Version(newest(), is))
 	c.storageOnly = true
-	gravest := c.gravest(func() { c.compare(c.root) })
-	if gravest == nil {
+	worst := c.mostSevere(func() { c.compare(c.root) })
+	if worst == nil {
 		move.Impact, move.Reason = diag.Compatible, is+" stores all that "+was+" did; migrate the objects before "+was+" is removed"
 		return
 	}
-	move.adopt(gravest)
-	move.Field = gravest.Field
+	move.adopt(worst)
+	move.Field = worst.Field
 }
 
-// gravest runs comparisons whose changes are not reported, and returns the first of the worst that is not compatible.
-func (c *comparer) gravest(compare func()) *change {
-	reported, only := c.changes, c.onlyGravest
-	c.changes, c.onlyGravest = nil, true
+// mostSevere runs comparisons without reporting their changes. It returns the
+// first breaking change, or else the first undecided one, or nil.
+func (c *comparer) mostSevere(compare func()) *change {
+	reported, only := c.changes, c.stopAtBreak
+	c.changes, c.stopAtBreak = nil, true
 	compare()
 	found := c.changes
-	c.changes, c.onlyGravest = reported, only
+	c.changes, c.stopAtBreak = reported, only
 	for _, impact := range []diag.Impact{diag.Breaking, diag.Undecided} {
 		if i := slices.IndexFunc(found, func(c *change) bool { return c.Impact == impact }); i >= 0 {
 			return found[i]
@@ -84,20 +89,24 @@ func (c *change) adopt(other *change) {
 	if other == nil {
 		return
 	}
-	c.Impact, c.Reason, c.Subresource = other.Impact, other.Reason, other.Subresource
-	c.Witness, c.OldWitness = other.Witness, other.OldWitness
+	c.Impact = other.Impact
+	c.Reason = other.Reason
+	c.Effect = other.Effect
+	c.Subresource = other.Subresource
+	c.Witness = other.Witness
+	c.OldWitness = other.OldWitness
 	if other.Impact == diag.Undecided {
 		c.Reason = other.Field + ": " + other.Sentence()
 	}
 }
 
-// note adds a compatible change at a keyword of the site's new schema, or the nearest place to it.
-func (c *comparer) note(s *site, keyword diag.Path, rule, format string, args ...any) *change {
+// note adds a compatible change at a keyword of the location's new schema, or the nearest place to it.
+func (c *comparer) note(s *location, keyword diag.Path, rule, format string, args ...any) *change {
 	at := s
 	for at.new == nil {
 		at = at.parent
 	}
-	path := c.schemas[1].Path.Join(at.new.Path)
+	path := c.newSchema.Path.Join(at.new.Path)
 	if at.new.IsDeclared && at == s {
 		path = path.Join(keyword)
 	}
@@ -107,28 +116,34 @@ func (c *comparer) note(s *site, keyword diag.Path, rule, format string, args ..
 }
 
 // noteRemoval is note for what only the old schema has.
-func (c *comparer) noteRemoval(s *site, keyword diag.Path, rule, format string, args ...any) *change {
-	return c.wasAt(c.note(s, nil, rule, format, args...), slices.Concat(c.schemas[0].Path, s.old.Path, keyword))
+func (c *comparer) noteRemoval(s *location, keyword diag.Path, rule, format string, args ...any) *change {
+	return c.wasAt(c.note(s, nil, rule, format, args...), slices.Concat(c.oldSchema.Path, s.old.Path, keyword))
 }
 
-func (c *comparer) isSettled() bool {
-	return c.ctx.Err() != nil || c.onlyGravest && slices.ContainsFunc(c.changes, func(c *change) bool { return c.Impact == diag.Breaking })
+// shouldStop reports whether the rest of the walk is unwanted.
+func (c *comparer) shouldStop() bool {
+	isBreaking := func(c *change) bool { return c.Impact == diag.Breaking }
+	return c.ctx.Err() != nil || c.stopAtBreak && slices.ContainsFunc(c.changes, isBreaking)
 }
 
-// isUntouched reports whether all is the same at and below the site.
-func (c *comparer) isUntouched(s *site) bool {
-	return s.parent != nil && s.old.KeepsUnknown == s.new.KeepsUnknown && c.before.Prunes == c.after.Prunes &&
-		s.old.OnNull() == s.new.OnNull() && (s.old.IsUnchecked() && s.new.IsUnchecked() || reflect.DeepEqual(s.old.Props, s.new.Props))
+// isUntouched reports whether all is the same at and below the location.
+func (c *comparer) isUntouched(s *location) bool {
+	if s.parent == nil {
+		return false
+	}
+	storesAlike := s.old.KeepsUnknown == s.new.KeepsUnknown && c.before.Prunes == c.after.Prunes && s.old.OnNull() == s.new.OnNull()
+	bothUnchecked := s.old.IsUnchecked() && s.new.IsUnchecked()
+	return storesAlike && (bothUnchecked || reflect.DeepEqual(s.old.Props, s.new.Props))
 }
 
-// compare takes a site that both schemas store.
-func (c *comparer) compare(s *site) {
-	if c.isSettled() || c.isUntouched(s) {
+// compare reports the changes at and below a location that both schemas store.
+func (c *comparer) compare(s *location) {
+	if c.shouldStop() || c.isUntouched(s) {
 		return
 	}
 	shared := s.old.Kinds() & s.new.Kinds()
 	if !c.storageOnly {
-		c.compareChecks(s, shared != 0)
+		c.compareChecks(s)
 	}
 	if shared == 0 {
 		return
@@ -140,21 +155,21 @@ func (c *comparer) compare(s *site) {
 		c.compareFields(s)
 	}
 	if shared&logic.List != 0 && (!s.old.IsUnchecked() || !s.new.IsUnchecked()) {
-		c.comparePlace(s.items())
+		c.compareChild(s.items())
 	}
 }
 
-func (c *comparer) compareFields(s *site) {
+func (c *comparer) compareFields(s *location) {
 	names := s.names()
 	if s.old.IsResource != s.new.IsResource {
 		names = slices.DeleteFunc(names, encode.IsStandard)
 		c.compareEmbedding(s)
 	}
 	for _, name := range names {
-		c.comparePlace(s.field(name))
+		c.compareChild(s.field(name))
 	}
 	if !s.old.IsUnchecked() || !s.new.IsUnchecked() || s.new.Others() == nil {
-		c.comparePlace(s.others())
+		c.compareChild(s.others())
 	}
 	mapType := func(n *encode.Node) string { return *cmp.Or(n.XMapType, new("granular")) }
 	if was, is := mapType(s.old), mapType(s.new); was != is {
@@ -164,30 +179,30 @@ func (c *comparer) compareFields(s *site) {
 
 const mergesDifferently = "server-side apply merges it differently"
 
-// comparePlace takes a field, the other fields or the items.
-func (c *comparer) comparePlace(s *site) {
+// compareChild reports the changes to a field, to the other fields or to the items.
+func (c *comparer) compareChild(s *location) {
 	whole := func() {
 		c.compareMissing(s)
 		c.compare(s)
 	}
 	switch {
-	case c.isSettled() || s.old == nil && s.new == nil:
+	case c.shouldStop() || s.old == nil && s.new == nil:
 	case s.old == nil:
 		c.compareAdded(s)
 	case s.new == nil:
 		c.compareRemoved(s)
 	case s.old.IsUnchecked() && !s.new.IsUnchecked():
-		gravest := c.gravest(whole)
-		c.note(s, nil, "field-declared", "a schema now describes what could be any value").adopt(gravest)
+		worst := c.mostSevere(whole)
+		c.note(s, nil, "field-declared", "a schema now describes what could be any value").adopt(worst)
 	case !s.old.IsUnchecked() && s.new.IsUnchecked():
-		gravest := c.gravest(whole)
-		c.noteRemoval(s, nil, "field-undeclared", "the value is kept, but no schema describes it any more").adopt(gravest)
+		worst := c.mostSevere(whole)
+		c.noteRemoval(s, nil, "field-undeclared", "the value is kept, but no schema describes it any more").adopt(worst)
 	default:
 		whole()
 	}
 }
 
-func (c *comparer) compareAdded(s *site) {
+func (c *comparer) compareAdded(s *location) {
 	value := s.missingValue(s.parent.new, s.new)
 	switch {
 	case s.step == toOthers && s.new.IsUnchecked():
@@ -197,54 +212,55 @@ func (c *comparer) compareAdded(s *site) {
 	case value != nil:
 		// The server has judged the default, but not with the defaults of its own fields.
 		fails := logic.And(logic.Is(logic.Object), logic.If(!c.storageOnly && !s.new.Formula(encode.Created).Holds(value)))
-		change := c.note(s, nil, "field-added-with-default", "the field is new, with the default %s", spell(value))
-		c.settle(change, question{site: s.parent, breaks: fails}, "existing objects gain it when they are read")
+		change := c.note(s, nil, "field-added-with-default", "the field is new, with the default %s", valueText(value))
+		c.decide(change, question{location: s.parent, breaks: fails}, "existing objects gain it when they are read")
 	case !slices.Contains(s.parent.new.Required, s.name): // else the check reports it
 		c.note(s, nil, "field-added", "the field is new, and optional")
 	}
 }
 
-func (c *comparer) compareRemoved(s *site) {
-	q := question{site: s, breaks: logic.Not(logic.Is(logic.Null))}
+func (c *comparer) compareRemoved(s *location) {
+	q := question{location: s, breaks: logic.Not(logic.Is(logic.Null))}
 	if s.old.OnNull() == encode.NullKept {
 		q.breaks = logic.True
 	}
 	const unused = "no object could have any"
 	switch {
 	case s.step == toField:
-		c.settle(c.noteRemoval(s, nil, "field-removed", "the field is removed"), q, "no object could have it")
+		c.decide(c.noteRemoval(s, nil, "field-removed", "the field is removed"), q, "no object could have it")
 	case !s.old.IsUnchecked():
-		c.settle(c.noteRemoval(s, nil, "field-removed", "fields of any name are no longer allowed"), q, unused)
+		c.decide(c.noteRemoval(s, nil, "field-removed", "fields of any name are no longer allowed"), q, unused)
 	case c.before.Prunes:
-		c.settle(c.noteRemoval(s.parent, diag.Keys(schema.PreserveUnknown), "unknown-fields-pruned", "undeclared fields are no longer kept"), q, unused)
+		c.decide(c.noteRemoval(s.parent, diag.Keys(schema.PreserveUnknown), "unknown-fields-pruned", "undeclared fields are no longer kept"), q, unused)
 	case !c.lostUnknown:
 		change := c.note(s.parent, nil, "unknown-fields-pruned", "undeclared fields are no longer kept, here or in any other object that does not preserve them")
-		c.settle(change, q, unused)
-		c.lostUnknown = change.Impact == diag.Breaking && !c.onlyGravest
+		c.decide(change, q, unused)
+		c.lostUnknown = change.Impact == diag.Breaking && !c.stopAtBreak
 	}
 }
 
-// compareEmbedding takes an object that becomes an embedded resource, or stops being one.
-func (c *comparer) compareEmbedding(s *site) {
-	gravest := c.gravest(func() {
+// compareEmbedding reports an object that becomes an embedded resource, or stops being one.
+func (c *comparer) compareEmbedding(s *location) {
+	worst := c.mostSevere(func() {
 		for _, check := range s.new.Checks() {
 			if check.Keyword == schema.Embedded && !c.storageOnly {
-				c.settle(c.note(s, nil, "", "apiVersion and kind are required"), s.failing(check.Formula), "")
+				c.decide(c.note(s, nil, "", "apiVersion and kind are required"), s.failing(check.Formula), "")
 			}
 		}
-		c.comparePlace(s.field("apiVersion"))
-		c.comparePlace(s.field("kind"))
+		c.compareChild(s.field("apiVersion"))
+		c.compareChild(s.field("kind"))
 		metadata := s.field("metadata")
-		if metadata.old != nil && metadata.new != nil && !c.isSettled() {
+		if metadata.old != nil && metadata.new != nil && !c.shouldStop() {
 			// Only the metadata of a resource passes through its Go type, which drops what is empty.
 			filled := logic.And(logic.Prefer(map[string]any{"labels": map[string]any{}}), logic.Is(logic.Object), logic.SizeAtLeast(1))
-			c.settle(c.note(metadata, nil, "", "it is read as a resource's metadata on one side only"), question{site: metadata, breaks: filled, rewritten: s.old.IsResource}, "")
+			q := question{location: metadata, breaks: filled, rewritten: s.old.IsResource}
+			c.decide(c.note(metadata, nil, "", "it is read as a resource's metadata on one side only"), q, "")
 		}
-		c.comparePlace(metadata)
+		c.compareChild(metadata)
 	})
 	if s.new.IsResource {
-		c.note(s, diag.Keys(schema.Embedded), "embedded-resource-added", "it is now an embedded resource").adopt(gravest)
+		c.note(s, diag.Keys(schema.Embedded), "embedded-resource-added", "it is now an embedded resource").adopt(worst)
 	} else {
-		c.noteRemoval(s, diag.Keys(schema.Embedded), "embedded-resource-removed", "it is no longer an embedded resource").adopt(gravest)
+		c.noteRemoval(s, diag.Keys(schema.Embedded), "embedded-resource-removed", "it is no longer an embedded resource").adopt(worst)
 	}
 }

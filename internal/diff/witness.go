@@ -13,20 +13,21 @@ import (
 
 // A question asks whether any object breaks in one way.
 type question struct {
-	site *site
-	// breaks holds for the values, as the old schema stores them at the site, of the objects that do.
+	location *location
+	// breaks holds for the value at the location, as the old schema stores it, if the object breaks.
 	breaks *logic.Formula
 	// sends, if set, turns such an object into the request that breaks.
 	sends edit
-	// field names the one that the change is about, if that is missing from the site's value.
+	// field names the field that the change is about, if the location's value lacks it.
 	field string
-	// onCreation says that it is only about a site that had no value before.
+	// onCreation says that it is only about a location that had no value before.
 	onCreation bool
 	// rewritten says that the old schema stores the value in another form.
 	rewritten bool
 }
 
-// An edit changes the value at a path, and returns a test that the change is still there.
+// An edit changes the value at a path. The function that it returns reports
+// whether the edit is still in the object, which shrinking could undo.
 type edit func(object map[string]any, at diag.Path) (remains func() bool)
 
 func leftOut(object map[string]any, at diag.Path) func() bool {
@@ -49,42 +50,46 @@ func withNull(name string) edit {
 	return func(object map[string]any, at diag.Path) func() bool { return nulled(object, at.Key(name)) }
 }
 
-func (c *comparer) giveUp(change *change) {
-	change.Impact, change.Reason = diag.Undecided, "crdsmith found no proof that objects survive it, and no object that it breaks"
+// markUndecided records that the solver found neither a proof nor a witness.
+func (c *comparer) markUndecided(change *change) {
+	change.Impact = diag.Undecided
+	change.Reason = "crdsmith found no proof that objects survive it, and no object that it breaks"
 	if c.solver.Obstacle != "" {
 		change.Reason += ", because " + c.solver.Obstacle
 	}
 }
 
-// settle gives a change its verdict. The argument is the reason if it is compatible.
-func (c *comparer) settle(change *change, q question, argument string) {
+// decide gives a change its verdict, with compatibleReason as the reason if no object can break.
+func (c *comparer) decide(change *change, q question, compatibleReason string) {
 	origin := encode.CreatedOrUpdated
 	if q.onCreation {
 		origin = encode.Created
 	}
-	whole := q.site.lift(q.breaks)
+	whole := q.location.lift(q.breaks)
 	c.solver.Obstacle = ""
-	if c.solver.Refutes(q.breaks, q.site.old.Formula(origin)) || c.solver.Refutes(whole, c.root.old.Formula(encode.CreatedOrUpdated)) {
-		change.Reason = argument
+	noObjectBreaks := c.solver.Refutes(q.breaks, q.location.old.Formula(origin)) ||
+		c.solver.Refutes(whole, c.root.old.Formula(encode.CreatedOrUpdated))
+	if noObjectBreaks {
+		change.Reason = compatibleReason
 		return
 	}
 	proves := func(value any) bool { return c.prove(change, q, value.(map[string]any)) }
 	goals := []*logic.Formula{whole}
-	if q.site.gainsRequired() {
-		goals = []*logic.Formula{q.site.liftRequired(q.breaks), whole}
+	if q.location.gainsRequired() {
+		goals = []*logic.Formula{q.location.liftRequired(q.breaks), whole}
 	}
 	for _, goal := range goals {
 		if _, found := c.solver.Find(proves, goal, c.root.old.Formula(encode.Created)); found {
 			return
 		}
 	}
-	c.giveUp(change)
+	c.markUndecided(change)
 	change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
 }
 
 // prove makes the object the change's witness, if the write path confirms it.
 func (c *comparer) prove(change *change, q question, object map[string]any) bool {
-	at, found := q.site.find(object, q.breaks)
+	at, found := q.location.find(object, q.breaks)
 	if !found {
 		return false
 	}
@@ -97,17 +102,17 @@ func (c *comparer) prove(change *change, q question, object map[string]any) bool
 		if q.rewritten {
 			stored = object
 		}
-		_, found := q.site.find(stored, q.breaks)
+		_, found := q.location.find(stored, q.breaks)
 		return found && remains()
 	}
-	for _, withStatus := range c.statusModes() {
-		run := func() effect { return c.create(object, withStatus, isAbout) }
+	for _, mode := range c.statusModes() {
+		run := func() effect { return c.create(object, mode, isAbout) }
 		if e := shrink(run, object); e.breaks() {
-			at, _ = q.site.find(e.was, q.breaks)
+			at, _ = q.location.find(e.was, q.breaks)
 			if q.field != "" {
 				at = at.Key(q.field)
 			}
-			c.confirm(change, e.near(at), withStatus)
+			c.markBreaking(change, e.near(at), mode)
 			change.Witness = object
 			return true
 		}
@@ -119,32 +124,41 @@ func (c *comparer) prove(change *change, q question, object map[string]any) bool
 func shrink(run func() effect, objects ...map[string]any) effect {
 	first := run()
 	for i := 0; first.breaks() && i < len(objects); i++ {
-		serves := func() bool { e := run(); return e.breaks() && len(e.errors) <= len(first.errors) }
-		example.Shrink(objects[i], example.CutItems, serves)
-		example.Reword(objects[i], serves)
+		stillBreaks := func() bool {
+			e := run()
+			return e.breaks() && len(e.errors) <= len(first.errors)
+		}
+		example.Shrink(objects[i], example.CutItems, stillBreaks)
+		example.SimplifyStrings(objects[i], stillBreaks)
 	}
 	return run()
 }
 
-func (c *comparer) confirm(change *change, e effect, withStatus bool) {
-	change.Impact, change.Reason, change.try = diag.Breaking, e.String(), nil
-	if withStatus {
+// markBreaking records the effect that the write path has shown.
+func (c *comparer) markBreaking(change *change, e effect, mode statusMode) {
+	change.Impact = diag.Breaking
+	change.Reason = ""
+	change.Effect = e.String()
+	change.try = nil
+	if mode == keepStatus {
 		change.Subresource = "status"
 	}
 }
 
-// settleUpdate is settle for a formula on a pair of values of the site. It makes no verdict milder.
-func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) {
+// decideUpdate is decide for a formula on an old and an updated value.
+// If no update can break, the change keeps the impact that it has.
+func (c *comparer) decideUpdate(change *change, s *location, breaks *logic.Formula) {
 	c.solver.Obstacle = ""
-	if c.solver.Refutes(breaks, encode.Pair(s.old.Formula(encode.CreatedOrUpdated))) ||
-		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated)) {
+	noUpdateBreaks := c.solver.Refutes(breaks, encode.Pair(s.old.Formula(encode.CreatedOrUpdated))) ||
+		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated))
+	if noUpdateBreaks {
 		change.Reason = cmp.Or(change.Reason, "every update that the old schema accepts meets it")
 		return
 	}
-	// The solver is not re-entrant.
-	surroundings := logic.NewSolver(witnessRoom)
+	// embed runs inside c.solver.Find, which is not re-entrant, so it needs a solver of its own.
+	embedder := logic.NewSolver(maxWitnessSize)
 	embed := func(value any) map[string]any {
-		object, _ := surroundings.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(encode.Created))
+		object, _ := embedder.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(encode.Created))
 		fields, _ := object.(map[string]any)
 		return fields
 	}
@@ -153,28 +167,31 @@ func (c *comparer) settleUpdate(change *change, s *site, breaks *logic.Formula) 
 		return c.proveUpdate(change, s, breaks, embed(old), embed(updated))
 	}
 	if _, found := c.solver.Find(proves, breaks, encode.Pair(s.old.Formula(encode.Created))); !found {
-		c.giveUp(change)
+		c.markUndecided(change)
 	}
 }
 
-func (c *comparer) proveUpdate(change *change, s *site, breaks *logic.Formula, old, updated map[string]any) bool {
+// proveUpdate makes the two objects the change's witnesses, if the write path confirms them.
+func (c *comparer) proveUpdate(change *change, s *location, breaks *logic.Formula, old, updated map[string]any) bool {
 	if old == nil || updated == nil {
 		return false
 	}
 	isAbout := func(before, after map[string]any) bool {
 		for _, at := range s.paths(after) {
 			was, existed := at.In(before)
-			if is, _ := at.In(after); existed && was != nil && is != nil && breaks.Holds(encode.PairOf(was, is)) {
+			is, _ := at.In(after)
+			isUpdate := existed && was != nil && is != nil
+			if isUpdate && breaks.Holds(encode.PairOf(was, is)) {
 				return true
 			}
 		}
 		return false
 	}
-	for _, withStatus := range c.statusModes() {
-		run := func() effect { return c.update(old, updated, withStatus, isAbout) }
+	for _, mode := range c.statusModes() {
+		run := func() effect { return c.update(old, updated, mode, isAbout) }
 		if e := shrink(run, updated, old, updated); e.breaks() {
 			at, _ := s.find(updated, logic.True)
-			c.confirm(change, e.near(at), withStatus)
+			c.markBreaking(change, e.near(at), mode)
 			change.Witness, change.OldWitness = updated, old
 			return true
 		}

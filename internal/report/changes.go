@@ -41,7 +41,7 @@ func changeCounts(c *diag.Comparison) string {
 	return fmt.Sprintf("%s in %s: %s", prose.Count(len(c.Changes), "change"), prose.Count(c.CRDs, "CRD"), strings.Join(counts, ", "))
 }
 
-func objectCounts(t *diag.ObjectTrial) string {
+func objectCounts(t *diag.ObjectResults) string {
 	return fmt.Sprintf("%s: %d broken, %d unaffected, %d already invalid, %d of other kinds",
 		prose.Count(len(t.Broken)+t.Unaffected+len(t.Invalid)+t.Skipped, "object"), len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped)
 }
@@ -54,7 +54,8 @@ func nameOf(o *diag.BrokenObject) string {
 	return strings.TrimSpace(o.Kind + " " + path.Join(o.Namespace, o.Name))
 }
 
-func prospectOf(o *diag.BrokenObject) string {
+// consequenceFor says what a cluster with the new CRD does with a broken object.
+func consequenceFor(o *diag.BrokenObject) string {
 	switch {
 	case o.Ratcheted:
 		return "a cluster that holds it still lets it be updated while that value stays as it is (ratcheting), but not created again"
@@ -64,8 +65,8 @@ func prospectOf(o *diag.BrokenObject) string {
 	return "it is still accepted"
 }
 
-// An exhibit is a witness as people see it.
-type exhibit struct {
+// A listing is a witness as lines of YAML, under a title.
+type listing struct {
 	title string
 	lines []string
 }
@@ -73,21 +74,23 @@ type exhibit struct {
 // A witness for a large limit is shown in part.
 const longestWitness, widestWitness = 60, 300
 
-func exhibits(c *diag.Change) (all []exhibit) {
+func witnessListings(c *diag.Change) (all []listing) {
 	add := func(title string, object map[string]any) {
 		text, _ := source.EncodeYAML(object) // JSON values always encode
-		lines, isCut := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n"), false
+		lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+		isCut := false
 		if len(lines) > longestWitness {
 			lines, isCut = lines[:longestWitness], true
 		}
 		for i, line := range lines {
 			short := prose.Shorten(line, widestWitness)
-			lines[i], isCut = prose.Printable(short), isCut || short != line
+			lines[i] = prose.Printable(short)
+			isCut = isCut || short != line
 		}
 		if isCut {
 			lines = append(lines, "# cut short: -o json has all of it")
 		}
-		all = append(all, exhibit{title, lines})
+		all = append(all, listing{title, lines})
 	}
 	through := ""
 	if c.Subresource != "" {
@@ -105,22 +108,22 @@ func exhibits(c *diag.Change) (all []exhibit) {
 
 func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
 	colors := map[diag.Impact]style{diag.Breaking: red, diag.Undecided: yellow}
-	grave := len(c.Changes) - c.Count(diag.Compatible)
-	for i := range c.Changes[:grave] {
-		t.graveChange(text, &c.Changes[i], colors[c.Changes[i].Impact])
+	detailed := len(c.Changes) - c.Count(diag.Compatible)
+	for i := range c.Changes[:detailed] {
+		t.detailedChange(text, &c.Changes[i], colors[c.Changes[i].Impact])
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
 		o := &c.Objects.Broken[i]
 		fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(red, "broken:"), prose.Printable(nameOf(o)+": "+o.Message))
 		t.excerpt(text, o.Position, red)
-		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "note:"), prospectOf(o))
+		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "note:"), consequenceFor(o))
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Invalid); i++ {
 		o := &c.Objects.Invalid[i]
 		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(yellow, "already invalid:"), prose.Printable(nameOf(o)+": "+o.Message))
 	}
 	heading := ""
-	for _, change := range c.Changes[grave:] {
+	for _, change := range c.Changes[detailed:] {
 		if next := subjectOf(&change) + ", in " + change.File; next != heading {
 			heading = next
 			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), prose.Printable(heading))
@@ -130,7 +133,8 @@ func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
 	if heading != "" {
 		text.WriteByte('\n')
 	}
-	if text.WriteString(changeCounts(c) + "\n"); c.Objects != nil {
+	text.WriteString(changeCounts(c) + "\n")
+	if c.Objects != nil {
 		text.WriteString(objectCounts(c.Objects) + "\n")
 	}
 }
@@ -142,7 +146,7 @@ func aboutField(c *diag.Change, text string) string {
 	return c.Field + ": " + text
 }
 
-func (t *Text) graveChange(text *strings.Builder, c *diag.Change, color style) {
+func (t *Text) detailedChange(text *strings.Builder, c *diag.Change, color style) {
 	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(c.File, c.Position)+":"), t.paint(color, string(c.Impact)+":"),
 		prose.Printable(aboutField(c, c.Message)), t.paint(faint, "["+c.Rule+"]"))
 	t.excerpt(text, c.Position, color)
@@ -150,12 +154,12 @@ func (t *Text) graveChange(text *strings.Builder, c *diag.Change, color style) {
 	if c.Before != nil {
 		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "was at:"), place(c.Before.File, c.Before.Position))
 	}
-	for _, e := range exhibits(c) {
+	for _, e := range witnessListings(c) {
 		fmt.Fprintf(text, "  %s\n    %s\n", t.paint(cyan, e.title+":"), strings.Join(e.lines, "\n    "))
 	}
 	label, reason := "why:", c.Reason
-	if effect, isEffect := strings.CutPrefix(reason, "now "); isEffect && c.Witness != nil {
-		label, reason = "but now:", effect
+	if c.Effect != "" {
+		label, reason = "but now:", c.Effect
 	}
 	fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, label), prose.Printable(reason))
 }

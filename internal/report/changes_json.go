@@ -56,7 +56,20 @@ type jsonObjectSummary struct {
 
 func changesJSON(out io.Writer, c *diag.Comparison) error {
 	err := writeList(out, `{"changes": [`, c.Changes, func(c diag.Change) jsonChange {
-		j := jsonChange{c.CRD, c.Version, c.Field, c.Impact, c.Rule, c.Sentence(), c.File, c.Line, c.Column, nil, c.Witness, c.OldWitness, c.Subresource}
+		j := jsonChange{
+			CRD:         c.CRD,
+			Version:     c.Version,
+			Field:       c.Field,
+			Verdict:     c.Impact,
+			Rule:        c.Rule,
+			Message:     c.Sentence(),
+			File:        c.File,
+			Line:        c.Line,
+			Column:      c.Column,
+			Witness:     c.Witness,
+			OldWitness:  c.OldWitness,
+			Subresource: c.Subresource,
+		}
 		if r := c.Before; r != nil {
 			j.Related = []jsonRelated{{r.File, r.Line, r.Column, r.Message}}
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
-// markdownRoom keeps the report inside GitHub's 65,536 characters for a comment.
-const markdownRoom = 60_000
+// maxMarkdownSize keeps the report inside GitHub's 65,536 characters for a comment.
+const maxMarkdownSize = 60_000
 
 var backticks = regexp.MustCompile("`+")
 
@@ -23,7 +23,7 @@ func fence(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// code holds users' text, since only there does Markdown make no links, mentions or HTML of it.
+// code returns a code span. Users' text goes into one so that Markdown makes no links, mentions or HTML of it.
 func code(text string) string {
 	text = prose.Printable(text)
 	if mark := fence(text, 1); len(mark) > 1 {
@@ -42,9 +42,10 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 	if c.Objects != nil {
 		fmt.Fprintf(text, "**%s**\n\n", objectCounts(c.Objects))
 	}
-	room, leftOut := markdownRoom, 0
+	room, leftOut := maxMarkdownSize, 0
 	fits := func(part string) bool {
-		if room -= len(part); room < 0 {
+		room -= len(part)
+		if room < 0 {
 			leftOut++
 		}
 		return room >= 0
@@ -53,13 +54,15 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 	for _, change := range c.Changes {
 		if change.Impact == diag.Compatible {
 			compatible = append(compatible, prose.Printable(subjectOf(&change)+": "+aboutField(&change, change.Sentence())))
-		} else if part := graveMarkdown(&change); fits(part) {
+		} else if part := detailedMarkdown(&change); fits(part) {
 			text.WriteString(part)
 		}
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
 		o := &c.Objects.Broken[i]
-		if part := fmt.Sprintf("### Broken object: %s\n\nAt %s; %s.\n\n%s", code(nameOf(o)), code(place(o.File, o.Position)), prospectOf(o), block("text", prose.Printable(o.Message))); fits(part) {
+		part := fmt.Sprintf("### Broken object: %s\n\nAt %s; %s.\n\n%s",
+			code(nameOf(o)), code(place(o.File, o.Position)), consequenceFor(o), block("text", prose.Printable(o.Message)))
+		if fits(part) {
 			text.WriteString(part)
 		}
 	}
@@ -77,15 +80,15 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 	}
 }
 
-func graveMarkdown(c *diag.Change) string {
+func detailedMarkdown(c *diag.Change) string {
 	var text strings.Builder
 	subject := code(subjectOf(c))
 	if c.Field != "" {
 		subject = code(c.Field) + " in " + subject
 	}
 	fmt.Fprintf(&text, "### %s: %s\n\n%s at %s\n\n", capitalized(string(c.Impact)), subject, code(c.Rule), code(place(c.File, c.Position)))
-	text.WriteString(block("text", prose.Printable(c.Message), prose.Printable(c.Reason)))
-	for _, e := range exhibits(c) {
+	text.WriteString(block("text", prose.Printable(c.Message), prose.Printable(c.Why())))
+	for _, e := range witnessListings(c) {
 		text.WriteString(e.title + ":\n\n" + block("yaml", e.lines...))
 	}
 	return text.String()

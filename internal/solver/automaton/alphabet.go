@@ -41,7 +41,9 @@ func alphabet(programs []*syntax.Prog) []class {
 	}
 	for _, test := range tests {
 		if len(test.Rune) == 1 { // it may ignore case
-			for r, i := test.Rune[0], 0; i == 0 || r != test.Rune[0]; r, i = unicode.SimpleFold(r), i+1 {
+			first := test.Rune[0]
+			starts = append(starts, first, first+1)
+			for r := unicode.SimpleFold(first); r != first; r = unicode.SimpleFold(r) {
 				starts = append(starts, r, r+1)
 			}
 		}
@@ -62,15 +64,17 @@ func alphabet(programs []*syntax.Prog) []class {
 	var classes []class
 	indexes := map[string]int{}
 	for _, s := range spans {
-		signature := []byte{byte(likeness(s.first))}
+		signature := []byte{byte(representative(s.first))}
 		for _, test := range tests {
-			if signature = append(signature, 0); test.MatchRune(s.first) {
+			signature = append(signature, 0)
+			if test.MatchRune(s.first) {
 				signature[len(signature)-1] = 1
 			}
 		}
 		index, known := indexes[string(signature)]
 		if !known {
-			index, classes = len(classes), append(classes, nil)
+			index = len(classes)
+			classes = append(classes, nil)
 			indexes[string(signature)] = index
 		}
 		classes[index] = append(classes[index], s)
@@ -83,7 +87,8 @@ func runeTests(programs []*syntax.Prog) (tests []*syntax.Inst) {
 	for _, program := range programs {
 		for i := range program.Inst {
 			inst := &program.Inst[i]
-			if len(inst.Rune) > 0 && !slices.ContainsFunc(tests, func(t *syntax.Inst) bool { return t.Arg == inst.Arg && slices.Equal(t.Rune, inst.Rune) }) {
+			isSame := func(t *syntax.Inst) bool { return t.Arg == inst.Arg && slices.Equal(t.Rune, inst.Rune) }
+			if len(inst.Rune) > 0 && !slices.ContainsFunc(tests, isSame) {
 				tests = append(tests, inst)
 			}
 		}
@@ -91,8 +96,8 @@ func runeTests(programs []*syntax.Prog) (tests []*syntax.Inst) {
 	return tests
 }
 
-// likeness returns one character for all that ^, $ and \b treat alike.
-func likeness(r rune) rune {
+// representative returns one character for all that ^, $ and \b treat alike.
+func representative(r rune) rune {
 	switch {
 	case r == '\n':
 		return r

@@ -1,5 +1,12 @@
 // Package automaton finds the strings that match some patterns and not others.
 // One pattern includes another exactly if no string matches the second alone.
+//
+// The steps, in order:
+//
+//  1. divide the characters into classes that no pattern tells apart (alphabet.go)
+//  2. turn each pattern into a deterministic automaton (machine.go)
+//  3. build the product of those automata (automaton.go)
+//  4. find its shortest strings, list them or pick one at random (strings.go)
 package automaton
 
 import (
@@ -24,11 +31,11 @@ type Condition struct {
 type Language struct {
 	classes []class
 	next    [][]int // by state and class; nil past the bound
-	// isWhole is false if the bound was met, so that strings may be missing.
-	isWhole bool
+	// isComplete is false if the bound was met, so that strings may be missing.
+	isComplete bool
 
-	// layers[n] marks the states from which n more characters can end a
-	// string. Once a layer repeats, all later ones go round from loop.
+	// layers[n] marks the states from which exactly n more characters lead to an
+	// accepting state. Once a layer repeats, the sequence cycles from index loop.
 	layers       [][]bool
 	layerNumbers map[string]int
 	loop         int
@@ -55,7 +62,7 @@ func New(conditions []Condition) *Language {
 	for len(l.next) < len(p.states) && len(p.states) < maxStates && p.work < maxWork {
 		l.next = append(l.next, p.successors(p.states[len(l.next)], len(l.classes)))
 	}
-	l.isWhole = len(l.next) == len(p.states)
+	l.isComplete = len(l.next) == len(p.states)
 	l.addLayer(p.accepting)
 	return l
 }
@@ -81,10 +88,13 @@ func (p *product) successors(from []int, classes int) []int {
 	return next
 }
 
+// add returns the number of the product's state for the machines' states, or nowhere if it can never accept.
 func (p *product) add(states []int) int {
 	var key []byte
 	for i, s := range states {
-		if wanted := p.conditions[i].Matches; !wanted && s == matched || wanted && p.machines[i].isStuck(s) {
+		wanted := p.conditions[i].Matches
+		canNeverAccept := !wanted && s == matched || wanted && p.machines[i].isStuck(s)
+		if canNeverAccept {
 			return nowhere
 		}
 		key = binary.AppendUvarint(key, uint64(s))
@@ -98,6 +108,7 @@ func (p *product) add(states []int) int {
 		accepts = accepts && p.machines[i].accepts(s) == p.conditions[i].Matches
 	}
 	p.numbers[string(key)] = len(p.states)
-	p.states, p.accepting = append(p.states, slices.Clone(states)), append(p.accepting, accepts)
+	p.states = append(p.states, slices.Clone(states))
+	p.accepting = append(p.accepting, accepts)
 	return len(p.states) - 1
 }

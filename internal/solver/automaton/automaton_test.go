@@ -68,7 +68,11 @@ func pattern(r random.Rand, depth int) string {
 
 func TestAgreesWithRegexp(t *testing.T) {
 	const letters = "ab\n-"
-	for seed := range uint64(400) {
+	seeds := uint64(400)
+	if testing.Short() {
+		seeds = 80
+	}
+	for seed := range seeds {
 		r := random.New(seed)
 		in, out := pattern(r, 3), pattern(r, 3)
 		inside, outside := regexp.MustCompile(in), regexp.MustCompile(out)
@@ -85,7 +89,8 @@ func TestAgreesWithRegexp(t *testing.T) {
 			}
 			want := slices.DeleteFunc(slices.Clone(all), func(s string) bool { return !meets(s) })
 			slices.Sort(got)
-			if slices.Sort(want); !slices.Equal(got, want) {
+			slices.Sort(want)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%q without %q: got %q, want %q", in, out, got, want)
 			}
 			var longer []string

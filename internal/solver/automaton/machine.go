@@ -41,7 +41,8 @@ func (m *machine) follow(s *state, next rune) (readers []*syntax.Inst, matches b
 	seen := map[uint32]bool{}
 	for stack := append(slices.Clone(s.waiting), uint32(m.program.Start)); len(stack) > 0; {
 		at := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; seen[at] {
+		stack = stack[:len(stack)-1]
+		if seen[at] {
 			continue
 		}
 		seen[at] = true
@@ -88,7 +89,7 @@ func (m *machine) successors(number int) []int {
 	for _, like := range "a \n" {
 		readers, matches := m.follow(s, like)
 		for i, c := range m.classes {
-			if r := c[0].first; likeness(r) == like && !matches {
+			if r := c[0].first; representative(r) == like && !matches {
 				s.next[i] = m.read(readers, r)
 			}
 		}
@@ -97,7 +98,7 @@ func (m *machine) successors(number int) []int {
 }
 
 func (m *machine) read(readers []*syntax.Inst, r rune) int {
-	next := state{previous: likeness(r)}
+	next := state{previous: representative(r)}
 	for _, inst := range readers {
 		if inst.MatchRune(r) {
 			next.waiting = append(next.waiting, inst.Out)
@@ -112,7 +113,8 @@ func (m *machine) read(readers []*syntax.Inst, r rune) int {
 	}
 	number, known := m.numbers[string(key)]
 	if !known {
-		number, m.states = len(m.states), append(m.states, &next)
+		number = len(m.states)
+		m.states = append(m.states, &next)
 		m.numbers[string(key)] = number
 	}
 	return number

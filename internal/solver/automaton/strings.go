@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// maxCells bounds the layers of a language together.
+// maxCells bounds the total size of a language's layers.
 const maxCells = 20_000_000
 
 func (l *Language) addLayer(layer []bool) {
@@ -24,7 +24,7 @@ func (l *Language) addLayer(layer []bool) {
 	l.layers = append(l.layers, layer)
 }
 
-// layer returns nil past the bound.
+// layer returns layers[n], computing it if need be, or nil if that would exceed maxCells.
 func (l *Language) layer(n int) []bool {
 	for l.loop == nowhere && n >= len(l.layers) {
 		last := l.layers[len(l.layers)-1]
@@ -55,10 +55,10 @@ func (l *Language) Shortest(least, most int) (length int, found, sure bool) {
 			return n, true, true
 		}
 	}
-	return 0, false, l.isWhole
+	return 0, false, l.isComplete
 }
 
-// leads reports whether a class leads from a state to an end after so many more characters.
+// leads reports whether reading a class from a state can reach an accepting state after exactly more characters.
 func (l *Language) leads(from, class, more int) bool {
 	to := l.next[from][class]
 	return to != nowhere && l.layer(more)[to]
@@ -99,13 +99,16 @@ func (l *Language) Each(length int, yield func(string) bool) bool {
 			return false
 		}
 		for moved := false; !moved; {
-			if at--; at < 0 {
+			at--
+			if at < 0 {
 				return true
 			}
 			positions[at], moved = advance(at, positions[at])
 		}
 		p := positions[at]
-		text[at], state, at = p.char, l.next[p.state][p.class], at+1
+		text[at] = p.char
+		state = l.next[p.state][p.class]
+		at++
 	}
 }
 

@@ -20,53 +20,57 @@ var mirrored = map[string]string{
 	operators.LessEquals: operators.GreaterEquals, operators.GreaterEquals: operators.LessEquals,
 }
 
-// comparison translates "a operator b", which is all or the negation of whole.
+// comparison translates "a operator b". whole is the expression that it comes from.
 func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
-	if o, understood := s.withConstant(operator, a, b); understood {
+	if o, translated := s.withConstant(operator, a, b); translated {
 		return o
 	}
-	if o, understood := s.withConstant(mirrored[operator], b, a); understood {
+	if o, translated := s.withConstant(mirrored[operator], b, a); translated {
 		return o
 	}
 	if operator == operators.Equals && s.isCondition(a) && s.isCondition(b) {
 		other := s.condition(b)
 		return choose(s.condition(a), other, other.not())
 	}
-	if o, understood := s.threshold(operator, a, b, whole); understood {
+	if o, translated := s.threshold(operator, a, b, whole); translated {
 		return o
 	}
-	if o, understood := s.threshold(mirrored[operator], b, a, whole); understood {
+	if o, translated := s.threshold(mirrored[operator], b, a, whole); translated {
 		return o
 	}
 	x, isX := s.term(a)
 	y, isY := s.term(b)
-	// Both ways to write it come down to the same tests, except that only a set on the left ignores order.
+	// Order the operands, so that a < b and b > a give the same predicates. That
+	// is wrong for == on lists: it ignores their order only if the left one is a set.
 	left, right := "("+canonical(a, s.subject)+")", "("+canonical(b, s.subject)+")"
-	isSymmetric := operator != operators.Equals || isX && isY && x.node == y.node || isPlain(x.celType) || isPlain(y.celType) ||
+	isSymmetric := operator != operators.Equals ||
+		isX && isY && x.node == y.node ||
+		isScalar(x.celType) || isScalar(y.celType) ||
 		!schema.Has(s.node.Props, func(n *schema.Node) bool { return listTypeOf(n.Props) != "atomic" })
 	if left > right && isSymmetric {
 		operator, left, right = mirrored[operator], right, left
 	}
 	isOrdered := isX && isY && x.celType == y.celType && slices.Contains([]string{"integer", "number", "string"}, x.celType)
 	if operator == operators.Equals && !isOrdered {
-		test, known := s.test(left+" == "+right, whole, isTrue)
-		if isPlain(x.celType) {
+		test, known := s.predicate(left+" == "+right, whole, isTrue)
+		if isScalar(x.celType) {
 			test.Hint = s.assigning(x, b)
-		} else if isPlain(y.celType) {
+		} else if isScalar(y.celType) {
 			test.Hint = s.assigning(y, a)
 		}
 		equal := cmp.Or(known, logic.Passes(test))
-		differs := logic.And(logic.Not(equal), s.tried(left+" == "+right, whole, isDefined))
-		if s.node.before == nil && left == "("+oldSelf+")" && right == "("+self+")" && isX && isY {
+		differs := logic.And(logic.Not(equal), s.evaluated(left+" == "+right, whole, isDefined))
+		isImmutability := left == "("+oldSelf+")" && right == "("+self+")" && isX && isY
+		if s.node.before == nil && isImmutability {
 			equal = logic.And(equal, s.fieldsAreEqual())
 		}
 		return outcome{equal, differs}
 	}
-	defined := s.tried(left+" < "+right, whole, isDefined)
+	defined := s.evaluated(left+" < "+right, whole, isDefined)
 	if isOrdered {
 		defined = logic.And(x.where(logic.True), y.where(logic.True))
 	}
-	less, greater := s.tried(left+" < "+right, whole, isTrue), s.tried(left+" > "+right, whole, isTrue)
+	less, greater := s.evaluated(left+" < "+right, whole, isTrue), s.evaluated(left+" > "+right, whole, isTrue)
 	strictly := func(is, isNot *logic.Formula) outcome {
 		return outcome{logic.And(defined, is, logic.Not(isNot)), logic.And(defined, logic.Not(is))}
 	}
@@ -83,18 +87,25 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 	return outcome{logic.And(defined, logic.Not(less), logic.Not(greater)), logic.And(defined, logic.Or(less, greater))}
 }
 
-// threshold translates the order of any expression and a constant number or
-// duration, so that the solver knows one limit to imply a looser one.
-func (s *scope) threshold(operator string, e, other, whole ast.Expr) (_ outcome, understood bool) {
+// threshold translates a comparison of any expression with a constant number or
+// duration, so that the solver knows that a tighter limit implies a looser one.
+func (s *scope) threshold(operator string, e, other, whole ast.Expr) (_ outcome, translated bool) {
 	limit, unit, isLimit := limitIn(other)
 	if !isLimit || operator == operators.Equals {
 		return outcome{}, false
 	}
-	measured, isStrict := "("+canonical(e, s.subject)+")", operator == operators.Greater || operator == operators.LessEquals
-	condition := measured + map[bool]string{false: " >= ", true: " > "}[isStrict] + canonical(other, s.subject)
+	measured := "(" + canonical(e, s.subject) + ")"
+	isStrict := operator == operators.Greater || operator == operators.LessEquals
+	reach := " >= "
+	if isStrict {
+		reach = " > "
+	}
+	condition := measured + reach + canonical(other, s.subject)
 	ask := func(q question) *logic.Formula {
-		test, known := s.test(condition, whole, q)
-		if test.Name = strings.TrimSuffix(test.Name, condition) + measured + " reaches some " + unit; q == isTrue {
+		test, known := s.predicate(condition, whole, q)
+		// The name leaves out the limit, so that all limits on the expression share it.
+		test.Name = strings.TrimSuffix(test.Name, condition) + measured + " reaches some " + unit
+		if q == isTrue {
 			test.Limit, test.IsStrict = limit, isStrict
 		}
 		return cmp.Or(known, logic.Passes(test))
@@ -144,7 +155,8 @@ func (s *scope) isCondition(e ast.Expr) bool {
 	}, function)
 }
 
-func (s *scope) withConstant(operator string, e, other ast.Expr) (_ outcome, understood bool) {
+// withConstant translates "e operator other", if other is a constant.
+func (s *scope) withConstant(operator string, e, other ast.Expr) (_ outcome, translated bool) {
 	value, isConstant := constant(other)
 	if !isConstant {
 		return outcome{}, false
@@ -165,7 +177,7 @@ func (s *scope) withConstant(operator string, e, other ast.Expr) (_ outcome, und
 		limit, isNumber = float64(n), true
 	}
 	switch {
-	case !isTerm || !isPlain(t.celType):
+	case !isTerm || !isScalar(t.celType):
 		return outcome{}, false
 	case operator == operators.Equals:
 		return t.meets(logic.Among(value)), true

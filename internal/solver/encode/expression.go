@@ -28,7 +28,7 @@ var celParser = sync.OnceValue(func() *parser.Parser {
 	return p
 })
 
-// parse takes a rule that the server accepts.
+// parse ignores errors, because the server has already accepted the rule.
 func (t *tree) parse(rule string) *expression {
 	if t.expressions[rule] == nil {
 		parsed, _ := celParser().Parse(common.NewTextSource(rule))
@@ -106,7 +106,11 @@ func eachName(e ast.Expr, bound []string, visit func(name ast.Expr, declared int
 
 // mentions reports whether any of the variables is free in the expression.
 func mentions(e ast.Expr, variables map[string]bool) (found bool) {
-	eachName(e, nil, func(name ast.Expr, declared int) { found = found || declared < 0 && variables[name.AsIdent()] })
+	eachName(e, nil, func(name ast.Expr, declared int) {
+		if declared < 0 && variables[name.AsIdent()] {
+			found = true
+		}
+	})
 	return found
 }
 
@@ -116,7 +120,7 @@ func canonical(e ast.Expr, subject string) string {
 	return renamed(e, map[string]string{subject: self})
 }
 
-// renamed is canonical with any texts in place of free variables.
+// renamed spells an expression as canonical does, with the given texts in place of free variables.
 func renamed(e ast.Expr, texts map[string]string) string {
 	factory := ast.NewExprFactory()
 	e = factory.CopyExpr(e)

@@ -17,7 +17,7 @@ type format struct {
 	// pattern matches all strings of the format and, if it is exact, no others.
 	pattern string
 	exact   bool
-	longest int // or 0
+	longest int // the greatest length, or 0 for no limit
 	sample  func(n int) string
 }
 
@@ -40,35 +40,36 @@ const (
 
 // formats are named without hyphens, which the server ignores.
 var formats = map[string]format{
-	"bsonobjectid": {`^[0-9a-fA-F]{24}$`, true, 0, numbered("%024x")},
-	"byte":         {`^(` + base64 + `{4})*` + base64 + `{2}(==|` + base64 + `=|` + base64 + `{2})$`, true, 0, func(n int) string { return strings.Repeat("ZXhh", n-1) + "ZXhhbXBsZQ==" }},
-	"cidr":         {`^[0-9a-fA-F:.]{2,}/\d+$`, false, 0, func(n int) string { return fmt.Sprintf("10.%d.%d.0/24", n/256, n%256) }},
-	"creditcard":   {`(?s)(\d.*){13}`, false, 0, fixed("4111111111111111")},
-	"date":         {day + `$`, false, 0, numbered("2%03d-01-01")},
-	"datetime":     {day + `[Tt]\d\d:\d\d:\d\d(?s:.)`, false, 0, numbered("2%03d-01-01T00:00:00Z")},
-	"duration":     {`\d`, false, 0, numbered("%dm")},
-	"email":        {`(?s).@.`, false, 0, named("user", "@example.com")},
-	"hexcolor":     {`^#?([0-9a-fA-F]{3}){1,2}$`, true, 0, numbered("#%06x")},
-	"hostname":     {`^\S+$`, false, 255, named("example", ".com")},
-	"ipv4":         {`^[0-9a-fA-F:]*\d(\.\d+){3}$`, false, 0, func(n int) string { return fmt.Sprintf("192.0.%d.%d", 2+n/256, n%256) }},
-	"ipv6":         {`^[0-9a-fA-F]*:[0-9a-fA-F:.]+$`, false, 45, numbered("2001:db8::%x")},
-	"isbn":         {`(?s)(\d.*){9}`, false, 0, fixed("0321751043")},
-	"isbn10":       {`(?s)(\d.*){9}`, false, 0, fixed("0321751043")},
-	"isbn13":       {`(?s)(\d.*){13}`, false, 0, fixed("978-0321751041")},
-	"k8slongname":  {dnsName, true, strfmt.LongNameMaxLength, named("example", "")},
-	"k8sshortname": {`^` + dnsLabel + `$`, true, strfmt.ShortNameMaxLength, named("example", "")},
-	"mac":          {`^[-0-9a-fA-F:.]{12,59}$`, false, 0, numbered("00:00:5e:00:53:%02x")},
-	"password":     {``, true, 0, named("example", "")},
-	"rgbcolor":     {`^rgb\(`, false, 0, numbered("rgb(0,0,%d)")},
-	"ssn":          {`^\d{3}[- ]\d\d[- ]\d{4}$`, true, 0, numbered("000-00-%04d")},
-	"uri":          {`[:/*]`, false, 0, named("https://example.com/page", "")},
-	"uuid":         {strfmt.UUIDPattern, true, 0, numbered("00000000-0000-4000-8000-%012x")},
-	"uuid3":        {strfmt.UUID3Pattern, true, 0, numbered("00000000-0000-3000-8000-%012x")},
-	"uuid4":        {strfmt.UUID4Pattern, true, 0, numbered("00000000-0000-4000-8000-%012x")},
-	"uuid5":        {strfmt.UUID5Pattern, true, 0, numbered("00000000-0000-5000-8000-%012x")},
+	"bsonobjectid": {pattern: `^[0-9a-fA-F]{24}$`, exact: true, sample: numbered("%024x")},
+	"byte":         {pattern: `^(` + base64 + `{4})*` + base64 + `{2}(==|` + base64 + `=|` + base64 + `{2})$`, exact: true, sample: func(n int) string { return strings.Repeat("ZXhh", n-1) + "ZXhhbXBsZQ==" }},
+	"cidr":         {pattern: `^[0-9a-fA-F:.]{2,}/\d+$`, sample: func(n int) string { return fmt.Sprintf("10.%d.%d.0/24", n/256, n%256) }},
+	"creditcard":   {pattern: `(?s)(\d.*){13}`, sample: fixed("4111111111111111")},
+	"date":         {pattern: day + `$`, sample: numbered("2%03d-01-01")},
+	"datetime":     {pattern: day + `[Tt]\d\d:\d\d:\d\d(?s:.)`, sample: numbered("2%03d-01-01T00:00:00Z")},
+	"duration":     {pattern: `\d`, sample: numbered("%dm")},
+	"email":        {pattern: `(?s).@.`, sample: named("user", "@example.com")},
+	"hexcolor":     {pattern: `^#?([0-9a-fA-F]{3}){1,2}$`, exact: true, sample: numbered("#%06x")},
+	"hostname":     {pattern: `^\S+$`, longest: 255, sample: named("example", ".com")},
+	"ipv4":         {pattern: `^[0-9a-fA-F:]*\d(\.\d+){3}$`, sample: func(n int) string { return fmt.Sprintf("192.0.%d.%d", 2+n/256, n%256) }},
+	"ipv6":         {pattern: `^[0-9a-fA-F]*:[0-9a-fA-F:.]+$`, longest: 45, sample: numbered("2001:db8::%x")},
+	"isbn":         {pattern: `(?s)(\d.*){9}`, sample: fixed("0321751043")},
+	"isbn10":       {pattern: `(?s)(\d.*){9}`, sample: fixed("0321751043")},
+	"isbn13":       {pattern: `(?s)(\d.*){13}`, sample: fixed("978-0321751041")},
+	"k8slongname":  {pattern: dnsName, exact: true, longest: strfmt.LongNameMaxLength, sample: named("example", "")},
+	"k8sshortname": {pattern: `^` + dnsLabel + `$`, exact: true, longest: strfmt.ShortNameMaxLength, sample: named("example", "")},
+	"mac":          {pattern: `^[-0-9a-fA-F:.]{12,59}$`, sample: numbered("00:00:5e:00:53:%02x")},
+	"password":     {pattern: ``, exact: true, sample: named("example", "")},
+	"rgbcolor":     {pattern: `^rgb\(`, sample: numbered("rgb(0,0,%d)")},
+	"ssn":          {pattern: `^\d{3}[- ]\d\d[- ]\d{4}$`, exact: true, sample: numbered("000-00-%04d")},
+	"uri":          {pattern: `[:/*]`, sample: named("https://example.com/page", "")},
+	"uuid":         {pattern: strfmt.UUIDPattern, exact: true, sample: numbered("00000000-0000-4000-8000-%012x")},
+	"uuid3":        {pattern: strfmt.UUID3Pattern, exact: true, sample: numbered("00000000-0000-3000-8000-%012x")},
+	"uuid4":        {pattern: strfmt.UUID4Pattern, exact: true, sample: numbered("00000000-0000-4000-8000-%012x")},
+	"uuid5":        {pattern: strfmt.UUID5Pattern, exact: true, sample: numbered("00000000-0000-5000-8000-%012x")},
 }
 
-// formatFormula leaves out that the validator lets a list pass for a string with a format.
+// formatFormula encodes a format. It ignores one quirk of the validator, which
+// accepts a list in place of a string with a format.
 func formatFormula(s *schema.Props) *logic.Formula {
 	within := func(low, high float64) *logic.Formula {
 		return logic.When(logic.Number, logic.And(logic.AtLeast(low), logic.Not(logic.Above(high))))
@@ -87,17 +88,19 @@ func formatFormula(s *schema.Props) *logic.Formula {
 	return logic.True
 }
 
+// stringsOf holds for the strings of a format.
 func stringsOf(name string) *logic.Formula {
 	f, known := formats[name]
 	if !known {
 		return logic.True
 	}
-	parts := []*logic.Formula{logic.Suggest(func(serial, length int) any { return stretched(name, f.sample(serial+1), length) }), logic.Matches(f.pattern)}
+	sample := func(serial, length int) any { return padded(name, f.sample(serial+1), length) }
+	parts := []*logic.Formula{logic.Suggest(sample), logic.Matches(f.pattern)}
 	if f.longest > 0 {
 		parts = append(parts, logic.Not(logic.SizeAtLeast(int64(f.longest)+1)))
 	}
 	passes := func(name string) *logic.Formula {
-		return logic.Passes(logic.Test{Name: "format " + name, Constants: []any{f.sample(1), f.sample(100)}, Holds: func(value any) bool {
+		return logic.Passes(logic.Predicate{Name: "format " + name, Constants: []any{f.sample(1), f.sample(100)}, Holds: func(value any) bool {
 			text, isText := value.(string)
 			return isText && strfmt.Default.Validates(name, text)
 		}})
@@ -110,8 +113,8 @@ func stringsOf(name string) *logic.Formula {
 	return logic.And(parts...)
 }
 
-// stretched pads a sample to a length, where the format allows.
-func stretched(name, sample string, length int) string {
+// padded pads a sample to a length, where the format allows.
+func padded(name, sample string, length int) string {
 	padding := func(filler string) string {
 		return strings.Repeat(filler, max(0, length-len(sample)+len(filler)-1)/len(filler))
 	}
@@ -132,7 +135,7 @@ func stretched(name, sample string, length int) string {
 	return sample
 }
 
-// fitsType reports whether the validator can hold a number to a limit. If not, it refuses them all.
+// fitsType reports whether a limit is in the range of the schema's type. If not, the validator refuses every number.
 func fitsType(s *schema.Props, limit float64) bool {
 	return s.XIntOrString || validate.IsValueValidAgainstRange(limit, s.Type, rangeFormat(s), "", "") == nil
 }

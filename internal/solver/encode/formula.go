@@ -6,8 +6,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// An Origin says how a value came to be stored. A rule with optionalOldSelf
-// may hold a new value to more than an updated one.
+// An Origin says how a value came to be stored. It matters because a rule with
+// optionalOldSelf may be stricter on creation than on update.
 type Origin int
 
 // The origins.
@@ -48,7 +48,9 @@ func (n *Node) fieldsFormula(origin Origin) *logic.Formula {
 	names := n.Names()
 	for _, name := range names {
 		child := n.Field(name)
-		if _, isProperty := n.Properties[name]; isProperty && child.Default != nil && !n.resets(name) {
+		_, isProperty := n.Properties[name]
+		isAlwaysStored := isProperty && child.Default != nil && !n.resets(name)
+		if isAlwaysStored {
 			parts = append(parts, logic.When(logic.Object, logic.Field(name, child.Formula(origin))))
 		} else {
 			parts = append(parts, logic.Not(logic.Field(name, logic.Not(child.Formula(origin)))))
@@ -63,12 +65,13 @@ func (n *Node) fieldsFormula(origin Origin) *logic.Formula {
 	return logic.And(parts...)
 }
 
+// suggestion always holds. It makes the solver try values that read well first.
 func (n *Node) suggestion() *logic.Formula {
 	var parts []*logic.Formula
 	if n.Default != nil {
 		parts = append(parts, logic.Prefer(n.DefaultValue()))
 	}
-	// 0 passes a minimum of 0.5, since the validator cuts the limit, but would puzzle a reader.
+	// The validator truncates the limit for an integer, so 0 passes a minimum of 0.5. That would puzzle a reader.
 	for _, limit := range []*float64{n.Minimum, n.Maximum} {
 		if limit != nil && *limit != math.Trunc(*limit) {
 			parts = append(parts, logic.Prefer(*limit), logic.Prefer(*limit*1.01), logic.Prefer(*limit*0.99))

@@ -13,7 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A Check is one keyword of a node that can refuse a value. It is not asked about a null.
+// A Check is one keyword of a node that can refuse a value. Its formula does not apply to null.
 type Check struct {
 	Keyword string
 	// Text is the keyword's value, spelt so that order and wording make no difference.
@@ -39,7 +39,7 @@ func (l *checkList) add(keyword, text string, f *logic.Formula) *Check {
 	return &(*l)[len(*l)-1]
 }
 
-func spell(value any) string {
+func jsonText(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -106,15 +106,23 @@ func (l *checkList) addEnum(s *schema.Props, n *Node) {
 	var texts []string
 	var options []*logic.Formula
 	for _, value := range s.Enum {
-		if texts = append(texts, spell(value)); value != nil {
+		texts = append(texts, jsonText(value))
+		if value != nil {
 			values = append(values, value)
 			options = append(options, converted(value, kindsOf(s)))
 		}
 	}
 	slices.Sort(texts)
-	text, f := "["+strings.Join(slices.Compact(texts), ", ")+"]", logic.Or(logic.Among(values...), logic.Or(options...))
-	if listed := f; n.drifted().gains {
-		f = logic.Passes(logic.Test{Name: "defaulted in " + text, Reads: [][]string{nil}, Holds: func(value any) bool { return listed.Holds(n.WithDefaults(value)) }})
+	text := "[" + strings.Join(slices.Compact(texts), ", ") + "]"
+	listed := logic.Or(logic.Among(values...), logic.Or(options...))
+	f := listed
+	if n.changedInput().gainsDefault {
+		// The enum sees the stored value with the new defaults.
+		f = logic.Passes(logic.Predicate{
+			Name:  "defaulted in " + text,
+			Reads: [][]string{nil},
+			Holds: func(value any) bool { return listed.Holds(n.WithDefaults(value)) },
+		})
 	}
 	l.add("enum", text, f)
 }
@@ -133,47 +141,55 @@ func converted(listed any, kinds logic.Kind) *logic.Formula {
 		}
 		return logic.And(logic.If(kinds&logic.Fraction != 0), logic.Is(logic.Fraction), logic.Above(low), logic.Not(logic.AtLeast(high)))
 	case string:
-		if r, length := utf8.DecodeRuneInString(listed); length == len(listed) && r != utf8.RuneError && kinds&logic.Integer != 0 {
+		r, length := utf8.DecodeRuneInString(listed)
+		isOneRune := length == len(listed) && r != utf8.RuneError
+		if isOneRune && kinds&logic.Integer != 0 {
 			return logic.Among(int64(r))
 		}
 	}
 	return logic.False
 }
 
+// addSizes adds a pair such as minItems and maxItems. gained counts the fields that new defaults add.
 func (l *checkList) addSizes(noun string, kind logic.Kind, least, most *int64, gained int64) {
 	if least != nil {
-		l.add("min"+noun, spell(least), logic.When(kind, logic.SizeAtLeast(*least-gained))).Limit = float64(*least)
+		l.add("min"+noun, jsonText(least), logic.When(kind, logic.SizeAtLeast(*least-gained))).Limit = float64(*least)
 	}
 	if most != nil {
-		l.add("max"+noun, spell(most), logic.When(kind, logic.Not(logic.SizeAtLeast(min(*most, math.MaxInt32)-gained+1)))).Limit = float64(*most)
+		isTooLarge := logic.SizeAtLeast(min(*most, math.MaxInt32) - gained + 1)
+		l.add("max"+noun, jsonText(most), logic.When(kind, logic.Not(isTooLarge))).Limit = float64(*most)
 	}
 }
 
 func (l *checkList) addNumberChecks(s *schema.Props) {
-	add := func(keyword string, limit *float64, exclusive bool, meets func(float64) *logic.Formula) {
+	add := func(keyword string, limit *float64, suffix string, meets func(float64) *logic.Formula) {
 		if limit == nil {
 			return
 		}
-		// The validator cuts the limit to an integer when the value is one.
-		f := logic.Or(logic.And(logic.Is(logic.Integer), meets(float64(int64(*limit)))), logic.And(logic.Is(logic.Fraction), meets(*limit)))
+		// The validator truncates the limit to an integer when the value is one.
+		f := logic.Or(
+			logic.And(logic.Is(logic.Integer), meets(float64(int64(*limit)))),
+			logic.And(logic.Is(logic.Fraction), meets(*limit)),
+		)
 		if !fitsType(s, *limit) {
 			f = logic.False
 		}
-		text := spell(limit)
-		if exclusive {
-			text += " (exclusive)"
-		}
-		l.add(keyword, text, logic.When(logic.Number, f)).Limit = *limit
+		l.add(keyword, jsonText(limit)+suffix, logic.When(logic.Number, f)).Limit = *limit
 	}
-	from := func(limit float64, strict bool) *logic.Formula {
-		if strict {
-			return logic.Above(limit)
-		}
-		return logic.AtLeast(limit)
+	const exclusive = " (exclusive)"
+	if s.ExclusiveMinimum {
+		add("minimum", s.Minimum, exclusive, logic.Above)
+	} else {
+		add("minimum", s.Minimum, "", logic.AtLeast)
 	}
-	add("minimum", s.Minimum, s.ExclusiveMinimum, func(limit float64) *logic.Formula { return from(limit, s.ExclusiveMinimum) })
-	add("maximum", s.Maximum, s.ExclusiveMaximum, func(limit float64) *logic.Formula { return logic.Not(from(limit, !s.ExclusiveMaximum)) })
-	add("multipleOf", s.MultipleOf, false, func(factor float64) *logic.Formula { return logic.And(logic.If(factor > 0), logic.MultipleOf(factor)) })
+	if s.ExclusiveMaximum {
+		add("maximum", s.Maximum, exclusive, func(limit float64) *logic.Formula { return logic.Not(logic.AtLeast(limit)) })
+	} else {
+		add("maximum", s.Maximum, "", func(limit float64) *logic.Formula { return logic.Not(logic.Above(limit)) })
+	}
+	add("multipleOf", s.MultipleOf, "", func(factor float64) *logic.Formula {
+		return logic.And(logic.If(factor > 0), logic.MultipleOf(factor))
+	})
 }
 
 func (l *checkList) addJunctor(keyword string, branches []schema.Props, n *Node, join func(...*logic.Formula) *logic.Formula) {
@@ -188,21 +204,23 @@ func (l *checkList) addJunctor(keyword string, branches []schema.Props, n *Node,
 	l.add(keyword, "["+strings.Join(texts, ", ")+"]", join(formulas...))
 }
 
-// branch reads a schema inside a junctor, which only checks.
+// branch encodes a schema inside allOf, anyOf, oneOf or not. Such a schema neither prunes nor defaults.
 func branch(s *schema.Props, n *Node) (_ *logic.Formula, text string) {
 	parts, texts := []*logic.Formula{logic.Not(logic.Is(logic.Null))}, []string{}
 	for _, check := range checksOf(s, n) {
-		parts, texts = append(parts, check.Formula), append(texts, check.Keyword+": "+spell(check.Text))
+		parts = append(parts, check.Formula)
+		texts = append(texts, check.Keyword+": "+jsonText(check.Text))
 	}
 	every := func(label string, child *schema.Props, node *Node, some func(*logic.Formula) *logic.Formula) {
 		if child != nil {
 			f, text := branch(child, node)
-			parts, texts = append(parts, logic.Not(some(logic.Not(f)))), append(texts, label+": "+text)
+			parts = append(parts, logic.Not(some(logic.Not(f))))
+			texts = append(texts, label+": "+text)
 		}
 	}
 	names := slices.Sorted(maps.Keys(s.Properties))
 	for _, name := range names {
-		every(spell(name), new(s.Properties[name]), n.Field(name), func(f *logic.Formula) *logic.Formula { return n.Having(name, f) })
+		every(jsonText(name), new(s.Properties[name]), n.Field(name), func(f *logic.Formula) *logic.Formula { return n.Having(name, f) })
 	}
 	every(schema.Items, schema.ItemsOf(s), n.Items(), logic.Item)
 	every(schema.AdditionalProperties, schema.ValuesOf(s), n.Others(), func(f *logic.Formula) *logic.Formula { return logic.Other(names, f) })
@@ -210,7 +228,8 @@ func branch(s *schema.Props, n *Node) (_ *logic.Formula, text string) {
 		texts = append(texts, "nullable")
 	}
 	slices.Sort(texts)
-	return logic.Or(logic.And(logic.If(allowsNull(s)), logic.Is(logic.Null)), logic.And(parts...)), "{" + strings.Join(texts, ", ") + "}"
+	isAllowedNull := logic.And(logic.If(allowsNull(s)), logic.Is(logic.Null))
+	return logic.Or(isAllowedNull, logic.And(parts...)), "{" + strings.Join(texts, ", ") + "}"
 }
 
 func listTypeOf(s *schema.Props) string {
@@ -228,7 +247,7 @@ func (n *Node) listChecks() (l checkList) {
 	if text == "atomic" {
 		return nil
 	}
-	// A key that is new has the same value in all items.
+	// A key that the old schema pruned has the same value in all stored items, so it tells none apart.
 	keys := slices.DeleteFunc(slices.Clone(n.XListMapKeys), n.Items().isNew)
 	f := logic.Distinct(keys...)
 	if len(keys) == 0 && len(n.XListMapKeys) > 0 {

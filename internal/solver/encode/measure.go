@@ -17,47 +17,51 @@ func (m measure) compare(operator string, n int64) outcome {
 	return term{where: m.where}.meets(relation(operator, m.atLeast(n), m.atLeast(n+1)))
 }
 
-// The formula for a count grows as the ways to choose so many of the conditions.
-const largestCount, mostFlags = 2, 40
+// The formula for "at least n of m conditions" has m choose n cases, so both are limited.
+const (
+	maxCount      = 2
+	maxConditions = 40
+)
 
 func (s *scope) measure(e ast.Expr, comparedWith int64) (_ measure, isMeasure bool) {
 	function, operands := called(e)
-	flags, isCount := s.flagsAdded(e)
+	conditions, isCount := s.summedConditions(e)
 	if function == "size" && len(operands) == 1 {
 		t, isTerm := s.term(operands[0])
 		if isTerm && (t.celType == "string" || t.celType == "map of values" || t.node.Type == "array") {
 			return measure{logic.SizeAtLeast, t.where}, true
 		}
 		if inner, filtered := called(operands[0]); inner == "filter" {
-			flags, isCount = s.flagsIn(filtered)
+			conditions, isCount = s.listedConditions(filtered)
 		}
 	}
-	return counter(flags), isCount && comparedWith <= largestCount && len(flags) <= mostFlags
+	return counter(conditions), isCount && comparedWith <= maxCount && len(conditions) <= maxConditions
 }
 
-func counter(flags []outcome) measure {
-	var atLeast func(n int64, flags []outcome) *logic.Formula
-	atLeast = func(n int64, flags []outcome) *logic.Formula {
+// counter measures how many of the conditions are true.
+func counter(conditions []outcome) measure {
+	var atLeast func(n int64, conditions []outcome) *logic.Formula
+	atLeast = func(n int64, conditions []outcome) *logic.Formula {
 		options := []*logic.Formula{logic.If(n <= 0)}
-		for i := 0; n > 0 && i < len(flags); i++ {
-			options = append(options, logic.And(flags[i].isTrue, atLeast(n-1, flags[i+1:])))
+		for i := 0; n > 0 && i < len(conditions); i++ {
+			options = append(options, logic.And(conditions[i].isTrue, atLeast(n-1, conditions[i+1:])))
 		}
 		return logic.Or(options...)
 	}
-	return measure{func(n int64) *logic.Formula { return atLeast(n, flags) }, func(f *logic.Formula) *logic.Formula {
-		for _, flag := range flags {
-			f = logic.And(f, flag.defined())
+	return measure{func(n int64) *logic.Formula { return atLeast(n, conditions) }, func(f *logic.Formula) *logic.Formula {
+		for _, condition := range conditions {
+			f = logic.And(f, condition.defined())
 		}
 		return f
 	}}
 }
 
-// flagsAdded reads (a ? 1 : 0) + (b ? 1 : 0).
-func (s *scope) flagsAdded(e ast.Expr) (flags []outcome, isCount bool) {
+// summedConditions reads (a ? 1 : 0) + (b ? 1 : 0).
+func (s *scope) summedConditions(e ast.Expr) (conditions []outcome, isCount bool) {
 	switch function, operands := called(e); function {
 	case operators.Add:
-		left, isLeft := s.flagsAdded(operands[0])
-		right, isRight := s.flagsAdded(operands[1])
+		left, isLeft := s.summedConditions(operands[0])
+		right, isRight := s.summedConditions(operands[1])
 		return append(left, right...), isLeft && isRight
 	case operators.Conditional:
 		then, _ := constant(operands[1])
@@ -68,20 +72,22 @@ func (s *scope) flagsAdded(e ast.Expr) (flags []outcome, isCount bool) {
 	return nil, false
 }
 
-// flagsIn reads the operands of [a, b].filter(x, x) and of exists_one.
-func (s *scope) flagsIn(operands []ast.Expr) (flags []outcome, isCount bool) {
+// listedConditions reads the operands of [a, b].filter(x, x) and of exists_one.
+func (s *scope) listedConditions(operands []ast.Expr) (conditions []outcome, isCount bool) {
 	if len(operands) != 3 || operands[0].Kind() != ast.ListKind || len(operands[0].AsList().OptionalIndices()) > 0 {
 		return nil, false
 	}
 	variable := operands[1].AsIdent()
-	if body := canonical(operands[2], variable); body != self && body != self+" == true" || !mentions(operands[2], map[string]bool{variable: true}) {
+	body := canonical(operands[2], variable)
+	isIdentity := body == self || body == self+" == true"
+	if !isIdentity || !mentions(operands[2], map[string]bool{variable: true}) {
 		return nil, false
 	}
 	for _, element := range operands[0].AsList().Elements() {
 		if !s.isCondition(element) {
 			return nil, false
 		}
-		flags = append(flags, s.condition(element))
+		conditions = append(conditions, s.condition(element))
 	}
-	return flags, true
+	return conditions, true
 }

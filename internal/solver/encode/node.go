@@ -1,5 +1,15 @@
 // Package encode turns the schema of a CRD's version into formulas on the
 // objects that the newest release stores: pruned, defaulted and valid.
+//
+// Its parts:
+//
+//   - the tree of schema nodes (node.go), and the formula of each (formula.go)
+//   - keywords (keywords.go), formats (formats.go), and what the server demands
+//     of every resource (resource.go)
+//   - CEL rules (rule.go): parsing (expression.go), field access (term.go),
+//     comparisons (comparison.go), sizes and counts (measure.go), and whatever
+//     can only be evaluated (predicate.go)
+//   - how a new schema sees the objects that an old one stored (upgrade.go)
 package encode
 
 import (
@@ -21,7 +31,7 @@ import (
 // is pruned, and not safe for concurrent use.
 type Node struct {
 	*schema.Props
-	// Path leads from the root schema to the node or, unless it IsDeclared, to the nearest one that is.
+	// Path leads from the root schema to the node, or to its nearest declared ancestor.
 	Path       diag.Path
 	IsDeclared bool
 	IsResource bool
@@ -29,18 +39,19 @@ type Node struct {
 	KeepsUnknown bool
 
 	tree *tree
-	// before is the same place in an earlier schema, if the formulas are about what that one stored.
+	// before is the same place in the old schema, in a tree made by After.
 	before     *Node
 	isItem     bool
 	isMetadata bool // or below it, where the server's Go type drops nulls
-	// belowNull says that a default above it holds a null, which is stored even where a request's is dropped.
+	// belowNull says that an ancestor's default holds a null. The server stores
+	// that null even where it would drop one from a request.
 	belowNull bool
 
 	fields        map[string]*Node
 	others, items *Node
 	formulas      [2]*logic.Formula // by Origin
 	checks        []Check
-	drift         *drift
+	inputChange   *inputChange
 	structure     *structural.Structural
 	probe         *celrules.Probe
 }
@@ -57,7 +68,13 @@ func Of(v *crd.Version) *Node { return After(nil, v) }
 // After returns the root of a later schema. Its checks are formulas on what
 // the earlier one stores, and allow for the defaults of the fields that it adds.
 func After(earlier *Node, v *crd.Version) *Node {
-	n := &Node{Props: v.Schema.Root, IsDeclared: true, IsResource: true, before: earlier, tree: &tree{version: v, expressions: map[string]*expression{}}}
+	n := &Node{
+		Props:      v.Schema.Root,
+		IsDeclared: true,
+		IsResource: true,
+		before:     earlier,
+		tree:       &tree{version: v, expressions: map[string]*expression{}},
+	}
 	if n.Props == nil {
 		n.Props = &schema.Props{}
 	}
@@ -67,9 +84,14 @@ func After(earlier *Node, v *crd.Version) *Node {
 
 func (n *Node) child(s *schema.Props, hop ...string) *Node {
 	return &Node{
-		Props: s, Path: n.Path.Key(hop...), IsDeclared: len(hop) > 0, IsResource: s.XEmbeddedResource,
-		KeepsUnknown: !n.tree.version.Prunes || schema.Preserves(s), tree: n.tree, isMetadata: n.isMetadata,
-		belowNull: n.belowNull || n.Default != nil && holdsNull(*n.Default),
+		Props:        s,
+		Path:         n.Path.Key(hop...),
+		IsDeclared:   len(hop) > 0,
+		IsResource:   s.XEmbeddedResource,
+		KeepsUnknown: !n.tree.version.Prunes || schema.Preserves(s),
+		tree:         n.tree,
+		isMetadata:   n.isMetadata,
+		belowNull:    n.belowNull || n.Default != nil && holdsNull(*n.Default),
 	}
 }
 
@@ -84,11 +106,7 @@ func holdsNull(value any) bool {
 }
 
 // unchecked returns a child that takes any value.
-func (n *Node) unchecked(keepsUnknown bool) *Node {
-	child := n.child(&schema.Props{Nullable: true})
-	child.KeepsUnknown = child.KeepsUnknown || keepsUnknown
-	return child
-}
+func (n *Node) unchecked() *Node { return n.child(&schema.Props{Nullable: true}) }
 
 // IsUnchecked reports whether no schema describes the place, nor any below it.
 func (n *Node) IsUnchecked() bool { return !n.IsDeclared && n.Type == "" }
@@ -149,9 +167,13 @@ func (n *Node) undeclared() *Node {
 		child.IsDeclared = n.IsDeclared
 		return child
 	case n.AdditionalProperties != nil:
-		return n.unchecked(n.isMetadata)
+		child := n.unchecked()
+		child.KeepsUnknown = child.KeepsUnknown || n.isMetadata
+		return child
 	case n.KeepsUnknown:
-		return n.unchecked(true)
+		child := n.unchecked()
+		child.KeepsUnknown = true
+		return child
 	}
 	return nil
 }
@@ -162,7 +184,8 @@ func (n *Node) Others() *Node {
 		return nil
 	}
 	if n.others == nil {
-		if n.others = n.undeclared(); n.others != nil {
+		n.others = n.undeclared()
+		if n.others != nil {
 			n.others.before = n.before.Others()
 		}
 	}
@@ -175,32 +198,36 @@ func (n *Node) Items() *Node {
 		return nil
 	}
 	if n.items == nil {
-		if n.items = n.unchecked(n.KeepsUnknown); schema.ItemsOf(n.Props) != nil {
-			n.items = n.child(schema.ItemsOf(n.Props), schema.Items)
-			n.items.IsDeclared, n.items.KeepsUnknown = n.IsDeclared, n.items.KeepsUnknown || n.KeepsUnknown
+		if items := schema.ItemsOf(n.Props); items != nil {
+			n.items = n.child(items, schema.Items)
+			n.items.IsDeclared = n.IsDeclared
+		} else {
+			n.items = n.unchecked()
 		}
-		n.items.isItem, n.items.before = true, n.before.Items()
+		n.items.KeepsUnknown = n.items.KeepsUnknown || n.KeepsUnknown
+		n.items.isItem = true
+		n.items.before = n.before.Items()
 	}
 	return n.items
 }
 
-// A NullFate is what the server does with a null.
-type NullFate int
+// A NullHandling is what the server does with a null.
+type NullHandling int
 
-// The fates of a null.
+// The ways to handle a null.
 const (
-	NullRefused NullFate = iota
+	NullRefused NullHandling = iota
 	NullKept
 	NullDropped
 	NullDefaulted
 )
 
 // OnNull says what becomes of a null at the place.
-func (n *Node) OnNull() NullFate {
-	switch changes := !n.Nullable && n.tree.version.Prunes; {
-	case changes && n.Default != nil:
+func (n *Node) OnNull() NullHandling {
+	switch isReplaced := !n.Nullable && n.tree.version.Prunes; {
+	case isReplaced && n.Default != nil:
 		return NullDefaulted
-	case changes && !n.isItem, n.isMetadata:
+	case isReplaced && !n.isItem, n.isMetadata:
 		return NullDropped
 	case allowsNull(n.Props):
 		return NullKept
@@ -208,7 +235,8 @@ func (n *Node) OnNull() NullFate {
 	return NullRefused
 }
 
-// The validator holds a null to the type and the enum only, and it fails every enum.
+// allowsNull follows the validator, which checks a null against the type and
+// the enum only. A null fails every enum.
 func allowsNull(s *schema.Props) bool {
 	return (s.Nullable || s.Type == "" && !s.XIntOrString) && len(s.Enum) == 0
 }
@@ -223,13 +251,14 @@ func (n *Node) DefaultValue() any {
 
 // WithDefaults returns a copy of a value with the defaults of its fields.
 func (n *Node) WithDefaults(value any) any {
-	if value = runtime.DeepCopyJSONValue(value); logic.KindOf(value)&(logic.Object|logic.List) != 0 {
+	value = runtime.DeepCopyJSONValue(value)
+	if logic.KindOf(value)&(logic.Object|logic.List) != 0 {
 		defaulting.Default(value, n.structural())
 	}
 	return value
 }
 
-// structural returns nil for a schema that has neither defaults nor rules, because it is not structural.
+// structural returns nil if the schema is not structural. It then has neither defaults nor rules.
 func (n *Node) structural() *structural.Structural {
 	if n.structure == nil {
 		n.structure, _ = structural.NewStructural(n.Props)

@@ -35,11 +35,14 @@ func (n *Node) standardField(name string, declared *Node) *Node {
 	if declared == nil {
 		declared = n.child(&schema.Props{})
 	}
-	declared.isMetadata, declared.Type = true, "string"
+	declared.isMetadata = true
+	declared.Type = "string"
 	if name == "metadata" {
 		fields := maps.Clone(metadataFields)
 		maps.Copy(fields, declared.Properties)
-		declared.Type, declared.Properties, declared.KeepsUnknown = "object", fields, true
+		declared.Type = "object"
+		declared.Properties = fields
+		declared.KeepsUnknown = true
 	}
 	return declared
 }
@@ -77,7 +80,8 @@ func (n *Node) resourceChecks() (l checkList) {
 		paths := []string{scale.SpecReplicasPath, scale.StatusReplicasPath}
 		parts := []*logic.Formula{n.wherePresent(paths[0], replicas), n.wherePresent(paths[1], replicas)}
 		if selector := scale.LabelSelectorPath; selector != nil {
-			paths, parts = append(paths, *selector), append(parts, n.wherePresent(*selector, logic.Is(logic.String)))
+			paths = append(paths, *selector)
+			parts = append(parts, n.wherePresent(*selector, logic.Is(logic.String)))
 		}
 		l.add(Scale, strings.Join(paths, ", "), logic.And(parts...)).At = nil
 	}

@@ -26,8 +26,14 @@ func (n *Node) Rules() []Rule {
 	rules := make([]Rule, len(n.XValidations))
 	for i, rule := range n.XValidations {
 		e := n.tree.parse(rule.Rule)
-		rules[i] = Rule{Index: i, Text: e.text, IsTransition: mentions(e, map[string]bool{oldSelf: true}), node: n, expr: e.Expr}
-		rules[i].OptionalOld = rule.OptionalOldSelf != nil && *rule.OptionalOldSelf
+		rules[i] = Rule{
+			Index:        i,
+			Text:         e.text,
+			IsTransition: mentions(e, map[string]bool{oldSelf: true}),
+			OptionalOld:  rule.OptionalOldSelf != nil && *rule.OptionalOldSelf,
+			node:         n,
+			expr:         e.Expr,
+		}
 	}
 	return rules
 }
@@ -44,7 +50,8 @@ func (r Rule) Lifted(parent *Node, field string) (_ Rule, exists bool) {
 	if !isReadable || r.OptionalOld {
 		return r, false
 	}
-	text := "!has(self." + name + ") || (" + renamed(r.expr, map[string]string{self: self + "." + name, oldSelf: oldSelf + "." + name}) + ")"
+	body := renamed(r.expr, map[string]string{self: self + "." + name, oldSelf: oldSelf + "." + name})
+	text := "!has(self." + name + ") || (" + body + ")"
 	if r.IsTransition {
 		text = "!has(oldSelf." + name + ") || " + text
 	}
@@ -67,7 +74,7 @@ func (r Rule) OnUpdate() *logic.Formula {
 	return s.condition(r.expr).isTrue
 }
 
-// Pair holds for the pairs of a value that meets f, and one that updates it and does too.
+// Pair holds for the pairs of an old and an updated value that both meet f.
 func Pair(f *logic.Formula) *logic.Formula {
 	f = logic.And(logic.Not(logic.Is(logic.Null)), f)
 	return logic.And(logic.Field(self, f), logic.Field(oldSelf, f), logic.Not(logic.Other([]string{oldSelf, self}, logic.True)))
@@ -102,25 +109,27 @@ type scope struct {
 	outer map[string]bool
 }
 
-// condition translates as much as it can, and leaves the rest to be tried.
+// condition encodes a boolean expression. What has no translation becomes a predicate.
 func (s *scope) condition(e ast.Expr) outcome {
 	function, _ := called(e)
-	if mentions(e, s.outer) && !slices.Contains([]string{operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr, operators.Conditional}, function) {
+	connectives := []string{operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr, operators.Conditional}
+	if mentions(e, s.outer) && !slices.Contains(connectives, function) {
 		return outcome{logic.False, logic.False}
 	}
-	known, isAll := s.understand(e)
-	if isAll {
+	known, isExact := s.translate(e)
+	if isExact {
 		return known
 	}
 	text := canonical(e, s.subject)
-	holds := s.tried(text, e, isTrue)
+	holds := s.evaluated(text, e, isTrue)
 	if function == "all" || function == "exists" {
 		holds = logic.And(logic.Or(holds, known.isTrue), logic.Not(known.isFalse))
 	}
-	return outcome{holds, logic.And(logic.Not(holds), s.tried(text, e, isDefined))}
+	return outcome{holds, logic.And(logic.Not(holds), s.evaluated(text, e, isDefined))}
 }
 
-func (s *scope) understand(e ast.Expr) (_ outcome, understood bool) {
+// translate returns the formulas for an expression, if it has a form that the solver can reason about.
+func (s *scope) translate(e ast.Expr) (_ outcome, translated bool) {
 	if value, isConstant := constantOf[bool](e); isConstant {
 		return outcome{logic.If(value), logic.If(!value)}, true
 	}
@@ -143,10 +152,10 @@ func (s *scope) understand(e ast.Expr) (_ outcome, understood bool) {
 	case "all", "exists":
 		return s.quantifier(function, operands)
 	case "exists_one":
-		flags, isCount := s.flagsIn(operands)
-		return counter(flags).compare(operators.Equals, 1), isCount
+		conditions, isCount := s.listedConditions(operands)
+		return counter(conditions).compare(operators.Equals, 1), isCount
 	case "matches", "startsWith", "endsWith", "contains":
-		return s.textTest(function, operands)
+		return s.stringFunction(function, operands)
 	case operators.In:
 		return s.membership(operands[0], operands[1])
 	case operators.NotEquals:
@@ -165,8 +174,8 @@ func choose(condition, then, otherwise outcome) outcome {
 }
 
 // quantifier translates all and exists over a list. If the body reads more
-// than the item, the outcome holds only the cases that the item settles.
-func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, understood bool) {
+// than the item, the outcome covers only the cases that the item alone decides.
+func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, translated bool) {
 	list, isTerm := s.term(operands[0])
 	if !isTerm || len(operands) != 3 || list.node.Type != "array" || list.node.Items().OnNull() == NullKept {
 		return outcome{logic.False, logic.False}, false
@@ -177,9 +186,10 @@ func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, und
 		inner.outer[name] = true
 	}
 	delete(inner.outer, variable)
-	body, isWhole := inner.condition(operands[2]), !mentions(operands[2], inner.outer)
+	body := inner.condition(operands[2])
+	isExact := !mentions(operands[2], inner.outer)
 	if function == "exists" {
-		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, isWhole
+		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, isExact
 	}
-	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, isWhole
+	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, isExact
 }

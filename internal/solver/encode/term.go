@@ -14,11 +14,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A place is where an expression such as self.a.b reads, from the value of its scope.
+// A place is the path that an expression such as self.a.b reads, starting at the value of its scope.
 type place struct {
 	node  *Node // nil for an oldSelf that has no value
 	steps []step
-	// optionalFrom counts the steps before the first that may be missing without an error, if isOptional.
+	// If isOptional, the steps from index optionalFrom on may be missing without an error.
 	optionalFrom int
 	isOptional   bool
 }
@@ -61,7 +61,9 @@ func (n *Node) selected(name string) (string, *Node) {
 	}
 	if celTypeOf(n.Props) == "object" {
 		name, _ = apicel.Unescape(name)
-		if _, declared := n.Properties[name]; !declared && (!n.IsResource || !IsStandard(name)) {
+		_, isDeclared := n.Properties[name]
+		isImplicit := n.IsResource && IsStandard(name)
+		if !isDeclared && !isImplicit {
 			return name, nil
 		}
 	}
@@ -76,7 +78,8 @@ func (s *scope) place(e ast.Expr) (_ place, found bool) {
 	}
 	if function, operands := called(e); function == "value" && len(operands) == 1 {
 		p, found := s.place(operands[0])
-		found, p.isOptional = found && p.isOptional, false
+		found = found && p.isOptional
+		p.isOptional = false
 		return p, found
 	}
 	from, name, optional, isSelection := selection(e)
@@ -99,7 +102,8 @@ func (p place) below(name string, optional bool) (_ place, found bool) {
 	if optional && !p.isOptional {
 		p.isOptional, p.optionalFrom = true, len(p.steps)
 	}
-	p.node, p.steps = child, append(slices.Clip(p.steps), step{p.node, name})
+	p.steps = append(slices.Clip(p.steps), step{from: p.node, name: name})
+	p.node = child
 	return p, true
 }
 
@@ -138,7 +142,7 @@ func (s *scope) term(e ast.Expr) (_ term, isTerm bool) {
 }
 
 // presence translates has(a.b) and a.?b.hasValue().
-func (s *scope) presence(function string, operand ast.Expr) (_ outcome, understood bool) {
+func (s *scope) presence(function string, operand ast.Expr) (_ outcome, translated bool) {
 	if function == "hasValue" && operand.AsIdent() == oldSelf && s.optionalOld {
 		return outcome{logic.If(s.isUpdate), logic.If(!s.isUpdate)}, true
 	}
@@ -156,7 +160,7 @@ func (s *scope) presence(function string, operand ast.Expr) (_ outcome, understo
 // stricter than the validator, and then even has() is an error.
 func (n *Node) readable() *logic.Formula {
 	test := func(odd string, parse func(string) error) *logic.Formula {
-		return logic.Passes(logic.Test{Name: "readable as " + n.Format, Constants: []any{odd}, Holds: func(value any) bool {
+		return logic.Passes(logic.Predicate{Name: "readable as " + n.Format, Constants: []any{odd}, Holds: func(value any) bool {
 			text, _ := value.(string)
 			return parse(text) == nil
 		}})
@@ -165,7 +169,10 @@ func (n *Node) readable() *logic.Formula {
 	case "byte":
 		return test("ab+/", func(text string) error { return new(strfmt.Base64).UnmarshalText([]byte(text)) })
 	case "date-time":
-		return test("2020-01-01t00:00:00z", func(text string) error { _, err := strfmt.ParseDateTime(text); return err })
+		return test("2020-01-01t00:00:00z", func(text string) error {
+			_, err := strfmt.ParseDateTime(text)
+			return err
+		})
 	}
 	return logic.True
 }
@@ -175,35 +182,40 @@ func (n *Node) nameInRules(name string) (_ string, isReadable bool) {
 	field := n.Field(name)
 	_, isDeclared := n.Properties[name]
 	name, isNameable := apicel.Escape(name)
-	return name, celTypeOf(n.Props) == "object" && isDeclared && isNameable && !field.isMetadata &&
-		field.readable() == logic.True && model.SchemaDeclType(field.structural(), field.IsResource) != nil
+	if celTypeOf(n.Props) != "object" || !isDeclared || !isNameable || field.isMetadata {
+		return name, false
+	}
+	return name, field.readable() == logic.True && model.SchemaDeclType(field.structural(), field.IsResource) != nil
 }
 
-func (s *scope) textTest(function string, operands []ast.Expr) (_ outcome, understood bool) {
+// stringFunction translates matches, startsWith, endsWith and contains, each as a pattern.
+func (s *scope) stringFunction(function string, operands []ast.Expr) (_ outcome, translated bool) {
 	t, isTerm := s.term(operands[0])
 	text, isConstant := constantOf[string](operands[len(operands)-1])
 	if !isTerm || !isConstant || t.celType != "string" && t.celType != "int-or-string" {
 		return outcome{}, false
 	}
 	quoted := regexp.QuoteMeta(text)
-	f := logic.Matches(map[string]string{"matches": text, "startsWith": "^" + quoted, "endsWith": quoted + "$", "contains": quoted}[function])
+	patterns := map[string]string{"matches": text, "startsWith": "^" + quoted, "endsWith": quoted + "$", "contains": quoted}
+	f := logic.Matches(patterns[function])
 	return outcome{t.where(f), t.where(logic.And(logic.Is(logic.String), logic.Not(f)))}, true
 }
 
-// isPlain reports whether a rule sees the values of a CEL type as JSON has them.
-func isPlain(celType string) bool {
+// isScalar reports whether a rule sees the values of a CEL type as JSON has them.
+func isScalar(celType string) bool {
 	return slices.Contains([]string{"string", "integer", "number", "boolean", "int-or-string"}, celType)
 }
 
 // membership translates a in [constants], and a constant in a list or a map.
-func (s *scope) membership(element, collection ast.Expr) (_ outcome, understood bool) {
-	if t, isTerm := s.term(element); isTerm && isPlain(t.celType) && collection.Kind() == ast.ListKind {
+func (s *scope) membership(element, collection ast.Expr) (_ outcome, translated bool) {
+	if t, isTerm := s.term(element); isTerm && isScalar(t.celType) && collection.Kind() == ast.ListKind {
 		var values []any
 		for _, listed := range collection.AsList().Elements() {
 			value, isConstant := constant(listed)
-			if values = append(values, value); !isConstant {
+			if !isConstant {
 				return outcome{}, false
 			}
+			values = append(values, value)
 		}
 		return t.meets(logic.Among(values...)), len(values) > 0
 	}
@@ -211,7 +223,7 @@ func (s *scope) membership(element, collection ast.Expr) (_ outcome, understood 
 	value, isConstant := constant(element)
 	switch key, isText := value.(string); {
 	case !isTerm || !isConstant:
-	case t.node.Type == "array" && isPlain(celTypeOf(t.node.Items().Props)):
+	case t.node.Type == "array" && isScalar(celTypeOf(t.node.Items().Props)):
 		return t.meets(logic.Item(logic.Among(value))), true
 	case t.celType == "map of values" && isText:
 		return t.meets(logic.Has(key)), true

@@ -1,4 +1,10 @@
 // Package example makes up small objects that a version of a CRD accepts.
+//
+// The steps, in order:
+//
+//  1. ask the solver for an object that the write path accepts (example.go)
+//  2. remove what it does not need (shrink.go)
+//  3. write it as YAML, with the schema's descriptions (manifest.go)
 package example
 
 import (
@@ -34,23 +40,28 @@ func Minimal(v *crd.Version) (object map[string]any, refusal *diag.Finding) {
 	root, solver := encode.Of(v), logic.NewSolver(maxSize)
 
 	// People expect a spec, even where the schema forgets to require it.
-	wish := logic.True
+	hasSpec := logic.True
 	if _, declared := root.Properties["spec"]; declared {
-		wish = logic.Field("spec", logic.Not(logic.Is(logic.Null)))
+		hasSpec = logic.Field("spec", logic.Not(logic.Is(logic.Null)))
 	}
-	nearest, accepted := solver.Find(func(value any) bool { return accepts(value.(map[string]any)) }, wish, root.Formula(encode.Created))
+	nearest, accepted := solver.Find(func(value any) bool { return accepts(value.(map[string]any)) }, hasSpec, root.Formula(encode.Created))
 	object, _ = nearest.(map[string]any)
 	if accepted {
-		Shrink(object, KeepItems, func() bool { return wish.Holds(object) && accepts(object) })
+		Shrink(object, KeepItems, func() bool { return hasSpec.Holds(object) && accepts(object) })
 		return object, nil
 	}
 	if object == nil {
-		object = map[string]any{"apiVersion": v.CRD.Spec.Group + "/" + v.Name, "kind": v.CRD.Spec.Names.Kind, "metadata": map[string]any{"name": logic.Placeholder}}
-		if wish != logic.True {
+		object = map[string]any{
+			"apiVersion": v.CRD.Spec.Group + "/" + v.Name,
+			"kind":       v.CRD.Spec.Names.Kind,
+			"metadata":   map[string]any{"name": logic.Placeholder},
+		}
+		if hasSpec != logic.True {
 			object["spec"] = map[string]any{}
 		}
 	}
-	if refusal = refuse(object); solver.Refutes(wish, root.Formula(encode.Created)) {
+	refusal = refuse(object)
+	if solver.Refutes(hasSpec, root.Formula(encode.Created)) {
 		at := contradiction(solver, root, nil)
 		refusal = new(diag.Errorf(diag.CrossedBounds, at, "no value of %s can meet all its checks", prose.Subject(at)))
 	}

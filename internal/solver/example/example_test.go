@@ -89,7 +89,11 @@ func TestGivesUp(t *testing.T) {
 
 func TestSameObjectEachTime(t *testing.T) {
 	tried := 0
-	for seed := range uint64(100) {
+	seeds := uint64(100)
+	if testing.Short() {
+		seeds = 20
+	}
+	for seed := range seeds {
 		if v := compile(t, random.New(seed).Object(3)); v != nil {
 			tried++
 			first, _ := Minimal(v)

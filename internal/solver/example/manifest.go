@@ -31,17 +31,16 @@ func describe(node *yaml3.Node, s *schema.Props, depth int) {
 	switch {
 	case s == nil:
 	case node.Kind == yaml3.SequenceNode:
-		for i, item := range node.Content {
-			if items := schema.ItemsOf(s); i == 0 { // the others would repeat it
-				describe(item, items, depth+1)
-			}
+		if len(node.Content) > 0 { // the other items would repeat the comments
+			describe(node.Content[0], schema.ItemsOf(s), depth+1)
 		}
 	case node.Kind == yaml3.MappingNode:
 		for i := 0; i < len(node.Content); i += 2 {
 			key := node.Content[i]
 			child, _ := schema.Child(s, diag.Step{Key: key.Value})
 			// The generated descriptions of these are the same for every kind.
-			if child == nil || depth == 0 && (key.Value == "apiVersion" || key.Value == "kind") {
+			isTypeMeta := depth == 0 && (key.Value == "apiVersion" || key.Value == "kind")
+			if child == nil || isTypeMeta {
 				continue
 			}
 			key.HeadComment = comment(child.Description+"\n"+choices(child), depth)
@@ -61,7 +60,8 @@ func choices(s *schema.Props) string {
 	return "One of " + prose.List(values, "or") + "."
 }
 
-// comment keeps a text inside its comment, whatever ends a line in YAML or steers a terminal.
+// comment wraps a text as a YAML comment. It escapes the characters that
+// would end the comment, or that a terminal would interpret.
 func comment(text string, depth int) string {
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(text)) {

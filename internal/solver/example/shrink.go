@@ -10,8 +10,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// tries bounds the work on an object, which is the more for each try the larger it is.
-func tries(object map[string]any) int {
+// maxTries bounds the attempts to simplify an object. A larger one gets fewer, since each costs more.
+func maxTries(object map[string]any) int {
 	text, _ := json.Marshal(object) // JSON values always encode
 	return 10 + 300/(1+len(text)/4096)
 }
@@ -25,14 +25,14 @@ const (
 	CutItems  ItemPolicy = false
 )
 
-// Shrink takes out of an object, in place, whatever it still serves without.
-// The object keeps its type and its name.
-func Shrink(object map[string]any, items ItemPolicy, serves func() bool) {
-	s := shrinker{items: items, tries: tries(object), serves: func() bool {
+// Shrink removes from an object, in place, each field or item without which
+// stillWorks holds. The object keeps its type and its name.
+func Shrink(object map[string]any, items ItemPolicy, stillWorks func() bool) {
+	s := shrinker{items: items, tries: maxTries(object), stillWorks: func() bool {
 		metadata, _ := object["metadata"].(map[string]any)
-		return object["apiVersion"] != nil && object["kind"] != nil && metadata["name"] != nil && serves()
+		return object["apiVersion"] != nil && object["kind"] != nil && metadata["name"] != nil && stillWorks()
 	}}
-	// A field may be needed only by one that goes later.
+	// Removing one field can make an earlier one unnecessary, so repeat until nothing changes.
 	for s.changed = true; s.changed; {
 		s.changed = false
 		s.fields(object)
@@ -40,15 +40,16 @@ func Shrink(object map[string]any, items ItemPolicy, serves func() bool) {
 }
 
 type shrinker struct {
-	items   ItemPolicy
-	serves  func() bool
-	tries   int
-	changed bool
+	items      ItemPolicy
+	stillWorks func() bool
+	tries      int
+	changed    bool
 }
 
+// survives reports whether the last removal can stay.
 func (s *shrinker) survives() bool {
 	s.tries--
-	survives := s.tries >= 0 && s.serves()
+	survives := s.tries >= 0 && s.stillWorks()
 	s.changed = s.changed || survives
 	return survives
 }
@@ -57,8 +58,10 @@ func (s *shrinker) fields(object map[string]any) {
 	var needed []string
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		value := object[name]
-		if delete(object, name); !s.survives() {
-			object[name], needed = value, append(needed, name)
+		delete(object, name)
+		if !s.survives() {
+			object[name] = value
+			needed = append(needed, name)
 		}
 	}
 	for _, name := range needed {
@@ -73,7 +76,8 @@ func (s *shrinker) value(value any, replace func([]any)) {
 	case []any:
 		for i := len(value) - 1; s.items == CutItems && i >= 0 && s.tries > 0; i-- {
 			shorter := slices.Delete(slices.Clone(value), i, i+1)
-			if replace(shorter); s.survives() {
+			replace(shorter)
+			if s.survives() {
 				value = shorter
 			}
 		}
@@ -84,8 +88,9 @@ func (s *shrinker) value(value any, replace func([]any)) {
 	}
 }
 
-// Reword replaces, in place, the odd strings that a random search leaves, where plain ones serve as well.
-func Reword(object map[string]any, serves func() bool) {
+// SimplifyStrings replaces, in place, the odd strings that a random search
+// leaves by placeholders, wherever stillWorks holds afterwards.
+func SimplifyStrings(object map[string]any, stillWorks func() bool) {
 	places := map[string][]func(string){} // equal strings may have to stay equal
 	var gather func(value any, set func(string))
 	gather = func(value any, set func(string)) {
@@ -106,9 +111,10 @@ func Reword(object map[string]any, serves func() bool) {
 	}
 	gather(object, nil)
 	serial := 0
-	for _, odd := range slices.Sorted(maps.Keys(places))[:min(len(places), tries(object)/10)] {
+	for _, odd := range slices.Sorted(maps.Keys(places))[:min(len(places), maxTries(object)/10)] {
 		plain := logic.Numbered(logic.Placeholder, serial)
-		if isWord := !strings.ContainsFunc(odd, isSign); isWord && len(odd) <= len(plain) || strings.HasPrefix(odd, logic.Placeholder) {
+		isShortWord := !strings.ContainsFunc(odd, isSymbol) && len(odd) <= len(plain)
+		if isShortWord || strings.HasPrefix(odd, logic.Placeholder) {
 			continue
 		}
 		setAll := func(text string) {
@@ -116,7 +122,8 @@ func Reword(object map[string]any, serves func() bool) {
 				set(text)
 			}
 		}
-		if setAll(plain); serves() {
+		setAll(plain)
+		if stillWorks() {
 			serial++
 		} else {
 			setAll(odd)
@@ -124,4 +131,4 @@ func Reword(object map[string]any, serves func() bool) {
 	}
 }
 
-func isSign(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+func isSymbol(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -13,7 +13,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
-// An atom fails for values that are not of its kinds, and is not asked about them.
+// An atom is a condition with no parts. It is false for values that are not of
+// its kinds, and holds is called only for those that are.
 type atom interface {
 	kinds() Kind
 	holds(value any) bool
@@ -29,15 +30,17 @@ func (isKind) holds(any) bool { return true }
 
 type among struct {
 	values  []any
-	indexes map[any]int // by identity; a longer list may share it
+	indexes map[any]int // by identity; an index past values belongs to a larger set
 	kind    Kind
 }
 
-// with returns a list with one more value, which is no object. Only the longest of those that share may grow.
+// with returns the set with one more value, which must not be an object.
+// The two sets share indexes, so only the result may be extended further.
 func (a among) with(value any) among {
 	if _, known := a.indexes[identity(value)]; !known {
 		a.indexes[identity(value)] = len(a.values)
-		a.values, a.kind = append(a.values, value), a.kind|KindOf(value)
+		a.values = append(a.values, value)
+		a.kind |= KindOf(value)
 	}
 	return a
 }
@@ -85,7 +88,7 @@ func (a *among) holds(value any) bool {
 
 type encoded string
 
-// identity returns a comparable stand-in for a JSON value.
+// identity returns a map key that is equal for equal JSON values.
 func identity(value any) any {
 	if KindOf(value)&(List|Object) == 0 {
 		return value
@@ -108,10 +111,10 @@ type bound struct {
 }
 
 // AtLeast holds for numbers from the limit on.
-func AtLeast(limit float64) *Formula { return &Formula{atom: bound{limit, false}} }
+func AtLeast(limit float64) *Formula { return &Formula{atom: bound{limit: limit}} }
 
 // Above holds for numbers past the limit.
-func Above(limit float64) *Formula { return &Formula{atom: bound{limit, true}} }
+func Above(limit float64) *Formula { return &Formula{atom: bound{limit: limit, strict: true}} }
 
 func (bound) kinds() Kind { return Number }
 
@@ -181,7 +184,8 @@ type match struct {
 
 // Matches holds for strings in which the pattern matches.
 func Matches(pattern string) *Formula {
-	return &Formula{atom: &match{pattern, sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(pattern) })}}
+	compile := sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(pattern) })
+	return &Formula{atom: &match{pattern: pattern, compiled: compile}}
 }
 
 func (*match) kinds() Kind { return String }
@@ -202,6 +206,7 @@ func Field(name string, f *Formula) *Formula { return exists(field{name, f}, f) 
 // Has holds for objects that have the field.
 func Has(name string) *Formula { return Field(name, True) }
 
+// exists returns an atom that asks for a child which meets inner, or False if none can.
 func exists(a atom, inner *Formula) *Formula {
 	if inner == False {
 		return False
@@ -273,7 +278,11 @@ func (a *distinct) holds(value any) bool {
 	return true
 }
 
-// implies reports whether items that differ in a's sense also do in b's.
+// implies reports whether items that differ in a's keys also differ in b's.
 func (a *distinct) implies(b *distinct) bool {
-	return len(b.keys) == 0 || len(a.keys) > 0 && !slices.ContainsFunc(a.keys, func(key string) bool { return !slices.Contains(b.keys, key) })
+	if len(b.keys) == 0 {
+		return true
+	}
+	isMissingFromB := func(key string) bool { return !slices.Contains(b.keys, key) }
+	return len(a.keys) > 0 && !slices.ContainsFunc(a.keys, isMissingFromB)
 }

@@ -6,25 +6,25 @@ import (
 	"strconv"
 )
 
-// A level is what some formulas say of one value, in any of their cases.
-type level struct {
+// A summary collects what some formulas mention of one value, in any of their cases.
+type summary struct {
 	names         []string // of fields, sorted
 	others        int      // how many formulas ask for a field of any name
-	tests         []*Test
+	predicates    []*Predicate
 	suggestions   []suggestion
 	excluded      int // how many values are ruled out one by one
 	avoidsPattern bool
 }
 
-func survey(all []*Formula) *level {
-	l := &level{}
+func summarize(all []*Formula) *summary {
+	l := &summary{}
 	l.add(all)
 	slices.Sort(l.names)
 	l.names = slices.Compact(l.names)
 	return l
 }
 
-func (l *level) add(all []*Formula) {
+func (l *summary) add(all []*Formula) {
 	for _, f := range all {
 		switch a := f.atom.(type) {
 		case nil:
@@ -32,11 +32,12 @@ func (l *level) add(all []*Formula) {
 		case field:
 			l.names = append(l.names, a.name)
 		case *other:
-			if l.names = append(l.names, a.except...); !f.negated {
+			l.names = append(l.names, a.except...)
+			if !f.negated {
 				l.others++
 			}
-		case *Test:
-			l.tests = append(l.tests, a)
+		case *Predicate:
+			l.predicates = append(l.predicates, a)
 		case suggestion:
 			l.suggestions = append(l.suggestions, a)
 		case *among:
@@ -49,22 +50,23 @@ func (l *level) add(all []*Formula) {
 	}
 }
 
-func (l *level) suggested(length int) (values []any) {
+func (l *summary) suggested(length int) (values []any) {
 	for _, suggest := range l.suggestions {
-		if values = append(values, suggest(0, length)); l.excluded > 0 {
+		values = append(values, suggest(0, length))
+		if l.excluded > 0 {
 			values = append(values, suggest(l.excluded, length))
 		}
 	}
 	return values
 }
 
-func (l *level) mentions(name string) bool {
+func (l *summary) mentions(name string) bool {
 	_, found := slices.BinarySearch(l.names, name)
 	return found
 }
 
-// freshNames returns names that no formula mentions. One is as good as another.
-func (l *level) freshNames(count int) (names []string) {
+// freshNames returns field names that no formula mentions, and so all formulas treat alike.
+func (l *summary) freshNames(count int) (names []string) {
 	for serial := 0; len(names) < count; serial++ {
 		if name := Numbered("key", serial); !l.mentions(name) {
 			names = append(names, name)
@@ -83,13 +85,13 @@ func Numbered(word string, serial int) string {
 
 // A conjunction is one case: a kind, literals that all hold, and alternatives not yet split.
 type conjunction struct {
-	*level
-	taste        *taste
+	*summary
+	sampler      *sampler
 	kind         Kind
 	literals     []*Formula
 	alternatives []*Formula
 	hinted       int  // how many of the literals have been asked for a hint
-	deadEnds     *int // left to all cases of the kind together
+	deadEnds     *int // how many more are allowed, shared by all cases of the kind
 }
 
 func (c *conjunction) without(alternative int) *conjunction {
@@ -99,24 +101,30 @@ func (c *conjunction) without(alternative int) *conjunction {
 	return &next
 }
 
-// decides reports whether the kind and the tests assumed so far settle f, and how.
-func (c *conjunction) decides(f *Formula) (holds, settled bool) {
+// decides reports whether f is determined by the kind and the predicates assumed so far, and if so whether it holds.
+func (c *conjunction) decides(f *Formula) (holds, determined bool) {
 	switch a := f.atom.(type) {
 	case nil:
-		settled = true
+		determined = true
 		for _, part := range f.parts {
-			holds, partSettled := c.decides(part)
-			if partSettled && holds == f.isAny {
+			holds, partDetermined := c.decides(part)
+			if partDetermined && holds == f.isAny {
 				return holds, true
 			}
-			settled = settled && partSettled
+			determined = determined && partDetermined
 		}
-		return !f.isAny, settled
+		return !f.isAny, determined
 	case isKind, suggestion:
 		return (a.kinds()&c.kind != 0) != f.negated, true
-	case *Test:
+	case *Predicate:
 		for _, literal := range c.literals {
-			if assumed, isTest := literal.atom.(*Test); isTest && (!literal.negated && assumed.implies(a) || literal.negated && a.implies(assumed)) {
+			assumed, isPredicate := literal.atom.(*Predicate)
+			if !isPredicate {
+				continue
+			}
+			mustHold := !literal.negated && assumed.implies(a)
+			mustFail := literal.negated && a.implies(assumed)
+			if mustHold || mustFail {
 				return literal.negated == f.negated, true
 			}
 		}
@@ -129,7 +137,7 @@ func (c *conjunction) assume(f *Formula) bool {
 	if f.atom == nil && !f.isAny {
 		return !slices.ContainsFunc(f.parts, func(part *Formula) bool { return !c.assume(part) })
 	}
-	if holds, settled := c.decides(f); settled {
+	if holds, determined := c.decides(f); determined {
 		return holds
 	}
 	if a, isOther := f.atom.(*other); isOther && !f.negated {
@@ -145,7 +153,10 @@ func (c *conjunction) assume(f *Formula) bool {
 		c.literals = append(c.literals, f)
 		return true
 	}
-	open := slices.DeleteFunc(slices.Clone(f.parts), func(part *Formula) bool { _, settled := c.decides(part); return settled })
+	open := slices.DeleteFunc(slices.Clone(f.parts), func(part *Formula) bool {
+		_, determined := c.decides(part)
+		return determined
+	})
 	if len(open) == 1 {
 		return c.assume(open[0])
 	}
@@ -153,11 +164,13 @@ func (c *conjunction) assume(f *Formula) bool {
 	return true
 }
 
-// propagate narrows the alternatives by the tests that were assumed after them.
+// propagate simplifies the alternatives by the predicates that were assumed
+// after them, until nothing changes. It reports whether the case is still possible.
 func (c *conjunction) propagate() bool {
-	for before := -1; len(c.tests) > 0 && before < len(c.literals); {
+	for before := -1; len(c.predicates) > 0 && before < len(c.literals); {
 		waiting := c.alternatives
-		before, c.alternatives = len(c.literals), nil
+		before = len(c.literals)
+		c.alternatives = nil
 		if slices.ContainsFunc(waiting, func(f *Formula) bool { return !c.assume(f) }) {
 			return false
 		}
@@ -165,10 +178,20 @@ func (c *conjunction) propagate() bool {
 	return true
 }
 
-// atoms returns the atoms of one type that must hold, or must not.
-func atoms[A atom](c *conjunction, hold bool) (all []A) {
+// asserted returns the atoms of one type that must hold.
+func asserted[A atom](c *conjunction) (all []A) {
 	for _, literal := range c.literals {
-		if a, ok := literal.atom.(A); ok && literal.negated != hold {
+		if a, ok := literal.atom.(A); ok && !literal.negated {
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// denied returns the atoms of one type that must not hold.
+func denied[A atom](c *conjunction) (all []A) {
+	for _, literal := range c.literals {
+		if a, ok := literal.atom.(A); ok && literal.negated {
 			all = append(all, a)
 		}
 	}
@@ -179,20 +202,22 @@ func (c *conjunction) admits(value any) bool {
 	return KindOf(value) == c.kind && !slices.ContainsFunc(c.literals, func(f *Formula) bool { return !f.Holds(value) })
 }
 
-// firstOf returns the first value that meets the literals. Its none is a proof only if there are no others.
+// firstOf returns the first value that meets the literals. If none does, the
+// status is none, which the caller may pass on only if it listed every candidate.
 func (c *conjunction) firstOf(values []any) result {
 	if i := slices.IndexFunc(values, c.admits); i >= 0 {
-		return sized(values[i])
+		return foundValue(values[i])
 	}
 	return result{}
 }
 
+// sizes returns the range of lengths that the literals allow.
 func (c *conjunction) sizes() (least, most int) {
 	most = math.MaxInt32
-	for _, n := range atoms[size](c, true) {
+	for _, n := range asserted[size](c) {
 		least = max(least, int(n))
 	}
-	for _, n := range atoms[size](c, false) {
+	for _, n := range denied[size](c) {
 		most = min(most, int(n)-1)
 	}
 	return least, min(most, MaxSize)

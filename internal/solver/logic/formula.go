@@ -1,5 +1,13 @@
 // Package logic states conditions on JSON values, and either finds a value
 // that meets them or shows that there is none. It knows nothing of schemas.
+//
+// Its parts:
+//
+//   - formulas (formula.go), built from atoms that the solver reasons about
+//     (atoms.go) and predicates that it can only evaluate (predicate.go)
+//   - the search, which splits a formula into cases (solver.go, conjunction.go)
+//   - a builder for each kind of value (number.go, text.go, list.go, object.go)
+//   - seeded random choices, for when a predicate fails (sampler.go)
 package logic
 
 import "slices"
@@ -13,7 +21,7 @@ type Formula struct {
 	parts []*Formula
 	isAny bool
 
-	opposite *Formula
+	opposite *Formula // the negation, kept so that Not(Not(f)) is f itself
 }
 
 // The formulas that hold for every value, and for none.
@@ -39,6 +47,8 @@ func And(parts ...*Formula) *Formula { return join(parts, True) }
 // Or holds if any part does.
 func Or(parts ...*Formula) *Formula { return join(parts, False) }
 
+// join builds an And if neutral is True, and an Or if it is False. It flattens
+// nested formulas of the same sort and folds constants.
 func join(parts []*Formula, neutral *Formula) *Formula {
 	f := &Formula{isAny: neutral.isAny}
 	for _, part := range parts {
@@ -63,7 +73,12 @@ func join(parts []*Formula, neutral *Formula) *Formula {
 // Not holds if f does not.
 func Not(f *Formula) *Formula {
 	if f.opposite == nil {
-		f.opposite = &Formula{atom: f.atom, negated: !f.negated && f.atom != nil, isAny: !f.isAny && f.atom == nil, opposite: f}
+		f.opposite = &Formula{atom: f.atom, opposite: f}
+		if f.atom != nil {
+			f.opposite.negated = !f.negated
+		} else {
+			f.opposite.isAny = !f.isAny // De Morgan's laws
+		}
 		for _, part := range f.parts {
 			f.opposite.parts = append(f.opposite.parts, Not(part))
 		}
@@ -86,7 +101,8 @@ func ExactlyOne(parts ...*Formula) *Formula {
 // Holds reports whether a JSON value meets the formula.
 func (f *Formula) Holds(value any) bool {
 	if f.atom != nil {
-		return (f.atom.kinds()&KindOf(value) != 0 && f.atom.holds(value)) != f.negated
+		atomHolds := f.atom.kinds()&KindOf(value) != 0 && f.atom.holds(value)
+		return atomHolds != f.negated
 	}
 	for _, part := range f.parts {
 		if part.Holds(value) == f.isAny {

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// A listDraft gathers items that meet the literals of a conjunction.
-type listDraft struct {
+// A listBuilder gathers items that meet the literals of a conjunction.
+type listBuilder struct {
 	*Solver
 	c        *conjunction
-	every    []*Formula
+	every    []*Formula // what each item must meet
 	distinct []*distinct
 	items    []any
 	taken    map[string]*column // by key, or "" for whole items
@@ -17,12 +17,12 @@ type listDraft struct {
 }
 
 func (s *Solver) list(c *conjunction) result {
-	d := listDraft{Solver: s, c: c, distinct: atoms[*distinct](c, true), items: []any{}, taken: map[string]*column{}}
-	for _, avoided := range atoms[item](c, false) {
+	d := listBuilder{Solver: s, c: c, distinct: asserted[*distinct](c), items: []any{}, taken: map[string]*column{}}
+	for _, avoided := range denied[item](c) {
 		d.every = append(d.every, Not(avoided.value))
 	}
 	least, most := c.sizes()
-	wanted, repeated := atoms[item](c, true), atoms[*distinct](c, false)
+	wanted, repeated := asserted[item](c), denied[*distinct](c)
 	least = max(least, min(len(wanted), 1), 2*min(len(repeated), 1))
 	if least > most || d.isImpossible(wanted, repeated, most) {
 		return result{}
@@ -33,30 +33,31 @@ func (s *Solver) list(c *conjunction) result {
 			status = min(status, max(unknown, d.add(w.value)))
 		}
 	}
-	if len(d.items) > most { // one item may do for all
+	if len(d.items) > most { // a single item may meet all that is wanted
 		d.items, d.taken = []any{}, map[string]*column{}
 		status = max(unknown, d.add(together(wanted)))
 	}
 	for _, r := range repeated {
 		status = min(status, max(unknown, d.repeat(r)))
 	}
-	// One item shows more than an empty list does.
+	// One item makes a better example than an empty list.
 	count := 1
-	if c.taste != nil {
-		count = c.taste.size()
+	if c.sampler != nil {
+		count = c.sampler.size()
 	}
-	for count = min(max(count, least), most); status == found && len(d.items) < count && d.size <= s.room; {
-		if twin := d.twin(); twin != nil && d.add(twin) == found {
+	count = min(max(count, least), most)
+	for status == found && len(d.items) < count && d.size <= s.maxBytes {
+		if nearDuplicate := d.nearDuplicate(); nearDuplicate != nil && d.add(nearDuplicate) == found {
 			continue
 		}
 		if added := d.add(True); added != found {
 			if len(d.items) < least {
-				status = max(added, d.doubt())
+				status = max(added, d.exhaustedStatus())
 			}
 			break
 		}
 	}
-	return result{status: status, value: d.items, size: d.size, chancy: status == unknown && len(d.items) > 0}
+	return result{status: status, value: d.items, size: d.size, retryable: status == unknown && len(d.items) > 0}
 }
 
 func together(wanted []item) *Formula {
@@ -67,7 +68,7 @@ func together(wanted []item) *Formula {
 	return And(parts...)
 }
 
-func (d *listDraft) isImpossible(wanted []item, repeated []*distinct, most int) bool {
+func (d *listBuilder) isImpossible(wanted []item, repeated []*distinct, most int) bool {
 	lacks := func(f *Formula) bool { return d.solve(nil, append([]*Formula{f}, d.every...)).status == none }
 	return slices.ContainsFunc(wanted, func(w item) bool { return lacks(w.value) }) ||
 		most == 1 && len(wanted) > 1 && lacks(together(wanted)) ||
@@ -78,21 +79,23 @@ func (d *listDraft) isImpossible(wanted []item, repeated []*distinct, most int) 
 }
 
 // add appends an item that meets f, and differs from the others if it must.
-func (d *listDraft) add(f *Formula) status {
+func (d *listBuilder) add(f *Formula) status {
 	all := append([]*Formula{f}, d.every...)
 	for i := 0; i < len(d.distinct) && len(d.items) > 0; i++ {
 		all = append(all, d.unlike(d.distinct[i].keys))
 	}
-	r := d.solve(d.c.taste.below(Each), all)
+	r := d.solve(d.c.sampler.below(Each), all)
 	if r.status == found {
-		d.items, d.size = append(d.items, r.value), d.size+r.size+len(",")
+		d.items = append(d.items, r.value)
+		d.size += r.size + len(",")
 	}
 	return r.status
 }
 
-// twin asks, now and then, for an item much like the last: many rules forbid those. It may be nil.
-func (d *listDraft) twin() *Formula {
-	t := d.c.taste
+// nearDuplicate sometimes returns a formula for an item much like the last,
+// because many rules forbid duplicates. Otherwise it returns nil.
+func (d *listBuilder) nearDuplicate() *Formula {
+	t := d.c.sampler
 	if t == nil || len(d.items) == 0 || t.IntN(2) == 0 {
 		return nil
 	}
@@ -101,18 +104,19 @@ func (d *listDraft) twin() *Formula {
 	if !isObject {
 		return Among(last)
 	}
-	return sameAt(slices.DeleteFunc(slices.Sorted(maps.Keys(object)), func(string) bool { return t.IntN(len(object)+1) == 0 }), object)
+	mayDiffer := func(string) bool { return t.IntN(len(object)+1) == 0 }
+	return sameAt(slices.DeleteFunc(slices.Sorted(maps.Keys(object)), mayDiffer), object)
 }
 
-// A column holds what the first items have in one key.
+// A column holds the values that the items so far have in one key.
 type column struct {
 	among
 	objects []any
-	items   int
+	items   int // how many have been added
 }
 
 // unused holds for the values that no item so far has in the key.
-func (d *listDraft) unused(key string) *Formula {
+func (d *listBuilder) unused(key string) *Formula {
 	if d.taken[key] == nil {
 		d.taken[key] = &column{among: among{indexes: map[any]int{}}}
 	}
@@ -132,8 +136,9 @@ func (d *listDraft) unused(key string) *Formula {
 	return Not(Or(&Formula{atom: new(c.among)}, Among(c.objects...)))
 }
 
-// unlike holds for items that differ from all so far. Of several keys it wants one that is new altogether.
-func (d *listDraft) unlike(keys []string) *Formula {
+// unlike holds for items that differ from all so far. With several keys it asks
+// for more than is needed: a value in one key that no item has yet.
+func (d *listBuilder) unlike(keys []string) *Formula {
 	if len(keys) == 0 {
 		return d.unused("")
 	}
@@ -144,10 +149,18 @@ func (d *listDraft) unlike(keys []string) *Formula {
 	return Or(options...)
 }
 
-// doubt says how far to trust that no further item exists, since unlike may ask too much.
-func (d *listDraft) doubt() status {
+// exhaustedStatus returns the status of a list to which no item could be added.
+// That is a proof only if unlike asked for no more than is needed.
+func (d *listBuilder) exhaustedStatus() status {
 	for _, kept := range d.distinct {
-		if len(kept.keys) > 0 && len(d.items) > 0 && (len(kept.keys) > 1 || d.solve(nil, append([]*Formula{Not(Has(kept.keys[0]))}, d.every...)).status != none) {
+		if len(kept.keys) == 0 || len(d.items) == 0 {
+			continue
+		}
+		if len(kept.keys) > 1 {
+			return unknown
+		}
+		withoutKey := append([]*Formula{Not(Has(kept.keys[0]))}, d.every...)
+		if d.solve(nil, withoutKey).status != none {
 			return unknown
 		}
 	}
@@ -158,7 +171,7 @@ func (d *listDraft) doubt() status {
 }
 
 // repeat appends an item that agrees with the first in the keys.
-func (d *listDraft) repeat(r *distinct) status {
+func (d *listBuilder) repeat(r *distinct) status {
 	if len(d.items) == 0 && d.add(True) != found {
 		return unknown
 	}

@@ -32,7 +32,7 @@ func someFormula(r random.Rand, depth int) *Formula {
 			AtLeast(float64(r.IntN(8))/2), Above(float64(r.IntN(8))/2), And(Is(Integer), MultipleOf(float64(2+r.IntN(3)))),
 			And(Is(Fraction), MultipleOf(random.Pick(r, 0.5, 0.25, 2))), SizeAtLeast(int64(r.IntN(4))),
 			Matches(random.Pick(r, "^a", "b$", "^[ab]$", "^(ab)*$")), Distinct(), Distinct("a"), Distinct("a", "b"),
-			Passes(Test{Name: "even", Holds: func(v any) bool { return len(fmt.Sprint(v))%2 == 0 }, Reads: [][]string{nil}}))
+			Passes(Predicate{Name: "even", Holds: func(v any) bool { return len(fmt.Sprint(v))%2 == 0 }, Reads: [][]string{nil}}))
 	}
 	x, y := someFormula(r, depth-1), someFormula(r, r.IntN(depth))
 	return random.Pick(r, And(x, y), And(x, Not(y)), Or(x, y), Not(x), ExactlyOne(x, y),
@@ -45,7 +45,10 @@ func TestAnswersAreTrue(t *testing.T) {
 	for i := range values {
 		values[i] = someValue(r, i%3+1)
 	}
-	const formulas = 3000
+	formulas := 3000
+	if testing.Short() {
+		formulas = 400
+	}
 	refuted, met := 0, 0
 	for seed := range uint64(formulas) {
 		r, s := random.New(seed), NewSolver(1000)

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// An objectDraft gathers fields that meet the literals of a conjunction.
-type objectDraft struct {
+// An objectBuilder gathers fields that meet the literals of a conjunction.
+type objectBuilder struct {
 	*Solver
 	c       *conjunction
 	demands map[string][]*Formula
@@ -16,7 +16,13 @@ type objectDraft struct {
 }
 
 func (s *Solver) object(c *conjunction) result {
-	d := objectDraft{Solver: s, c: c, demands: map[string][]*Formula{}, limits: atoms[*other](c, false), fields: map[string]any{}}
+	d := objectBuilder{
+		Solver:  s,
+		c:       c,
+		demands: map[string][]*Formula{},
+		limits:  denied[*other](c),
+		fields:  map[string]any{},
+	}
 	required := map[string]bool{}
 	for _, literal := range c.literals {
 		switch f, isField := literal.atom.(field); {
@@ -24,7 +30,8 @@ func (s *Solver) object(c *conjunction) result {
 		case literal.negated:
 			d.demands[f.name] = append(d.demands[f.name], Not(f.value))
 		default:
-			d.demands[f.name], required[f.name] = append(d.demands[f.name], f.value), true
+			d.demands[f.name] = append(d.demands[f.name], f.value)
+			required[f.name] = true
 		}
 	}
 	least, most := c.sizes()
@@ -34,35 +41,37 @@ func (s *Solver) object(c *conjunction) result {
 	status := found
 	for _, name := range slices.Sorted(maps.Keys(required)) {
 		r := d.valueFor(name)
-		if status = min(status, r.status); status == none {
+		status = min(status, r.status)
+		if status == none {
 			return result{}
 		}
 		d.set(name, r)
 	}
-	for _, name := range c.taste.optionalFields(c.level) {
+	for _, name := range c.sampler.optionalFields(c.summary) {
 		if _, done := d.fields[name]; !done && len(d.fields) < most {
-			d.offer(name)
+			d.addIfPossible(name)
 		}
 	}
 	return result{status: min(status, d.fill(least)), value: d.fields, size: d.size}
 }
 
-func (d *objectDraft) valueFor(name string) result {
+func (d *objectBuilder) valueFor(name string) result {
 	all := slices.Clip(d.demands[name])
 	for _, limit := range d.limits {
 		if limit.covers(name) {
 			all = append(all, Not(limit.value))
 		}
 	}
-	return d.solve(d.c.taste.below(name), all)
+	return d.solve(d.c.sampler.below(name), all)
 }
 
-func (d *objectDraft) set(name string, r result) {
+func (d *objectBuilder) set(name string, r result) {
 	d.fields[name] = r.value
 	d.size += len(name) + len(`"":,`) + r.size
 }
 
-func (d *objectDraft) offer(name string) status {
+// addIfPossible sets a field if a value is found for it.
+func (d *objectBuilder) addIfPossible(name string) status {
 	r := d.valueFor(name)
 	if r.status == found {
 		d.set(name, r)
@@ -71,13 +80,13 @@ func (d *objectDraft) offer(name string) status {
 }
 
 // fill adds optional fields until there are enough.
-func (d *objectDraft) fill(least int) status {
+func (d *objectBuilder) fill(least int) status {
 	best := none // of the fields that could not be added
 	add := func(name string) (possible bool) {
 		if _, done := d.fields[name]; done || len(d.fields) >= least {
 			return true
 		}
-		status := d.offer(name)
+		status := d.addIfPossible(name)
 		if status == unknown {
 			best = unknown
 		}
@@ -87,7 +96,7 @@ func (d *objectDraft) fill(least int) status {
 		add(name)
 	}
 	for serial := 0; len(d.fields) < least; serial++ {
-		if d.size > d.room {
+		if d.size > d.maxBytes {
 			return unknown
 		}
 		if name := Numbered("key", serial); !d.c.mentions(name) && !add(name) {

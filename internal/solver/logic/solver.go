@@ -14,9 +14,10 @@ import (
 // is the same on every machine.
 const (
 	maxSteps      = 150_000
-	maxRetries    = 400 // random tries at a value whose tests fail
-	maxVariations = 24  // values offered to a caller that refuses them
-	maxDeadEnds   = 8   // branches on which only tests fail
+	maxRetries    = 400 // random samples for a value that fails a predicate
+	maxVariations = 24  // further values offered to a caller that refuses the first
+	maxDeadEnds   = 8   // cases in which only predicates fail
+	maxResamples  = 3   // random samples for a child, before its simplest value is taken
 
 	// MaxSize is the API server's limit on a request. No value is larger.
 	MaxSize = 3 << 20
@@ -25,40 +26,46 @@ const (
 // A Solver answers questions about formulas, and remembers what it can use
 // again. The same questions get the same answers. It is not safe for concurrent use.
 //
-// It builds the plainest value that meets all but the alternatives (Or), and
-// splits into cases only at an alternative which that value fails. Where a
-// Test is in the way, it tries seeded random values near the test's constants.
+// It builds the simplest value that meets all but the alternatives (Or), and
+// splits into cases only at an alternative which that value fails. If the value
+// fails a Predicate, it samples seeded random values near the predicate's constants.
 type Solver struct {
-	room      int
-	steps     int
-	searching bool // and not just proving
-	// Obstacle names a limit that was in the way since it was last cleared, or is "".
+	maxBytes  int
+	steps     int  // left for the current question
+	searching bool // for a value, in Find; Refutes needs none
+	// Obstacle names a limit that the solver has hit since the caller cleared it, or is "".
 	Obstacle string
 
-	numbers   map[*Formula]uint64
-	known     map[string]result
+	ids       map[*Formula]uint64
+	cache     map[string]result
 	languages map[string]*automaton.Language
 }
 
-// NewSolver returns a solver whose values take about room bytes of JSON at most.
-func NewSolver(room int) *Solver {
-	return &Solver{room: room, numbers: map[*Formula]uint64{}, known: map[string]result{}, languages: map[string]*automaton.Language{}}
+// NewSolver returns a solver whose values take about maxBytes bytes of JSON at most.
+func NewSolver(maxBytes int) *Solver {
+	return &Solver{
+		maxBytes:  maxBytes,
+		ids:       map[*Formula]uint64{},
+		cache:     map[string]result{},
+		languages: map[string]*automaton.Language{},
+	}
 }
 
+// A status says how a search ended. A greater one is a better one.
 type status int
 
 const (
-	none    status = iota // proved
-	unknown               // the value, if there is one, is the nearest
+	none    status = iota // it is proved that no value exists
+	unknown               // the result's value, if any, is the nearest miss
 	found
 )
 
 type result struct {
 	status status
 	value  any
-	size   int
-	// chancy says that other values at this level may well do.
-	chancy bool
+	size   int // in bytes of JSON
+	// retryable says that another random sample at this level may succeed.
+	retryable bool
 }
 
 // Refutes reports whether it can show that no value meets all the formulas.
@@ -67,51 +74,64 @@ func (s *Solver) Refutes(all ...*Formula) bool {
 	return s.solve(nil, all).status == none
 }
 
-// Find offers values that meet all the formulas, the plainest first, until
+// Find offers values that meet all the formulas, the simplest first, until
 // accept takes one. If it takes none, the nearest value is returned, or nil.
 func (s *Solver) Find(accept func(value any) bool, all ...*Formula) (value any, accepted bool) {
 	s.steps, s.searching = maxSteps, true
-	plain := s.solve(nil, all)
-	if plain.status == found {
-		l := survey(all)
-		for try, r := 0, plain; try <= maxVariations && s.steps > 0; try++ {
-			if try > 0 {
-				r = s.attempt(s.newTaste(l, try, try%2 == 0), l, all)
+	simplest := s.solve(nil, all)
+	if simplest.status != found {
+		return runtime.DeepCopyJSONValue(simplest.value), false
+	}
+	l := summarize(all)
+	for try := 0; try <= maxVariations && s.steps > 0; try++ {
+		r := simplest
+		if try > 0 {
+			variation := varyReads
+			if try%2 == 0 {
+				variation = varyAll
 			}
-			if value := runtime.DeepCopyJSONValue(r.value); r.status == found && accept(value) {
-				return value, true
-			}
+			r = s.attempt(s.newSampler(l, try, variation), l, all)
+		}
+		offer := runtime.DeepCopyJSONValue(r.value)
+		if r.status == found && accept(offer) {
+			return offer, true
 		}
 	}
-	return runtime.DeepCopyJSONValue(plain.value), false
+	return runtime.DeepCopyJSONValue(simplest.value), false
 }
 
-// solve finds a value for one place: the plainest one without a taste.
-func (s *Solver) solve(t *taste, all []*Formula) result {
+// solve finds a value that meets the formulas: a random one, or the simplest if the sampler is nil.
+func (s *Solver) solve(t *sampler, all []*Formula) result {
 	if t != nil {
-		l := survey(all)
-		for range 3 {
-			if r := s.attempt(t, l, all); r.status != unknown {
+		l := summarize(all)
+		for range maxResamples {
+			r := s.attempt(t, l, all)
+			if r.status != unknown {
 				return r
-			} else if !r.chancy {
+			}
+			if !r.retryable {
 				break
 			}
 		}
 	}
 	key := s.key(all)
-	r, known := s.known[key]
+	r, known := s.cache[key]
 	if known {
 		return r
 	}
-	l := survey(all)
+	l := summarize(all)
 	r = s.attempt(nil, l, all)
-	for try := 1; s.searching && r.chancy && try <= maxRetries && s.steps > 0; try++ {
-		if again := s.attempt(s.newTaste(l, try, len(l.tests) == 0), l, all); again.status == found {
+	variation := varyReads
+	if len(l.predicates) == 0 {
+		variation = varyAll
+	}
+	for try := 1; s.searching && r.retryable && try <= maxRetries && s.steps > 0; try++ {
+		if again := s.attempt(s.newSampler(l, try, variation), l, all); again.status == found {
 			r = again
 		}
 	}
 	if s.steps > 0 {
-		s.known[key] = r
+		s.cache[key] = r
 	}
 	return r
 }
@@ -122,27 +142,28 @@ func (s *Solver) key(all []*Formula) string {
 		key[0] = 1
 	}
 	for _, f := range all {
-		if s.numbers[f] == 0 {
-			s.numbers[f] = uint64(len(s.numbers) + 1)
+		if s.ids[f] == 0 {
+			s.ids[f] = uint64(len(s.ids) + 1)
 		}
-		key = binary.AppendUvarint(key, s.numbers[f])
+		key = binary.AppendUvarint(key, s.ids[f])
 	}
 	return string(key)
 }
 
 // attempt tries each kind of value.
-func (s *Solver) attempt(t *taste, l *level, all []*Formula) (best result) {
+func (s *Solver) attempt(t *sampler, l *summary, all []*Formula) (best result) {
 	whole := And(all...)
-	if t == nil && !l.avoidsPattern { // there, the shortest string says most
+	// If a pattern must not match, the shortest string shows the cause better than a suggestion does.
+	if t == nil && !l.avoidsPattern {
 		for _, value := range l.suggested(0) {
 			if whole.Holds(value) {
-				return sized(value)
+				return foundValue(value)
 			}
 		}
 	}
 	kinds := []Kind{Integer, String, Object, List, Boolean, Fraction, Null}
 	for _, kind := range shuffled(t, kinds) {
-		c := &conjunction{level: l, taste: t, kind: kind, deadEnds: new(1)}
+		c := &conjunction{summary: l, sampler: t, kind: kind, deadEnds: new(1)}
 		if t == nil && s.searching {
 			*c.deadEnds = maxDeadEnds
 		}
@@ -160,13 +181,14 @@ func better(a, b result) result {
 	if b.status > a.status {
 		return b
 	}
-	a.chancy = a.chancy || b.chancy
+	a.retryable = a.retryable || b.retryable
 	return a
 }
 
-// split builds a value for the literals, and goes into the cases of an alternative that it fails.
+// split builds a value for the literals. If that fails an alternative, it tries each case of the alternative.
 func (s *Solver) split(c *conjunction) (best result) {
-	if s.steps--; s.steps <= 0 {
+	s.steps--
+	if s.steps <= 0 {
 		return result{status: unknown}
 	}
 	if !c.propagate() {
@@ -187,26 +209,36 @@ func (s *Solver) split(c *conjunction) (best result) {
 		*c.deadEnds--
 		return better(r, s.followHint(c, r))
 	}
-	for _, option := range shuffled(c.taste, c.alternatives[failed].parts) {
+	for _, option := range shuffled(c.sampler, c.alternatives[failed].parts) {
 		if next := c.without(failed); next.assume(option) {
 			best = better(best, s.split(next))
 		}
-		if best.status == found || best.status == unknown && (*c.deadEnds <= 0 || s.steps <= 0) {
+		isExhausted := *c.deadEnds <= 0 || s.steps <= 0
+		if best.status == found || best.status == unknown && isExhausted {
 			break
 		}
 	}
 	return best
 }
 
-// followHint tries again with what a test that fails says it needs.
+// followHint searches again, with the hint of a predicate that the nearest miss fails.
 func (s *Solver) followHint(c *conjunction, r result) result {
-	for i := c.hinted; s.searching && r.status == unknown && KindOf(r.value) == c.kind && i < len(c.literals); i++ {
-		if test, isTest := c.literals[i].atom.(*Test); isTest && test.Hint != nil && !c.literals[i].negated && !test.Holds(r.value) {
-			next := *c
-			next.hinted, next.literals, next.alternatives = i+1, slices.Clip(c.literals), slices.Clip(c.alternatives)
-			if next.assume(test.Hint(r.value)) {
-				return s.split(&next)
-			}
+	hasNearMiss := r.status == unknown && KindOf(r.value) == c.kind
+	if !s.searching || !hasNearMiss {
+		return result{}
+	}
+	for i := c.hinted; i < len(c.literals); i++ {
+		predicate, isPredicate := c.literals[i].atom.(*Predicate)
+		hasHint := isPredicate && predicate.Hint != nil && !c.literals[i].negated
+		if !hasHint || predicate.Holds(r.value) {
+			continue
+		}
+		next := *c
+		next.hinted = i + 1
+		next.literals = slices.Clip(c.literals)
+		next.alternatives = slices.Clip(c.alternatives)
+		if next.assume(predicate.Hint(r.value)) {
+			return s.split(&next)
 		}
 	}
 	return result{}
@@ -214,14 +246,14 @@ func (s *Solver) followHint(c *conjunction, r result) result {
 
 // build finds a value for the literals alone.
 func (s *Solver) build(c *conjunction) (r result) {
-	if listed := atoms[*among](c, true); len(listed) > 0 {
-		return c.firstOf(shuffled(c.taste, listed[0].values))
+	if listed := asserted[*among](c); len(listed) > 0 {
+		return c.firstOf(shuffled(c.sampler, listed[0].values))
 	}
 	switch c.kind {
 	case Null:
 		return c.firstOf([]any{nil})
 	case Boolean:
-		return c.firstOf(shuffled(c.taste, []any{false, true}))
+		return c.firstOf(shuffled(c.sampler, []any{false, true}))
 	case Integer:
 		return s.integer(c)
 	case Fraction:
@@ -233,11 +265,11 @@ func (s *Solver) build(c *conjunction) (r result) {
 	default:
 		r = s.object(c)
 	}
-	if r.status != none && r.size > s.room {
+	if r.status != none && r.size > s.maxBytes {
 		return s.tooLarge()
 	}
 	if r.status == found && !c.admits(r.value) {
-		r.status, r.chancy = unknown, true
+		r.status, r.retryable = unknown, true
 	}
 	return r
 }
@@ -247,7 +279,8 @@ func (s *Solver) tooLarge() result {
 	return result{status: unknown}
 }
 
-func sized(value any) result {
+// foundValue returns the result of a search that found the value.
+func foundValue(value any) result {
 	text, _ := json.Marshal(value) // JSON values always encode
 	return result{status: found, value: value, size: len(text)}
 }

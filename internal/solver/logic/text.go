@@ -11,10 +11,11 @@ import (
 // Placeholder is the string that the solver tries first.
 const Placeholder = "example"
 
+// manyExcluded is the number of excluded strings above which sampling is faster than enumerating.
 const manyExcluded = 20
 
-// shapes are what patterns and rules often ask for, and read better than generated text.
-var shapes = []any{"example.com", "example.com/name", "https://example.com/", "1m", "10.0.0.0/16", "192.0.2.1"}
+// commonStrings are what patterns and rules often ask for, and read better than generated text.
+var commonStrings = []any{"example.com", "example.com/name", "https://example.com/", "1m", "10.0.0.0/16", "192.0.2.1"}
 
 func (s *Solver) language(conditions []automaton.Condition) *automaton.Language {
 	key := fmt.Sprintf("%#v", conditions)
@@ -29,7 +30,7 @@ func (s *Solver) text(c *conjunction) result {
 	if least > most {
 		return result{}
 	}
-	if least > s.room {
+	if least > s.maxBytes {
 		return s.tooLarge()
 	}
 	var conditions []automaton.Condition
@@ -40,22 +41,23 @@ func (s *Solver) text(c *conjunction) result {
 			avoidsPattern = avoidsPattern || literal.negated
 		}
 	}
-	readable := append(append(c.suggested(least), fitted(Placeholder, 0, least, most), fitted(Placeholder, c.excluded, least, most)), shapes...)
-	if c.taste != nil {
-		near := append(c.taste.values(), c.suggested(least)...)
-		near = append(near, s.someText(c.taste, conditions, max(least, c.taste.size()), most), s.someText(c.taste, conditions, least, most))
-		readable = append(shuffled(c.taste, near), readable...)
+	readable := append(c.suggested(least), fitted(Placeholder, 0, least, most), fitted(Placeholder, c.excluded, least, most))
+	readable = append(readable, commonStrings...)
+	if c.sampler != nil {
+		near := append(c.sampler.values(), c.suggested(least)...)
+		near = append(near, s.randomText(c.sampler, conditions, max(least, c.sampler.size()), most), s.randomText(c.sampler, conditions, least, most))
+		readable = append(shuffled(c.sampler, near), readable...)
 	}
-	if !avoidsPattern || c.taste != nil {
+	if !avoidsPattern || c.sampler != nil {
 		if r := c.firstOf(readable); r.status == found {
 			return r
 		}
 	}
 	language := s.language(conditions)
 	if c.excluded > manyExcluded { // going through them all again for each item of a set would be quadratic
-		t := &taste{dice: &dice{Rand: rand.New(rand.NewPCG(uint64(c.excluded), 0))}}
+		t := &sampler{randomSource: &randomSource{Rand: rand.New(rand.NewPCG(uint64(c.excluded), 0))}}
 		for more := range 8 {
-			if r := c.firstOf([]any{s.someText(t, conditions, least+more, most)}); r.status == found {
+			if r := c.firstOf([]any{s.randomText(t, conditions, least+more, most)}); r.status == found {
 				return r
 			}
 		}
@@ -74,38 +76,40 @@ func (s *Solver) text(c *conjunction) result {
 
 // enumerate tries the strings of a language, the shortest first.
 func (s *Solver) enumerate(c *conjunction, language *automaton.Language, least, most int) result {
-	nearest, tries := result{status: unknown, chancy: true}, maxEnumerated/4+c.excluded
+	nearest, tries := result{status: unknown, retryable: true}, maxEnumerated/4+c.excluded
 	for {
-		length, exists, sure := language.Shortest(least, most)
-		if !exists && sure {
+		length, exists, isComplete := language.Shortest(least, most)
+		if !exists && isComplete {
 			return result{}
 		}
 		if !exists {
 			s.Obstacle = "the patterns have too many states"
 			return nearest
 		}
-		if length > s.room {
+		if length > s.maxBytes {
 			return s.tooLarge()
 		}
-		if !language.Each(length, func(text string) bool {
-			if s.steps -= 1 + length/100; c.admits(text) {
-				nearest = sized(text)
+		triedAll := language.Each(length, func(text string) bool {
+			s.steps -= 1 + length/100
+			if c.admits(text) {
+				nearest = foundValue(text)
 			} else if nearest.value == nil {
 				nearest.value = text
 			}
 			tries--
 			return nearest.status != found && tries > 0 && s.steps > 0
-		}) {
+		})
+		if !triedAll {
 			return nearest
 		}
 		least = length + 1
 	}
 }
 
-// someText returns a random string of the language, or nil.
-func (s *Solver) someText(t *taste, conditions []automaton.Condition, least, most int) any {
+// randomText returns a random string of the language, or nil.
+func (s *Solver) randomText(t *sampler, conditions []automaton.Condition, least, most int) any {
 	language := s.language(conditions)
-	length, exists, _ := language.Shortest(min(least, most), min(most, s.room))
+	length, exists, _ := language.Shortest(min(least, most), min(most, s.maxBytes))
 	if !exists {
 		return nil
 	}

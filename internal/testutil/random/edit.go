@@ -43,8 +43,8 @@ func (r Rand) AddRules(schema map[string]any) {
 	}
 }
 
-// Enrich adds what bears on the stored form: defaults of any type, sets, and
-// nodes that keep or embed what they do not declare.
+// Enrich adds keywords that change how values are stored: defaults, sets,
+// preserved unknown fields and embedded resources.
 func (r Rand) Enrich(schema map[string]any) {
 	for _, node := range Nodes(schema) {
 		switch r.IntN(12) {

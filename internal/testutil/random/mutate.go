@@ -54,6 +54,7 @@ func (r Rand) Mutate(schema map[string]any) {
 	}
 }
 
+// branch returns a schema for allOf, anyOf, oneOf or not.
 func (r Rand) branch(node map[string]any) map[string]any {
 	schemaType, _ := node["type"].(string)
 	checks := r.Checks(schemaType)
@@ -75,7 +76,10 @@ func (r Rand) condition(node map[string]any, value string, depth int) string {
 		if value != "self" && value != "oldSelf" {
 			b = r.condition(node, value, depth-1)
 		}
-		return fmt.Sprintf(Pick(r, "(%s || %s)", "(%s || %s)", "(%s && %s)", "(!%s || %s)", "(%s == %s)", "(%s ? %s : true)", "((%s ? 1 : 0) + (%s ? 1 : 0) <= 1)"), a, b)
+		layout := Pick(r,
+			"(%s || %s)", "(%s || %s)", "(%s && %s)", "(!%s || %s)", "(%s == %s)",
+			"(%s ? %s : true)", "((%s ? 1 : 0) + (%s ? 1 : 0) <= 1)")
+		return fmt.Sprintf(layout, a, b)
 	}
 	if value == "oldSelf" && r.OneIn(2) {
 		return "(self " + Pick(r, "==", "==", "!=", ">=", "<") + " oldSelf)"
@@ -92,7 +96,9 @@ func (r Rand) condition(node map[string]any, value string, depth int) string {
 	case node["type"] == "string" && r.OneIn(2):
 		return fmt.Sprintf(Pick(r, "(%s == %q)", "%s.startsWith(%q)", "%s.contains(%q)", "(%s in ['a', %q])", "(%s.lowerAscii() != %q)"), value, r.text())
 	case items != nil && r.OneIn(2):
-		return fmt.Sprintf("%s.%s(x, %s)", value, Pick(r, "all", "exists"), r.condition(items, "x", 0)+Pick(r, "", "", " || "+value+".size() > 1", " && "+value+"[0] == x"))
+		macro := Pick(r, "all", "exists")
+		body := r.condition(items, "x", 0) + Pick(r, "", "", " || "+value+".size() > 1", " && "+value+"[0] == x")
+		return fmt.Sprintf("%s.%s(x, %s)", value, macro, body)
 	case properties != nil:
 		name := Pick(r, "a", "b", "c")
 		field, declared := properties[name].(map[string]any)

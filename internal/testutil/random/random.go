@@ -1,5 +1,11 @@
 // Package random makes schemas and values for seeded property tests. Names and
 // constants come from small pools, so that values often meet the keywords.
+//
+// Its parts:
+//
+//   - schemas, values and CRDs (random.go)
+//   - rules, defaults and extensions to add to a schema (edit.go)
+//   - changes to a schema, as between two releases of a CRD (mutate.go)
 package random
 
 import (
@@ -34,6 +40,7 @@ func (r Rand) Scalar() any {
 	return Pick(r, r.text(), r.text(), r.integer(), r.integer(), 1.5, true, nil)
 }
 
+// maybe sets a keyword once in four times.
 func (r Rand) maybe(schema map[string]any, keyword string, value any) {
 	if r.OneIn(4) {
 		schema[keyword] = value
@@ -103,7 +110,8 @@ func (r Rand) Schema(depth int) map[string]any {
 		s["items"] = r.Schema(depth - 1)
 	case "keyed":
 		items := r.Object(depth - 1)
-		items["properties"].(map[string]any)["key"], items["required"] = map[string]any{"type": "string"}, []any{"key"}
+		items["properties"].(map[string]any)["key"] = map[string]any{"type": "string"}
+		items["required"] = []any{"key"}
 		s = map[string]any{"type": "array", "items": items, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": []any{"key"}}
 	default:
 		if r.OneIn(5) {
@@ -148,6 +156,7 @@ func (r Rand) Value(schema map[string]any) any {
 	return r.typed(schema)
 }
 
+// typed returns a value of the schema's type. Its children may have any.
 func (r Rand) typed(schema map[string]any) any {
 	if options, isEnum := schema["enum"].([]any); isEnum && !r.OneIn(4) {
 		return Pick(r, options...)

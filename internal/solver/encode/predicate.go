@@ -13,7 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A question is what is asked of a condition that can only be tried.
+// A question is what a predicate asks of a CEL condition: that it is true, or that it is no error.
 type question string
 
 const (
@@ -28,7 +28,7 @@ func (s *scope) evaluate(expression string, value any) any {
 		old, value = Unpair(value)
 	}
 	n := s.node
-	if n.drifted().gains {
+	if n.changedInput().gainsDefault {
 		old, value = n.WithDefaults(old), n.WithDefaults(value)
 	}
 	if n.probe == nil {
@@ -37,54 +37,59 @@ func (s *scope) evaluate(expression string, value any) any {
 	return n.probe.Evaluate(expression, s.optionalOld, value, old)
 }
 
-// assigning hints that a term be given the value of an expression.
+// assigning returns a hint that sets a term to the value of an expression.
 func (s *scope) assigning(t term, e ast.Expr) func(value any) *logic.Formula {
 	text := canonical(e, s.subject)
 	return func(value any) *logic.Formula { return t.where(logic.Among(s.evaluate(text, value))) }
 }
 
-// tried returns a test that runs a condition, which reads what e does.
-func (s *scope) tried(condition string, e ast.Expr, q question) *logic.Formula {
-	test, known := s.test(condition, e, q)
+// evaluated returns a formula that runs a condition with CEL. The condition reads what e reads.
+func (s *scope) evaluated(condition string, e ast.Expr, q question) *logic.Formula {
+	test, known := s.predicate(condition, e, q)
 	return cmp.Or(known, logic.Passes(test))
 }
 
-// test also returns the answer, if that is the same for all values.
-func (s *scope) test(condition string, e ast.Expr, q question) (_ logic.Test, known *logic.Formula) {
+// predicate builds the predicate for evaluated. known is its answer if that is the same for all values, and else nil.
+func (s *scope) predicate(condition string, e ast.Expr, q question) (_ logic.Predicate, known *logic.Formula) {
 	n := s.node
 	holds := func(value any) bool {
 		result, defined := s.evaluate(condition, value).(bool)
 		return result || defined && q == isDefined
 	}
-	r := reading{test: logic.Test{Holds: holds}, onlyNew: n.before != nil}
+	r := readSet{predicate: logic.Predicate{Holds: holds}, onlyNew: n.before != nil}
 	variables := map[string]read{}
 	for name, p := range s.places {
-		if v := (read{node: p.node}); p.node != nil {
-			for _, step := range p.steps {
-				v.path = append(v.path, step.name)
-			}
-			variables[name] = v
+		if p.node == nil {
+			continue
 		}
+		v := read{node: p.node}
+		for _, step := range p.steps {
+			v.path = append(v.path, step.name)
+		}
+		variables[name] = v
 	}
 	r.visit(e, variables)
-	if r.onlyNew && len(r.test.Reads) > 0 { // no stored value has these fields, so all give the same answer
+	if r.onlyNew && len(r.predicate.Reads) > 0 { // no stored value has these fields, so all give the same answer
 		stored := map[string]any{}
 		if s.isUpdate {
 			stored = PairOf(stored, stored)
 		}
 		known = logic.If(holds(stored))
 	}
-	// Without dyn, a rule that compiled before cannot name a new field.
-	changed := r.retyped || strings.Contains(condition, "dyn(") && n.Drifts()
-	r.test.Name = fmt.Sprint(q, changed, s.optionalOld && strings.Contains(condition, oldSelf), condition)
-	return r.test, known
+	// The solver takes predicates of one name to agree, so the name must differ
+	// from the old rule's if the condition now sees other values. Without dyn,
+	// a rule that compiled before cannot name a new field.
+	changed := r.retyped || strings.Contains(condition, "dyn(") && n.InputChanged()
+	readsOptionalOld := s.optionalOld && strings.Contains(condition, oldSelf)
+	r.predicate.Name = fmt.Sprint(q, changed, readsOptionalOld, condition)
+	return r.predicate, known
 }
 
-// A reading gathers what an expression depends on.
-type reading struct {
-	test    logic.Test
-	retyped bool // one of the places gives another CEL value than before
-	onlyNew bool // all of them lie in new fields of the scope's node
+// A readSet collects the places and constants that an expression depends on.
+type readSet struct {
+	predicate logic.Predicate
+	retyped   bool // one of the places gives another CEL value than before
+	onlyNew   bool // all of them lie in new fields of the scope's node
 }
 
 // A read is a place that an expression reaches.
@@ -108,31 +113,34 @@ func (v read) each() read {
 }
 
 // visit notes an expression whose whole value is used.
-func (r *reading) visit(e ast.Expr, variables map[string]read) {
+func (r *readSet) visit(e ast.Expr, variables map[string]read) {
 	if v, isRead := r.follow(e, variables); isRead {
 		r.use(v)
-		r.retyped = r.retyped || v.node.drifted().retyped
+		r.retyped = r.retyped || v.node.changedInput().retyped
 	}
 }
 
-func (r *reading) use(v read) {
-	r.test.Reads, r.onlyNew = append(r.test.Reads, v.path), r.onlyNew && v.isNew
+func (r *readSet) use(v read) {
+	r.predicate.Reads = append(r.predicate.Reads, v.path)
+	r.onlyNew = r.onlyNew && v.isNew
 }
 
 // follow returns the place that an expression gives. If it gives none, all that it uses has been noted.
-func (r *reading) follow(e ast.Expr, variables map[string]read) (v read, isRead bool) {
+func (r *readSet) follow(e ast.Expr, variables map[string]read) (v read, isRead bool) {
 	function, operands := called(e)
 	from, name, _, isSelection := selection(e)
 	switch bound := boundBy(e); {
 	case e.Kind() == ast.IdentKind:
 		v, isRead = variables[e.AsIdent()]
 	case isSelection:
-		if v, isRead = r.follow(from, variables); isRead {
+		v, isRead = r.follow(from, variables)
+		if isRead {
 			v = v.step(v.node.selected(name))
 		}
 	case function == operators.Index || function == operators.OptIndex:
 		r.visit(operands[1], variables)
-		if v, isRead = r.follow(operands[0], variables); isRead {
+		v, isRead = r.follow(operands[0], variables)
+		if isRead {
 			v = v.each()
 		}
 	case len(bound) > 0:
@@ -143,21 +151,24 @@ func (r *reading) follow(e ast.Expr, variables map[string]read) (v read, isRead 
 		}
 	case slices.Contains([]string{"matches", "find", "findAll"}, function) && len(operands) == 2 && operands[1].Kind() == ast.LiteralKind:
 		pattern, _ := constantOf[string](operands[1])
-		r.test.Patterns = append(r.test.Patterns, pattern)
+		r.predicate.Patterns = append(r.predicate.Patterns, pattern)
 		r.visit(operands[0], variables)
 	default:
 		if value, isConstant := constant(e); isConstant {
-			r.test.Constants = append(r.test.Constants, value)
+			r.predicate.Constants = append(r.predicate.Constants, value)
 		}
 		for _, child := range children(e) {
 			r.visit(child, variables)
 		}
 	}
-	r.retyped = r.retyped || isRead && v.node != nil && v.node.Type != "array" && v.node.isRetyped()
+	if isRead && v.node != nil && v.node.Type != "array" && v.node.isRetyped() {
+		r.retyped = true
+	}
 	return v, isRead
 }
 
-func (r *reading) followMacro(function string, operands []ast.Expr, bound []string, outer map[string]read) (_ read, isRead bool) {
+// followMacro is follow for a macro such as all or filter, which binds variables to the items of a collection.
+func (r *readSet) followMacro(function string, operands []ast.Expr, bound []string, outer map[string]read) (_ read, isRead bool) {
 	collection, isRead := r.follow(operands[0], outer)
 	inner := maps.Clone(outer)
 	for _, name := range bound {

@@ -8,32 +8,34 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A drift is how a later schema sees a stored value differently, at a place or below it.
-type drift struct {
-	gains   bool // the default of a new field
-	retyped bool // a rule gets another CEL value
+// An inputChange says how the new schema sees a value that the old one stored,
+// at a node or below it.
+type inputChange struct {
+	gainsDefault bool // a new field adds its default
+	retyped      bool // a rule gets a CEL value of another type
 }
 
-// Drifts reports whether a check that reads the same as before may now have another outcome.
-func (n *Node) Drifts() bool { return n.drifted() != drift{} }
+// InputChanged reports whether an unchanged check may now have another outcome.
+func (n *Node) InputChanged() bool { return n.changedInput() != inputChange{} }
 
-func (n *Node) drifted() drift {
+func (n *Node) changedInput() inputChange {
 	if n == nil || n.before == nil || n.IsUnchecked() {
-		return drift{}
+		return inputChange{}
 	}
-	if n.drift == nil {
-		n.drift = &drift{retyped: n.isRetyped()}
+	if n.inputChange == nil {
+		n.inputChange = &inputChange{retyped: n.isRetyped()}
 		children := []*Node{n.Others(), n.Items()}
 		for _, name := range slices.Concat(n.Names(), n.before.Names()) {
 			children = append(children, n.Field(name))
-			n.drift.gains = n.drift.gains || n.gained(name) != nil
+			n.inputChange.gainsDefault = n.inputChange.gainsDefault || n.gained(name) != nil
 		}
 		for _, child := range children {
-			below := child.drifted()
-			n.drift.gains, n.drift.retyped = n.drift.gains || below.gains, n.drift.retyped || below.retyped
+			below := child.changedInput()
+			n.inputChange.gainsDefault = n.inputChange.gainsDefault || below.gainsDefault
+			n.inputChange.retyped = n.inputChange.retyped || below.retyped
 		}
 	}
-	return *n.drift
+	return *n.inputChange
 }
 
 // isNew reports whether the earlier schema pruned the field.
@@ -72,12 +74,14 @@ func (n *Node) gainedCount() (count int64) {
 	return count
 }
 
+// isRetyped reports whether CEL gives the node's stored values another type than before.
 func (n *Node) isRetyped() bool {
 	if n.before == nil {
 		return false
 	}
 	was, is := celTypeOf(n.before.Props), celTypeOf(n.Props)
-	return was != is && (!n.XIntOrString || was != "string" && was != "integer")
+	isWidened := n.XIntOrString && (was == "string" || was == "integer")
+	return was != is && !isWidened
 }
 
 // celTypeOf names all that decides which CEL value a JSON value becomes.

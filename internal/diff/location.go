@@ -10,10 +10,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A site is a place in an object, with its old and its new schema. Either is nil where it prunes.
-type site struct {
+// A location is a place in an object, with its old and its new schema.
+// A schema is nil if the server prunes the value there.
+type location struct {
 	old, new *encode.Node
-	parent   *site
+	parent   *location
 	step     step
 	name     string // of a field
 }
@@ -26,21 +27,23 @@ const (
 	toItems
 )
 
-func (s *site) field(name string) *site {
-	return &site{s.old.Field(name), s.new.Field(name), s, toField, name}
+func (s *location) field(name string) *location {
+	return &location{s.old.Field(name), s.new.Field(name), s, toField, name}
 }
 
-func (s *site) others() *site { return &site{s.old.Others(), s.new.Others(), s, toOthers, ""} }
+func (s *location) others() *location {
+	return &location{s.old.Others(), s.new.Others(), s, toOthers, ""}
+}
 
-func (s *site) items() *site { return &site{s.old.Items(), s.new.Items(), s, toItems, ""} }
+func (s *location) items() *location { return &location{s.old.Items(), s.new.Items(), s, toItems, ""} }
 
 // names lists the fields that either schema knows by name.
-func (s *site) names() []string {
+func (s *location) names() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.old.Names(), s.new.Names()))))
 }
 
-// String spells the site as spec.ports[*].labels.*, and the root as "".
-func (s *site) String() string {
+// String spells the location as spec.ports[*].labels.*, and the root as "".
+func (s *location) String() string {
 	if s.parent == nil {
 		return ""
 	}
@@ -51,15 +54,15 @@ func (s *site) String() string {
 	return s.parent.String() + step
 }
 
-// lift turns a formula on the site's value into one on the whole object.
-func (s *site) lift(f *logic.Formula) *logic.Formula {
+// lift turns a formula on the location's value into one on the whole object.
+func (s *location) lift(f *logic.Formula) *logic.Formula {
 	for at := s; at != nil; at = at.parent {
 		f = at.inParent(f)
 	}
 	return f
 }
 
-func (s *site) inParent(f *logic.Formula) *logic.Formula {
+func (s *location) inParent(f *logic.Formula) *logic.Formula {
 	switch {
 	case s.parent == nil:
 		return f
@@ -71,14 +74,21 @@ func (s *site) inParent(f *logic.Formula) *logic.Formula {
 	return logic.Field(s.name, f)
 }
 
-func (s *site) gainsRequired() bool {
-	return s != nil && (s.parent.gainsRequired() ||
-		s.new != nil && slices.ContainsFunc(s.new.Required, func(name string) bool { return !slices.Contains(s.old.Required, name) }))
+// gainsRequired reports whether the new schema requires another field, here or above.
+func (s *location) gainsRequired() bool {
+	if s == nil {
+		return false
+	}
+	if s.parent.gainsRequired() {
+		return true
+	}
+	wasOptional := func(name string) bool { return !slices.Contains(s.old.Required, name) }
+	return s.new != nil && slices.ContainsFunc(s.new.Required, wasOptional)
 }
 
 // liftRequired is lift that also asks for the fields which the new schema
 // requires on the way, so that a witness breaks for one reason only.
-func (s *site) liftRequired(f *logic.Formula) *logic.Formula {
+func (s *location) liftRequired(f *logic.Formula) *logic.Formula {
 	for at := s; at != nil; at = at.parent {
 		for i := 0; at.new != nil && i < len(at.new.Required); i++ {
 			if name := at.new.Required[i]; at.old.Field(name) != nil {
@@ -90,8 +100,8 @@ func (s *site) liftRequired(f *logic.Formula) *logic.Formula {
 	return f
 }
 
-// paths returns where an object has values of the site.
-func (s *site) paths(object map[string]any) (paths []diag.Path) {
+// paths returns where an object has values of the location.
+func (s *location) paths(object map[string]any) (paths []diag.Path) {
 	if s.parent == nil {
 		return []diag.Path{nil}
 	}
@@ -100,7 +110,9 @@ func (s *site) paths(object map[string]any) (paths []diag.Path) {
 		fields, _ := value.(map[string]any)
 		items, _ := value.([]any)
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if s.step == toField && name == s.name || s.step == toOthers && !slices.Contains(s.parent.names(), name) {
+			isThisField := s.step == toField && name == s.name
+			isOtherField := s.step == toOthers && !slices.Contains(s.parent.names(), name)
+			if isThisField || isOtherField {
 				paths = append(paths, above.Key(name))
 			}
 		}
@@ -111,8 +123,8 @@ func (s *site) paths(object map[string]any) (paths []diag.Path) {
 	return paths
 }
 
-// find returns the first path to a value of the site that meets f.
-func (s *site) find(object map[string]any, f *logic.Formula) (_ diag.Path, found bool) {
+// find returns the first path to a value of the location that meets f.
+func (s *location) find(object map[string]any, f *logic.Formula) (_ diag.Path, found bool) {
 	for _, path := range s.paths(object) {
 		if value, _ := path.In(object); f.Holds(value) {
 			return path, true
