@@ -47,7 +47,7 @@ func (d *Definition) decode() *decoded {
 		d.decoded = decoded{faults: d.shape().Check(d.Doc, nil, d.Doc.Object), late: LateKeys(d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
 		faults := &d.decoded.faults
 		for i := range faults.Undecodable {
-			adviseOnType(&faults.Undecodable[i])
+			d.adviseOnType(&faults.Undecodable[i])
 		}
 		if len(faults.Undecodable) > 0 {
 			return
@@ -151,6 +151,10 @@ func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant dia
 		finding.Repair = "if it is a field, put it under properties"
 	case misspelt && (!strings.HasPrefix(key, "x-") || strings.HasPrefix(similar, "x-")):
 		finding.Mistaken = true
+		_, isPresent := path.Parent().Key(similar).In(d.Doc.Object)
+		if only, isOnly := prose.OnlyClosest(key, schemaShape.Fields()); isOnly && !isPresent {
+			finding.Replacement = only
+		}
 		return finding.WithRepair("did you mean %q?", similar), path.Parent().Key(similar)
 	default:
 		finding.Repair = "remove it"
@@ -159,17 +163,20 @@ func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant dia
 }
 
 // adviseOnType recognises JSON Schema's newer spellings.
-func adviseOnType(f *diag.Finding) {
+func (d *Definition) adviseOnType(f *diag.Finding) {
 	place, inSchema := placeOf(f.Path)
 	if !inSchema {
 		return
 	}
 	f.Message = strings.Replace(f.Message, f.Path.String(), nameIn(place), 1)
+	value, _ := f.Path.In(d.Doc.Object)
+	_, isList := value.([]any)
+	_, isBoolean := value.(bool)
 	switch keyword := place.Keyword(); {
 	case len(place.Rest) != 1:
-	case keyword == "type" && strings.HasSuffix(f.Message, "a list"):
+	case keyword == "type" && isList:
 		f.Repair = "name one type; for null add nullable: true, and for integer or string use x-kubernetes-int-or-string: true"
-	case keyword == "required" && strings.Contains(f.Message, "boolean"):
+	case keyword == "required" && isBoolean:
 		f.Repair = "list the field's name under required in the schema of its parent"
 	case slices.Contains([]string{"exclusiveMinimum", "exclusiveMaximum"}, keyword):
 		f.Repair = "put the number in " + strings.ToLower(strings.TrimPrefix(keyword, "exclusive")) + ", and write " + keyword + ": true"

@@ -45,7 +45,7 @@ type Definition struct {
 	decodeOnce sync.Once
 	decoded    decoded
 	// What is costly, and the same for several releases.
-	newest, enumless onceErrors
+	newest, enumless onceFaults
 	needsOnce        sync.Once
 	needs            []need
 
@@ -53,9 +53,9 @@ type Definition struct {
 	compiled   sync.Map // *release.Memo[*Version] by name
 }
 
-type onceErrors struct {
+type onceFaults struct {
 	sync.Once
-	errs field.ErrorList
+	faults []fault
 }
 
 var (

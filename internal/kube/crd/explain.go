@@ -14,6 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // An explainer turns the server's errors on one CRD into findings.
@@ -26,41 +27,47 @@ type explainer struct {
 	causes map[string]bool
 }
 
-func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, errs field.ErrorList) []diag.Finding {
+func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, faults []fault) []diag.Finding {
 	e := explainer{d, crd, d.Schemas(crd), explain.Metadata{Object: d.Doc.Object, Behavior: b}, map[string]bool{}}
-	// The first error of a cause stands for it, so put first those that name a
+	// The first fault of a cause stands for it, so put first those that name a
 	// field the user wrote, and make the order repeatable.
-	errs = slices.Clone(errs)
-	for i, err := range errs {
-		errs[i] = new(*err)
-		errs[i].Detail = selfType.ReplaceAllString(err.Detail, "self")
-	}
-	slices.SortStableFunc(errs, func(a, b *field.Error) int {
-		return cmp.Or(cmp.Compare(derivedness(a), derivedness(b)), strings.Compare(a.Field, b.Field), strings.Compare(a.Detail, b.Detail))
+	faults = slices.SortedStableFunc(slices.Values(faults), func(a, b fault) int {
+		return cmp.Or(cmp.Compare(consequenceRank(a), consequenceRank(b)), strings.Compare(a.err.Field, b.err.Field), strings.Compare(a.err.Detail, b.err.Detail))
 	})
-	errs = slices.CompactFunc(errs, func(a, b *field.Error) bool {
-		bothCompile := compilerError.MatchString(a.Detail) && compilerError.MatchString(b.Detail)
-		return a.Field == b.Field && (bothCompile || a.Detail == b.Detail && prose.Value(a.BadValue) == prose.Value(b.BadValue))
-	})
-	findings := make([]diag.Finding, len(errs))
-	for i, err := range errs {
-		findings[i] = e.explain(err)
-		if node, below, found := strings.Cut(err.Field, "].default"); found && findings[i].Rule == diag.SchemaDefault {
+	faults = slices.CompactFunc(faults, isRepeat)
+	findings := make([]diag.Finding, len(faults))
+	for i, f := range faults {
+		findings[i] = e.explain(f)
+		if node, below, found := strings.Cut(f.err.Field, "].default"); found && findings[i].Rule == diag.SchemaDefault {
 			findings[i].Field = node + "].default" + explain.SchemaField(b, below)
 		}
 	}
 	return findings
 }
 
-// derivedness ranks errors that tend to follow from others.
-func derivedness(err *field.Error) int {
+// isRepeat reports whether two faults say the same. Of the compiler's
+// complaints about one expression, one is enough.
+func isRepeat(a, b fault) bool {
+	if a.err.Field != b.err.Field {
+		return false
+	}
+	if a.Cause == servererr.RuleDoesNotCompile && b.Cause == servererr.RuleDoesNotCompile {
+		return true
+	}
+	return a.err.Detail == b.err.Detail && prose.Value(a.err.BadValue) == prose.Value(b.err.BadValue)
+}
+
+// derivedFields are made from other fields, or must agree with them.
+var derivedFields = []string{"spec.version", "spec.names.listKind", "spec.names.singular", "metadata.name"}
+
+// consequenceRank is higher for faults that tend to follow from others.
+func consequenceRank(f fault) int {
 	switch {
-	case strings.Contains(err.Detail, "cost total for entire"):
+	case f.Cause == servererr.SchemaCost:
 		return 3
-	case strings.Contains(err.Detail, "contributed to"), strings.HasPrefix(err.Field, "status."), err.Field == "spec.version",
-		err.Field == "spec.names.listKind", err.Field == "spec.names.singular", err.Field == "metadata.name":
+	case f.Cause == servererr.AmongCostliest, strings.HasPrefix(f.err.Field, "status."), slices.Contains(derivedFields, f.err.Field):
 		return 2
-	case err.Type == field.ErrorTypeNotSupported, strings.HasSuffix(err.Detail, "-type is specified"):
+	case f.err.Type == field.ErrorTypeNotSupported, f.Cause == servererr.TypeForListType:
 		return 1
 	}
 	return 0
@@ -72,18 +79,19 @@ func (e *explainer) fold(f *diag.Finding, cause string) {
 	e.causes[cause] = true
 }
 
-func (e *explainer) explain(err *field.Error) diag.Finding {
+func (e *explainer) explain(cause fault) diag.Finding {
+	err := cause.err
 	path := e.pathOf(err.Field)
 	for _, s := range e.schemas {
 		if path.HasPrefix(s.Path) {
-			return e.explainInSchema(s, path, err)
+			return e.explainInSchema(s, path, cause)
 		}
 	}
-	f := explain.FromServer(ruleOutsideSchemas(err), path, err)
+	f := explain.FromServer(ruleOutsideSchemas(cause), path, err)
 	if f.Rule == diag.Metadata {
-		return e.metadata.Explain(err)
+		return e.metadata.Explain(new(*err))
 	}
-	e.advise(&f, err)
+	e.advise(&f, cause)
 	return f
 }
 
@@ -107,8 +115,9 @@ var rulesByField = []struct {
 	{"status.storedVersions", diag.CRDVersions},
 }
 
-func ruleOutsideSchemas(err *field.Error) diag.Rule {
-	if strings.Contains(err.Detail, "immutable") && strings.HasPrefix(err.Field, "spec.") {
+func ruleOutsideSchemas(f fault) diag.Rule {
+	err := f.err
+	if f.Cause == servererr.Immutable && strings.HasPrefix(err.Field, "spec.") {
 		return diag.CRDImmutable
 	}
 	for _, r := range rulesByField {
@@ -119,9 +128,8 @@ func ruleOutsideSchemas(err *field.Error) diag.Rule {
 	return diag.CRDInvalid
 }
 
-func (e *explainer) advise(f *diag.Finding, err *field.Error) {
-	spec := &e.crd.Spec
-	says := func(words string) bool { return strings.Contains(err.Detail, words) }
+func (e *explainer) advise(f *diag.Finding, said fault) {
+	spec, err := &e.crd.Spec, said.err
 	bad, _ := err.BadValue.(string)
 	switch {
 	case f.Rule == diag.CRDImmutable:
@@ -134,7 +142,7 @@ func (e *explainer) advise(f *diag.Finding, err *field.Error) {
 		f.Message = f.Path.Parent().Parent().String() + " has no schema"
 		f.Repair = "add schema.openAPIV3Schema; {type: object, " + schema.PreserveUnknown + ": true} accepts anything"
 	case f.Rule == diag.CRDPreserveUnknownFields:
-		if says("cannot set to true") {
+		if said.Cause == servererr.PreservesInV1 {
 			f.Message = "spec.preserveUnknownFields cannot be set to true in a v1 CRD"
 		}
 		e.fold(f, "preserve")
@@ -143,26 +151,26 @@ func (e *explainer) advise(f *diag.Finding, err *field.Error) {
 		f.Message = "metadata.name must be the plural, a dot and the group"
 		f.Repair = fmt.Sprintf("name it %q", spec.Names.Plural+"."+spec.Group)
 		e.fold(f, "names")
-	case says("exactly one version marked"):
+	case said.Cause == servererr.StorageVersionCount:
 		f.Message, f.Repair = "exactly one version must have storage: true", "mark the version in which objects are to be stored"
 		e.fold(f, "storage")
-	case says("previously a storage version"):
+	case said.Cause == servererr.StoredVersionRemoved:
 		f.Message = fmt.Sprintf("version %s cannot be removed, because objects may still be stored in it", bad)
 		f.Repair = "keep it with served: false, or migrate the objects and take it out of status.storedVersions first"
 	case strings.HasPrefix(err.Field, "status."):
-		f.Message = "status.storedVersions, which the server derives from spec.versions, " + explain.Predicate(err)
+		f.Message = "status.storedVersions, which the server derives from spec.versions, " + servererr.Predicate(err)
 		e.fold(f, "storage")
-	case says("unique version names"):
+	case said.Cause == servererr.DuplicateVersionNames:
 		f.Message = "two versions have the same name"
 	case err.Field == "spec.version" || strings.HasSuffix(err.Field, "].name") && f.Rule == diag.CRDVersions:
 		e.fold(f, f.Path.String())
-	case says("starting with ."):
+	case said.Cause == servererr.JSONPathWithoutDot:
 		f.Repair = fmt.Sprintf("write %q", "."+strings.TrimLeft(bad, "$."))
 	case err.Field == "spec.scope" && err.Type == field.ErrorTypeRequired:
 		f.Repair = "write Namespaced or Cluster"
 	case err.Field == "spec.group" || strings.HasPrefix(err.Field, "spec.names."):
 		// The singular and the list kind are made from the kind.
-		if _, written := f.Path.In(e.Doc.Object); !written && derivedness(err) > 0 {
+		if _, written := f.Path.In(e.Doc.Object); !written && consequenceRank(said) > 0 {
 			e.fold(f, "names")
 		}
 		e.causes["names"] = true

@@ -3,9 +3,7 @@ package crd
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 
@@ -15,82 +13,63 @@ import (
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
-)
-
-var (
-	compilerError  = regexp.MustCompile(`ERROR: <input>:-?\d+:-?\d+: (.*)`)
-	undefinedField = regexp.MustCompile(`undefined field '(.*?)'`)
-	// Upstream names the type of self after the clock.
-	selfType   = regexp.MustCompile(`selfType\d+`)
-	costFactor = regexp.MustCompile(`by factor of (more than )?(\d+(?:\.\d{1,2})?)\d*x`)
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 func explainRule(f *diag.Finding, s *schemaFault) {
 	key := s.Rest.Last()
 	subject := fmt.Sprintf("the %s on %s", key, s.Subject)
-	switch complaint := compilerError.FindStringSubmatch(s.err.Detail); {
-	case s.says("uncorrelatable"):
+	switch {
+	case s.Cause == servererr.RuleUncorrelatable:
 		f.Rule = diag.CELTransition
 		f.Message = subject + " reads oldSelf inside a list whose old and new items cannot be paired"
 		f.Repair = "move the rule up to the list, or give the list " + schema.ListType + ": map"
 	case s.err.Type == field.ErrorTypeInternal:
 		f.Rule, f.Anchor = diag.CELCompile, diag.AtKey
 		f.Message, f.Repair = s.Subject+" has rules, but no type that CEL could check them against", "give it a type, or move the rules to its parent"
-	case complaint != nil:
-		f.Rule = diag.CELCompile
-		reason, _, _ := strings.Cut(strings.TrimSuffix(complaint[1], " (in container '')"), " expecting {")
-		f.Message = subject + " does not compile: " + reason
-		f.Repair = compileRepair(s, complaint[1])
-	case s.says("must evaluate to"):
-		f.Rule = diag.CELCompile
-		_, wanted, _ := strings.Cut(s.err.Detail, "must evaluate to")
-		f.Message = subject + " must evaluate to" + wanted
-	case s.says(" failed: "):
+	case s.Cause == servererr.RuleDoesNotCompile:
+		complaint := servererr.ReadComplaint(s.Argument)
+		f.Rule, f.Message = diag.CELCompile, subject+" does not compile: "+complaint.Reason
+		f.Repair, f.Fixable = compileRepair(s, complaint.UndefinedField), s.acceptedFrom != ""
+	case s.Cause == servererr.RuleResultType:
+		f.Rule, f.Message = diag.CELCompile, subject+" must evaluate to "+s.Argument
+	case s.Cause == servererr.RuleNotInstantiated:
 		f.Rule, f.Message = diag.CELCompile, subject+" does not compile: "+s.err.Detail
 	default:
 		f.Rule = diag.CELOptions
-		f.Message = fmt.Sprintf("%s in a rule on %s %s", key, s.Subject, explain.Predicate(s.err))
+		f.Message = fmt.Sprintf("%s in a rule on %s %s", key, s.Subject, servererr.Predicate(s.err))
 		if key == "fieldPath" {
 			f.Repair = "name a declared field below " + s.Subject + ", as in .a.b, without list indexes"
 		}
 	}
 }
 
-func compileRepair(s *schemaFault, complaint string) string {
-	if strings.HasPrefix(s.err.Origin, needsRelease) {
-		return "this expression " + s.err.Origin
+func compileRepair(s *schemaFault, undefinedField string) string {
+	if s.acceptedFrom != "" {
+		return "this expression needs Kubernetes " + s.acceptedFrom
 	}
-	missing := undefinedField.FindStringSubmatch(complaint)
-	if missing == nil {
+	if undefinedField == "" {
 		return ""
 	}
 	declared := map[string]bool{}
 	schema.Walk(s.owner, func(n *schema.Node) {
-		if escaped, ok := apiservercel.Escape(n.Name); ok && n.Name != missing[1] {
+		if escaped, ok := apiservercel.Escape(n.Name); ok && n.Name != undefinedField {
 			declared[escaped] = true
 		}
 	})
-	if len(s.Owner) == 0 && slices.Contains([]string{"labels", "annotations", "namespace"}, missing[1]) {
+	if len(s.Owner) == 0 && slices.Contains([]string{"labels", "annotations", "namespace"}, undefinedField) {
 		return "of metadata, a rule sees only name and generateName"
 	}
-	if similar, found := prose.Closest(missing[1], slices.Collect(maps.Keys(declared))); found {
+	if similar, found := prose.Closest(undefinedField, slices.Collect(maps.Keys(declared))); found {
 		return fmt.Sprintf("did you mean %q?", similar)
 	}
 	return "a rule sees only fields that are declared with a type"
 }
 
-func isCostError(err *field.Error) bool {
-	return strings.Contains(err.Detail, "exceeds budget") || strings.Contains(err.Detail, "contributed to estimated")
-}
-
 func (e *explainer) explainCost(f *diag.Finding, s *schemaFault) {
 	f.Rule = diag.CELCost
-	factor := ""
-	if match := costFactor.FindStringSubmatch(s.err.Detail); match != nil {
-		factor = match[1] + match[2]
-	}
+	factor := s.Argument
 	total := "total " + s.in.Path.String()
 	if len(s.Rest) < 3 {
 		f.Message = fmt.Sprintf("together, the rules of this schema are estimated to cost %s times their budget", factor)
@@ -117,8 +96,9 @@ func (e *explainer) explainCost(f *diag.Finding, s *schemaFault) {
 	if len(repairs) > 0 {
 		f.Repair = "add " + prose.List(repairs, "and")
 	}
-	if strings.HasPrefix(s.err.Origin, needsRelease) {
-		f.Repair = "add maxLength beside each enum that it reads; to be bounded by the enum alone, it " + s.err.Origin
+	if s.acceptedFrom != "" {
+		f.Fixable = true
+		f.Repair = "add maxLength beside each enum that it reads; to be bounded by the enum alone, it needs Kubernetes " + s.acceptedFrom
 	}
 }
 

@@ -1,51 +1,51 @@
 package crd
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // A schemaFault is an error of the server inside a schema.
 type schemaFault struct {
 	schema.Place
-	err   *field.Error
+	fault
 	in    Schema
 	owner *schema.Props // the node at Owner; empty if the fault is that it is missing
 }
 
-func (s *schemaFault) says(words string) bool { return strings.Contains(s.err.Detail, words) }
-
-func (e *explainer) explainInSchema(in Schema, path diag.Path, err *field.Error) diag.Finding {
-	fault := &schemaFault{Place: schema.Split(path[len(in.Path):]), err: err, in: in}
-	if fault.owner = schema.At(in.Root, fault.Owner); fault.owner == nil {
-		fault.owner = &schema.Props{}
-	}
+func (e *explainer) explainInSchema(in Schema, path diag.Path, said fault) diag.Finding {
+	err := said.err
+	fault := &schemaFault{Place: schema.Split(path[len(in.Path):]), fault: said, in: in}
+	fault.owner = cmp.Or(schema.At(in.Root, fault.Owner), &schema.Props{})
 	f := explain.FromServer(diag.CRDInvalid, path, err)
-	f.Message = nameIn(fault.Place) + " " + explain.Predicate(err)
+	f.Message = nameIn(fault.Place) + " " + servererr.Predicate(err)
 	owner := in.Path.Join(fault.Owner).String()
 	switch keyword := fault.Keyword(); {
-	case isCostError(err):
+	case fault.IsCost():
 		e.explainCost(&f, fault)
 	case keyword == schema.Validations && fault.Junctor == "":
 		explainRule(&f, fault)
 	case keyword == "type" && isIntOrStringAttempt(fault.owner):
 		explainIntOrString(&f, fault)
 		e.fold(&f, "int-or-string "+owner)
-	case fault.Junctor != "" && keyword != "pattern" && !fault.says("not supported") && keyword != "uniqueItems":
+	case fault.Junctor != "" && keyword != "pattern" && fault.Cause != servererr.UnsupportedKeyword && keyword != "uniqueItems":
 		explainJunctor(&f, fault)
 		if keyword != "type" || err.Type != field.ErrorTypeForbidden {
 			e.fold(&f, "junctor "+in.Path.Join(fault.Node).String())
 		}
-	case keyword == "default" && !fault.says(schema.ListMapKeys):
+	case keyword == "default" && fault.Cause != servererr.ListKeyOptional:
 		explainDefault(&f, fault)
 	default:
 		explainStructure(&f, fault)
@@ -79,11 +79,11 @@ func explainIntOrString(f *diag.Finding, s *schemaFault) {
 func explainJunctor(f *diag.Finding, s *schemaFault) {
 	f.Rule, f.Anchor = diag.StructuralJunctor, diag.AtKey
 	keyword := s.Keyword()
-	switch {
-	case s.says("nested context"):
+	switch s.Cause {
+	case servererr.MetadataInJunctor:
 		f.Message = fmt.Sprintf("the %s of %s mentions metadata, which no junctor may", s.Junctor, s.Subject)
 		f.Repair = "put limits on name and generateName under properties.metadata, or use a CEL rule"
-	case s.says("to be structural"):
+	case servererr.KeywordInJunctor:
 		if keyword == "" {
 			keyword = s.Node.Last()
 		}
@@ -101,23 +101,32 @@ func explainDefault(f *diag.Finding, s *schemaFault) {
 	if len(s.Rest) > 1 {
 		subject = s.Rest[1:].String() + " in " + subject
 	}
-	_, predicate, fromSchema := strings.Cut(s.err.Detail, " in body ")
-	switch {
-	case s.says("must not be set in v1beta1"):
+	switch s.Cause {
+	case servererr.DefaultInV1beta1:
 		f.Message, f.Repair = s.Subject+" has a default, which a v1beta1 CRD cannot have", "remove it, or migrate the CRD to v1"
-	case s.says("must not be set"):
+	case servererr.DefaultForbidden:
 		f.Message, f.Repair = subject+" "+s.err.Detail, "remove it"
-	case s.says("unknown fields"):
+	case servererr.DefaultWithUnknownFields:
 		f.Message, f.Repair = subject+" holds fields that its schema does not declare", "declare them, or take them out of the default"
-	case fromSchema:
-		predicate, _, _ = strings.Cut(predicate, `: "`)
-		f.Message = subject + " " + strings.Replace(predicate, "should", "must", 1)
-		if s.owner.Type == "string" && strings.HasSuffix(predicate, "type string") {
+	case servererr.DefaultFailsRule:
+		f.Message = subject + " fails a rule: " + cmp.Or(s.err.Detail, "its items must differ")
+		f.Repair = "change the default or the rule"
+	case servererr.DefaultFailsKeyword:
+		f.Message = subject + " " + s.Argument
+		if s.owner.Type == "string" && !isText(s.owner.Default) {
 			f.Repair = "quote it"
 		}
 	default:
-		f.Message = subject + " " + explain.Predicate(s.err)
+		f.Message = subject + " " + servererr.Predicate(s.err)
 	}
+}
+
+func isText(value *apiextensions.JSON) bool {
+	if value == nil {
+		return false
+	}
+	_, isString := (*value).(string)
+	return isString
 }
 
 // keywordRepairs say what to write in place of a keyword that CRDs lack.
@@ -131,6 +140,8 @@ var keywordRepairs = map[string]string{
 	"uniqueItems":       "use " + schema.ListType + ": set",
 }
 
+var lookaround = regexp.MustCompile(`\(\?<?[=!]`)
+
 func explainStructure(f *diag.Finding, s *schemaFault) {
 	set := func(rule diag.Rule, message, repair string) {
 		f.Rule, f.Repair = rule, repair
@@ -143,45 +154,44 @@ func explainStructure(f *diag.Finding, s *schemaFault) {
 	case keywordRepairs[keyword] != "":
 		set(diag.SchemaKeyword, fmt.Sprintf("%s uses %s, which CRDs do not support", s.Subject, keyword), keywordRepairs[keyword])
 		f.Anchor = diag.AtKey
-	case s.says("OpenAPIV3Schema '"):
+	case s.Cause == servererr.NotConvertible:
 		explainUnconvertible(f, s)
 	case keyword == "pattern":
-		_, reason, _ := strings.Cut(s.err.Detail, "error parsing regexp: ")
-		set(diag.SchemaPattern, fmt.Sprintf("the pattern of %s is not a Go regular expression: %s", s.Subject, reason), "")
-		if strings.Contains(reason, "(?") {
+		set(diag.SchemaPattern, fmt.Sprintf("the pattern of %s is not a Go regular expression: %s", s.Subject, s.Argument), "")
+		if lookaround.MatchString(fmt.Sprint(s.err.BadValue)) {
 			f.Repair = "RE2 has no lookahead or lookbehind; use not: {pattern: ...} or a CEL rule"
 		}
-	case s.says("because it is defined in"):
+	case s.Cause == servererr.OnlyInJunctor:
 		set(diag.StructuralUndeclared, s.Subject+" appears inside a junctor, but is not declared outside it", "declare it, with its type, beside the junctor")
-	case s.says("status subresource"):
+	case s.Cause == servererr.RootWithStatus:
 		set(diag.CRDSubresources, "with the status subresource, the root must be a plain object: no junctor, enum, default or limit on its properties",
 			"move such checks below spec, or say them with a CEL rule")
-	case s.says("anything other than name"):
+	case s.Cause == servererr.MetadataConstrained:
 		set(diag.StructuralMetadata, "the schema of metadata says more than the server allows, which is limits on name and generateName",
 			"reduce it to {type: object}, with at most those two properties and no description")
-	case keyword == "type" && (s.err.Detail == "must be string" || s.err.Detail == "must be object"):
-		set(diag.StructuralMetadata, "", "write type: "+strings.TrimPrefix(s.err.Detail, "must be "))
-	case s.says(schema.Embedded) && s.err.Type == field.ErrorTypeRequired && keyword == schema.Properties:
+	case s.Cause == servererr.MetadataType:
+		set(diag.StructuralMetadata, "", "write type: "+s.Argument)
+	case s.Cause == servererr.EmbeddedWithoutFields:
 		set(diag.StructuralEmbedded, s.Subject+" is an embedded resource that declares no fields", "add properties, or "+schema.PreserveUnknown+": true")
-	case s.says(schema.Embedded) && keyword == "":
+	case s.Cause == servererr.EmbeddedWithAdditional:
 		set(diag.StructuralEmbedded, schema.Split(s.Node.Parent()).Subject+" is an embedded resource, which cannot have additionalProperties", "use "+schema.PreserveUnknown+": true")
 	case keyword == "nullable" && len(s.Owner) > 0:
 		set(diag.SchemaListType, s.Subject+" identifies an item of a set or map list, so it cannot be nullable", "remove nullable")
-	case s.says(schema.Embedded) || keyword == schema.Embedded:
+	case s.Cause == servererr.EmbeddedNotObject || keyword == schema.Embedded:
 		set(diag.StructuralEmbedded, "", "")
-	case s.says(schema.IntOrString):
+	case s.Cause == servererr.IntOrStringWithExtension:
 		set(diag.StructuralIntOrString, "", "remove "+keyword)
-	case s.says("must have a default or be a required"):
+	case s.Cause == servererr.ListKeyOptional:
 		set(diag.SchemaListType, s.Subject+" is a key of its list, so it must be required or have a default",
 			fmt.Sprintf("add %q to required in the schema of the items", last))
-	case s.says("x-kubernetes-list") || s.says(schema.MapType) || strings.HasPrefix(keyword, "x-kubernetes-list") || keyword == schema.MapType:
+	case s.Cause == servererr.TypeForListType, s.Cause == servererr.MapListShape, keyword == schema.ListType, keyword == schema.ListMapKeys, keyword == schema.MapType:
 		set(diag.SchemaListType, "", "")
 	case keyword == "" && last == schema.AdditionalProperties:
 		explainAdditional(f, s)
 	case keyword == "" && last == schema.Items:
 		list := schema.Split(s.Node.Parent()).Subject
 		set(diag.StructuralItems, list+` is an array without "items"`, "add an items schema, such as {type: string}")
-		if s.says("not an array") {
+		if s.Cause == servererr.ItemsIsList {
 			set(diag.SchemaKeyword, list+" has a list of item schemas, which CRDs do not support", `give items one schema, without the "- "`)
 		}
 	case keyword == "type":

@@ -57,8 +57,6 @@ func (d *Definition) isFixable(f *diag.Finding) bool {
 		}
 	case diag.SchemaDefault:
 		return d.IsV1beta1()
-	case diag.CELCompile, diag.CELCost:
-		return strings.Contains(f.Repair, needsRelease)
 	}
 	return slices.Contains(fixableKeys[f.Rule], key)
 }

@@ -9,38 +9,36 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
-// hiddenFaults finds what the server would report once errs are repaired. It
+// hiddenFaults finds what the server would report once the faults are repaired. It
 // checks a schema in stages (keywords, structure, defaults, CEL) and stops at
 // the first that fails. So blank out what is at fault, along with the defaults
 // and rules that depend on it, and ask again: what is then reported lies in
 // parts of the schema that no repair of the first faults has to touch.
-func (d *Definition) hiddenFaults(b *release.Behavior, crd, old *internalCRD, errs field.ErrorList) field.ErrorList {
+func (d *Definition) hiddenFaults(b *release.Behavior, crd, old *internalCRD, faults []fault) []fault {
 	const laterStages = 3
-	var hidden field.ErrorList
+	var hidden []fault
 	known := map[string]bool{}
-	for _, err := range errs {
-		known[err.Field] = true
-	}
 	for range laterStages {
-		faults := d.faultsByNode(errs)
-		if len(faults) == 0 {
+		byNode := d.faultsByNode(faults)
+		if len(byNode) == 0 {
 			break
 		}
+		for _, f := range faults {
+			known[f.err.Field] = true
+		}
 		crd = d.edited(crd, func(s Schema, n *schema.Node) {
-			if fault := faults[s.Path.Join(n.Path()).String()]; fault != nil {
-				fault.blank(n)
+			if faulty := byNode[s.Path.Join(n.Path()).String()]; faulty != nil {
+				faulty.blank(n)
 			}
 		})
-		errs = d.excuse(b, crd, old, d.validate(crd, old))
-		for _, err := range errs {
-			if !known[err.Field] && d.isWritten(err.Field) {
-				hidden = append(hidden, err)
+		faults = d.withoutLaterChecks(b, crd, old, d.validate(crd, old))
+		for _, f := range faults {
+			if !known[f.err.Field] && d.isWritten(f.err.Field) {
+				hidden = append(hidden, f)
 			}
-		}
-		for _, err := range errs {
-			known[err.Field] = true
 		}
 	}
 	return hidden
@@ -71,7 +69,7 @@ type nodeFault struct {
 
 // faultsByNode maps nodes, by their path in the document, to their faults. It
 // leaves out CEL rules: they come last, and hide nothing.
-func (d *Definition) faultsByNode(errs field.ErrorList) map[string]*nodeFault {
+func (d *Definition) faultsByNode(all []fault) map[string]*nodeFault {
 	faults := map[string]*nodeFault{}
 	at := func(path diag.Path) *nodeFault {
 		if faults[path.String()] == nil {
@@ -79,14 +77,15 @@ func (d *Definition) faultsByNode(errs field.ErrorList) map[string]*nodeFault {
 		}
 		return faults[path.String()]
 	}
-	for _, err := range errs {
+	for _, f := range all {
+		err := f.err
 		path := d.pathOf(err.Field)
 		place, inSchema := placeOf(path)
-		if !inSchema || isCostError(err) || place.Keyword() == schema.Validations && place.Junctor == "" {
+		if !inSchema || f.IsCost() || place.Keyword() == schema.Validations && place.Junctor == "" {
 			continue
 		}
 		owner := schemaRootOf(path).Join(place.Owner)
-		if place.Keyword() == "default" && place.Junctor == "" && err.Type != field.ErrorTypeRequired {
+		if place.Keyword() == "default" && place.Junctor == "" && (err.Type != field.ErrorTypeRequired || f.Cause == servererr.DefaultFailsRule) {
 			at(owner).inDefault = true
 			continue
 		}

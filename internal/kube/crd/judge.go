@@ -32,7 +32,8 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 	}
 	var old *internalCRD
 	if d.Old != nil {
-		if old = d.Old.established(); old == nil {
+		old = d.Old.established()
+		if old == nil {
 			unusable := diag.Errorf(diag.DefinitionRefused, nil, "the old CRD that this one updates cannot be decoded").At(diag.AtDocument)
 			unusable.Related = []diag.Related{d.Old.Doc.Relate(nil, diag.AtValue, "the old CRD")}
 			return nil, append(findings, unusable)
@@ -40,13 +41,13 @@ func (d *Definition) judge(b *release.Behavior) (*internalCRD, []diag.Finding) {
 	}
 	whole := prepare(decoded.crd, old)
 	stored := d.without(whole, lost)
-	errs := d.validateOn(b, whole, stored, old, lost)
-	errs = append(errs, d.hiddenFaults(b, stored, old, errs)...)
-	for _, finding := range d.explainAll(b, stored, errs) {
+	faults := d.validateOn(b, whole, stored, old, lost)
+	faults = append(faults, d.hiddenFaults(b, stored, old, faults)...)
+	for _, finding := range d.explainAll(b, stored, faults) {
 		finding.Folded = finding.Folded || meant[finding.Path.String()]
 		findings = append(findings, finding)
 	}
-	if len(errs) == 0 {
+	if len(faults) == 0 {
 		findings = append(findings, d.nonStructural(b, stored)...)
 	}
 	return stored, append(findings, d.serverWarnings(b, stored)...)

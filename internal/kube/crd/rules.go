@@ -107,7 +107,7 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 			for i := range n.XValidations {
 				for _, e := range []expression{{i, "rule"}, {i, "messageExpression"}} {
 					if call := optionalListCall.FindStringSubmatch(stringLiteral.ReplaceAllString(e.text(n), "''")); call != nil {
-						needs = append(needs, need{pathOf(e), e.key, e.text(n), release.CELOptionalLists, "ERROR: <input>:1:1: undeclared reference to '" + call[1] + "'"})
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), release.CELOptionalLists, "compilation failed: ERROR: <input>:1:1: undeclared reference to '" + call[1] + "'"})
 					}
 				}
 			}
@@ -131,7 +131,7 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 
 // rulesTooNew refuses expressions whose library the release lacks, unless the
 // old CRD already has them.
-func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, lost dropped) field.ErrorList {
+func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, lost dropped) []fault {
 	if b.Has(release.CELLibraries[len(release.CELLibraries)-1]) {
 		return nil
 	}
@@ -146,20 +146,16 @@ func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, los
 			})
 		}
 	}
-	var errs field.ErrorList
+	var faults []fault
 	for _, n := range d.needs {
 		if !existing[n.expression] && !lost[n.key] && !b.Has(n.feature) {
-			errs = append(errs, &field.Error{
-				Type: field.ErrorTypeInvalid, Field: n.field, BadValue: n.expression, Detail: n.complaint,
-				Origin: needsRelease + n.feature.Since(),
-			})
+			f := newFault(&field.Error{Type: field.ErrorTypeInvalid, Field: n.field, BadValue: n.expression, Detail: n.complaint})
+			f.acceptedFrom = n.feature.Since()
+			faults = append(faults, f)
 		}
 	}
-	return errs
+	return faults
 }
-
-// needsRelease marks, in an error's Origin, an expression that a later release compiles.
-const needsRelease = "needs Kubernetes "
 
 func hasRules(n *schema.Node) bool { return len(n.XValidations) > 0 }
 

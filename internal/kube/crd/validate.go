@@ -3,24 +3,24 @@ package crd
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
-// validate gives the errors of the newest release, which are upstream's.
-func (d *Definition) validate(crd, old *internalCRD) field.ErrorList {
+// validate gives the faults of the newest release, which are upstream's.
+func (d *Definition) validate(crd, old *internalCRD) []fault {
 	if d.IsV1beta1() {
 		return d.validateV1beta1(crd, old)
 	}
 	if old == nil && d.isSurelyValid(crd) {
 		return nil
 	}
-	return validateUpstream(crd, old)
+	return d.upstreamFaults(crd, old)
 }
 
 func validateUpstream(crd, old *internalCRD) field.ErrorList {
@@ -37,49 +37,40 @@ func validateUpstream(crd, old *internalCRD) field.ErrorList {
 // validateOn gives an older release's errors. Upstream's validation, the costly
 // part, runs just once for a CRD that the newest release accepts: dropping a
 // key brings no new error, unless it changes the type of oldSelf.
-func (d *Definition) validateOn(b *release.Behavior, whole, stored, old *internalCRD, lost dropped) field.ErrorList {
-	d.newest.Do(func() { d.newest.errs = d.validate(whole, old) })
-	errs := d.newest.errs
-	if len(lost) > 0 && len(errs) > 0 || lost["optionalOldSelf"] {
-		errs = d.validate(stored, old)
+func (d *Definition) validateOn(b *release.Behavior, whole, stored, old *internalCRD, lost dropped) []fault {
+	d.newest.Do(func() { d.newest.faults = d.validate(whole, old) })
+	faults := d.newest.faults
+	if len(lost) > 0 && len(faults) > 0 || lost["optionalOldSelf"] {
+		faults = d.validate(stored, old)
 	}
-	errs = d.excuse(b, stored, old, errs)
-	if len(d.faultsByNode(errs)) > 0 || !d.uses(stored, hasRules) {
-		return errs // as in the server, rules are not compiled against a broken schema
+	faults = d.withoutLaterChecks(b, stored, old, faults)
+	if len(d.faultsByNode(faults)) > 0 || !d.uses(stored, hasRules) {
+		return faults // as in the server, rules are not compiled against a broken schema
 	}
-	return slices.Concat(errs, d.rulesTooNew(b, whole, old, lost), d.costsWithoutEnums(b, stored, old))
+	return slices.Concat(faults, d.rulesTooNew(b, whole, old, lost), d.costsWithoutEnums(b, stored, old))
 }
 
-// laterChecks are the errors, by their words, that older releases do not give.
-var laterChecks = []struct {
-	words string
-	since release.Feature
-}{
-	{"must be atomic as item of a list", release.MapTypes},
-	{"this property is in x-kubernetes-list-map-keys", release.SoundListKeys},
-	{"cannot be nullable when x-kubernetes-list-type", release.SoundListKeys},
-	{"unable to load root certificates", release.ValidCABundles},
-	{rangeWords, release.NumberRanges},
+// laterChecks gives the feature with which the server began to check for a cause.
+var laterChecks = map[servererr.Cause]release.Feature{
+	servererr.SetItemNotAtomic:  release.MapTypes,
+	servererr.ListKeyOptional:   release.SoundListKeys,
+	servererr.ListKeyNullable:   release.SoundListKeys,
+	servererr.ListItemNullable:  release.SoundListKeys,
+	servererr.InvalidCABundle:   release.ValidCABundles,
+	servererr.DefaultOutOfRange: release.NumberRanges,
 }
 
-const rangeWords = " value must be of type "
-
-// excuse returns copies of the errors that the release gives too.
-func (d *Definition) excuse(b *release.Behavior, crd, old *internalCRD, errs field.ErrorList) field.ErrorList {
-	if slices.ContainsFunc(errs, func(err *field.Error) bool { return strings.Contains(err.Detail, rangeWords) }) && !b.Has(release.NumberRanges) {
-		errs = d.validate(d.edited(crd, dropNumberFormat), old) // these errors hid the CEL stage
+// withoutLaterChecks returns the faults that the release finds too.
+func (d *Definition) withoutLaterChecks(b *release.Behavior, crd, old *internalCRD, faults []fault) []fault {
+	if hasCause(faults, servererr.DefaultOutOfRange) && !b.Has(release.NumberRanges) {
+		faults = d.validate(d.edited(crd, dropNumberFormat), old) // these faults hid the CEL stage
 	}
-	var kept field.ErrorList
-	for _, err := range errs {
-		excused := d.isDefaultedInDefault(crd, err) && !b.Has(release.CompleteDefaults)
-		for _, check := range laterChecks {
-			excused = excused || strings.Contains(err.Detail, check.words) && !b.Has(check.since)
+	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
+		if since, isLater := laterChecks[f.Cause]; isLater {
+			return !b.Has(since)
 		}
-		if !excused {
-			kept = append(kept, new(*err))
-		}
-	}
-	return kept
+		return f.Cause != servererr.DefaultFailsRule && d.isDefaultedInDefault(crd, f.err) && !b.Has(release.CompleteDefaults)
+	})
 }
 
 // isDefaultedInDefault recognises a default that lacks a required field which
@@ -100,12 +91,13 @@ func (d *Definition) isDefaultedInDefault(crd *internalCRD, err *field.Error) bo
 
 // costsWithoutEnums gives the cost errors of a release whose estimator takes a
 // string with an enum to be unbounded.
-func (d *Definition) costsWithoutEnums(b *release.Behavior, crd, old *internalCRD) field.ErrorList {
+func (d *Definition) costsWithoutEnums(b *release.Behavior, crd, old *internalCRD) []fault {
 	boundByEnum := func(n *schema.Node) bool {
 		if n.Type != "string" || len(n.Enum) == 0 || n.MaxLength != nil {
 			return false
 		}
-		for ; n != nil && !hasRules(n); n = n.Parent {
+		for n != nil && !hasRules(n) {
+			n = n.Parent
 		}
 		return n != nil
 	}
@@ -113,20 +105,21 @@ func (d *Definition) costsWithoutEnums(b *release.Behavior, crd, old *internalCR
 		return nil
 	}
 	d.enumless.Do(func() {
-		errs := d.validate(d.edited(crd, func(_ Schema, n *schema.Node) {
+		faults := d.validate(d.edited(crd, func(_ Schema, n *schema.Node) {
 			clearIf(boundByEnum(n), &n.Enum)
 			for i := range n.XValidations {
 				n.XValidations[i].MessageExpression = "" // so that all these releases can share the result
 			}
 		}), old)
-		d.enumless.errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
-			return !isCostError(err) || slices.ContainsFunc(d.newest.errs, func(known *field.Error) bool { return known.Field == err.Field })
-		})
-		for _, err := range d.enumless.errs {
-			err.Origin = needsRelease + release.EnumsBoundCost.Since()
+		for _, f := range faults {
+			isKnown := slices.ContainsFunc(d.newest.faults, func(known fault) bool { return known.err.Field == f.err.Field })
+			if f.IsCost() && !isKnown {
+				f.acceptedFrom = release.EnumsBoundCost.Since()
+				d.enumless.faults = append(d.enumless.faults, f)
+			}
 		}
 	})
-	return d.enumless.errs
+	return d.enumless.faults
 }
 
 func dropNumberFormat(_ Schema, n *schema.Node) {

@@ -57,10 +57,11 @@ func (d *Definition) nonStructural(b *release.Behavior, crd *internalCRD) []diag
 		}
 	}
 	const consequence = "its schema is not published, so kubectl explain and Terraform cannot use it"
-	findings := d.explainAll(b, crd, errs)
+	findings := d.explainAll(b, crd, newFaults(errs))
 	for i := range findings {
 		f := &findings[i]
-		if f.Severity = diag.Warning; !strings.HasPrefix(string(f.Rule), "structural-") {
+		f.Severity = diag.Warning
+		if !f.Rule.MatchesAny([]string{"structural-*"}) {
 			f.Rule = diag.StructuralKeyword
 		}
 		f.Message += "; the CRD gets the condition NonStructuralSchema, and " + consequence

@@ -13,11 +13,12 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // FromServer starts a finding from an error of the server, in its own words.
 func FromServer(rule diag.Rule, path diag.Path, err *field.Error) diag.Finding {
-	finding := diag.Errorf(rule, path, "%s %s", prose.Subject(path), Predicate(err))
+	finding := diag.Errorf(rule, path, "%s %s", prose.Subject(path), servererr.Predicate(err))
 	if err.Field != "" && err.Field != "<nil>" {
 		finding.Field = err.Field
 	}
@@ -39,31 +40,6 @@ func SchemaField(b *release.Behavior, name string) string {
 		return listIndex.ReplaceAllString(name, "")
 	}
 	return name
-}
-
-// Predicate words an error so that it can follow the name of its field.
-func Predicate(err *field.Error) string {
-	detail, _, _ := strings.Cut(err.Detail, " (e.g. ")
-	detail, _, _ = strings.Cut(detail, ", regex used for")
-	detail = strings.TrimSpace(detail)
-	switch {
-	case err.Type == field.ErrorTypeRequired && (detail == "" || strings.HasSuffix(detail, "not specified")):
-		return "is required"
-	case strings.HasPrefix(detail, "required "):
-		return "is " + detail
-	case err.Type == field.ErrorTypeRequired && !strings.HasPrefix(detail, "must "):
-		return "is required: " + detail
-	case err.Type == field.ErrorTypeDuplicate:
-		return "repeats " + prose.Value(err.BadValue)
-	case err.Type == field.ErrorTypeNotSupported:
-		return fmt.Sprintf("is %s, but must be one of %s", prose.Value(err.BadValue), strings.TrimPrefix(detail, "supported values: "))
-	}
-	for _, verb := range []string{"must ", "should ", "may ", "can ", "cannot ", "is "} {
-		if strings.HasPrefix(detail, verb) {
-			return detail
-		}
-	}
-	return "is invalid: " + detail
 }
 
 // A Metadata explains errors in the metadata of one object, or of the objects
@@ -88,10 +64,10 @@ func (m *Metadata) Explain(err *field.Error) diag.Finding {
 		}
 	}
 	bad, isText := err.BadValue.(string)
-	anchor := diag.AtValue
+	anchor, cause := diag.AtValue, servererr.ReadMetadata(err)
 	switch holder, _ := path.In(m.Object); holder := holder.(type) {
 	case map[string]any:
-		if _, isKey := holder[bad]; isText && isKey && !strings.Contains(err.Detail, "valid label must") {
+		if _, isKey := holder[bad]; isText && isKey && cause != servererr.LabelValue {
 			path, anchor = path.Key(bad), diag.AtKey
 		} else if key, found := m.takeKey(path, holder, bad); isText && found {
 			path = path.Key(key)
@@ -104,10 +80,10 @@ func (m *Metadata) Explain(err *field.Error) diag.Finding {
 	finding := FromServer(diag.Metadata, path, err).At(anchor)
 	switch {
 	case anchor == diag.AtKey:
-		finding.Message = fmt.Sprintf("the key %s in %s %s", prose.Value(bad), path.Parent(), Predicate(err))
-	case err.Type == field.ErrorTypeRequired && strings.Contains(err.Detail, "generateName"):
+		finding.Message = fmt.Sprintf("the key %s in %s %s", prose.Value(bad), path.Parent(), servererr.Predicate(err))
+	case cause == servererr.NameMissing:
 		finding.Message, finding.Repair = path.String()+" is required", "give the object a name, or a generateName"
-	case strings.Contains(err.Detail, "lowercase RFC 1123") && bad != strings.ToLower(bad):
+	case cause == servererr.NotRFC1123 && bad != strings.ToLower(bad):
 		finding.Repair = "write it in lower case"
 	}
 	return finding

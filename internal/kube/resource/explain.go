@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/validator"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // explainSchemaErrors words the validator's errors. The server's form of each
@@ -104,8 +103,7 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 	value, _ := path.In(a.object)
 	f := explain.FromServer(diag.Range, path, err)
 	subject := prose.Subject(path)
-	_, demand, _ := strings.Cut(strings.TrimPrefix(raw.Error(), raw.Name), "in body ")
-	demand = strings.Replace(demand, "should", "must", 1)
+	keyword := servererr.ReadKeyword(raw)
 
 	switch raw.Code() {
 	case openapierrors.RequiredFailCode:
@@ -116,28 +114,28 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 			f.Repair = "set it to " + prose.List(spellAll(node.Enum), "or")
 		}
 	case openapierrors.InvalidTypeCode:
-		a.explainType(&f, value, strings.TrimPrefix(strings.SplitN(demand, ":", 2)[0], "must be of type "))
+		a.explainType(&f, value, keyword.Types)
 	case openapierrors.EnumFailCode:
 		f.Rule = diag.Enum
 		f.Message = fmt.Sprintf("%s is %s, but must be %s", subject, prose.Value(value), prose.List(spellAll(raw.Values), "or"))
-		if f.Repair = enumRepair(value, raw.Values); value == nil {
+		suggestEnumValue(&f, value, raw.Values)
+		if value == nil {
 			f.Message, f.Repair = subject+" is null, which the server refuses under any enum, even one that lists it", "give it a value, or remove it"
 		}
 	case openapierrors.PatternFailCode:
 		f.Rule = diag.Pattern
-		pattern := strings.TrimSuffix(strings.TrimPrefix(demand, "must match '"), "'")
-		f.Message = fmt.Sprintf("%s is %s, which does not match the pattern %s", subject, prose.Value(value), prose.Shorten(pattern, 200))
+		f.Message = fmt.Sprintf("%s is %s, which does not match the pattern %s", subject, prose.Value(value), prose.Shorten(keyword.Pattern, 200))
 	case openapierrors.TooLongFailCode, openapierrors.TooShortFailCode:
 		text, _ := value.(string)
-		f.Rule, f.Message = diag.Length, lengthMessage(subject, utf8.RuneCountInString(text), "character", demand)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, utf8.RuneCountInString(text), "character", keyword)
 	case openapierrors.MaxItemsFailCode, openapierrors.MinItemsFailCode:
 		items, _ := value.([]any)
-		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(items), "item", demand)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(items), "item", keyword)
 	case openapierrors.TooManyPropertiesCode, openapierrors.TooFewPropertiesCode:
 		object, _ := value.(map[string]any)
-		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(object), "field", demand)
+		f.Rule, f.Message = diag.Length, lengthMessage(subject, len(object), "field", keyword)
 	case openapierrors.MinFailCode, openapierrors.MaxFailCode, openapierrors.MultipleOfFailCode:
-		f.Message = fmt.Sprintf("%s is %s, but %s", subject, prose.Value(value), plainBounds.Replace(demand))
+		f.Message = fmt.Sprintf("%s is %s, but %s", subject, prose.Value(value), keyword.Demand)
 		if typed, unquoted := a.Doc.Unquoted(path, diag.AtValue); unquoted && len(typed) > 1 && typed[0] == '0' && typed[1] != '.' {
 			f.Repair = fmt.Sprintf("YAML reads %s as %s, because of its leading zero", typed, prose.Value(value))
 		}
@@ -149,19 +147,14 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 		f.Message = fmt.Sprintf("%s is %s, and the server cannot compare that with its multipleOf", subject, prose.Value(value))
 		f.Repair = "in the CRD, make multipleOf at least 1: for a whole value the server rounds it down"
 	default:
-		f.Message = subject + " " + cmp.Or(demand, "is invalid: "+raw.Error())
+		f.Message = subject + " " + keyword.Demand
 	}
 	a.noteDefault(&f)
 	return f
 }
 
-var (
-	plainBounds = strings.NewReplacer("less than or equal to", "at most", "greater than or equal to", "at least")
-	lengthLimit = regexp.MustCompile(`at (?:most|least) \d+`)
-)
-
-func lengthMessage(subject string, length int, unit, demand string) string {
-	return fmt.Sprintf("%s has %s, but must have %s", subject, prose.Count(length, unit), lengthLimit.FindString(demand))
+func lengthMessage(subject string, length int, unit string, keyword servererr.Keyword) string {
+	return fmt.Sprintf("%s has %s, but must have %s", subject, prose.Count(length, unit), keyword.Limit)
 }
 
 // noteDefault says so when the value at fault is not the user's.
@@ -188,9 +181,8 @@ var formatExamples = map[string]string{
 }
 
 // explainType sorts out the validator's one error for types and formats.
-func (a *attempt) explainType(f *diag.Finding, value any, wanted string) {
-	types := strings.Split(wanted, ",")
-	if !slices.Contains(schema.Types, types[0]) {
+func (a *attempt) explainType(f *diag.Finding, value any, types []string) {
+	if wanted := strings.Join(types, ","); len(types) == 0 || !slices.Contains(schema.Types, types[0]) {
 		declared := a.schemaAt(f.Path).Type
 		if _, isText := value.(string); isText || declared == "" {
 			f.Rule, f.Message = diag.Format, fmt.Sprintf("%s is %s, which does not have the format %s", f.Path, prose.Value(value), wanted)
@@ -202,7 +194,7 @@ func (a *attempt) explainType(f *diag.Finding, value any, wanted string) {
 		types = []string{declared}
 	}
 	wrong := explain.WrongType(a.Doc, f.Path, value, types...)
-	f.Rule, f.Message, f.Repair = wrong.Rule, wrong.Message, wrong.Repair
+	f.Rule, f.Message, f.Repair, f.Replacement = wrong.Rule, wrong.Message, wrong.Repair, wrong.Replacement
 }
 
 func spellAll[T any](values []T) []string {
@@ -213,7 +205,7 @@ func spellAll[T any](values []T) []string {
 	return spelt
 }
 
-func enumRepair(value any, allowed []any) string {
+func suggestEnumValue(f *diag.Finding, value any, allowed []any) {
 	text, isText := value.(string)
 	var words []string
 	for _, option := range allowed {
@@ -222,36 +214,32 @@ func enumRepair(value any, allowed []any) string {
 		}
 	}
 	if similar, found := prose.Closest(text, words); isText && found {
-		return fmt.Sprintf("did you mean %q?", similar)
+		f.Repair = fmt.Sprintf("did you mean %q?", similar)
+		if only, isOnly := prose.OnlyClosest(text, words); isOnly {
+			f.Replacement = only
+		}
 	}
-	return ""
 }
 
-var (
-	junctorError = regexp.MustCompile(`^(".*") must (?:not )?validate .*?\((anyOf|oneOf|allOf|not)\)(.*)$`)
-	rangeError   = regexp.MustCompile(`^(.*) value must be of type (\w+) (?:with format (\w+)|\(default format\)) in (.*)$`)
-)
-
-// explainPathless reads the place out of errors that the server gives without one.
+// explainPathless finds the place of an error that the server gives without one.
 func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.Finding {
-	if match := junctorError.FindStringSubmatch(err.Detail); match != nil {
-		name, _ := strconv.Unquote(match[1])
-		path := a.locate(fault, name, nil)
+	if junctor, isJunctor := servererr.ReadJunctor(fault.Err); isJunctor {
+		path := a.locate(fault, junctor.Name, nil)
 		f := explain.FromServer(diag.Junctor, path, err)
-		f.Message = prose.Subject(path) + " " + a.junctorDemand(path, match[2], strings.Contains(match[3], "alternatives"))
-		f.Folded = match[2] == schema.AllOf // the failing parts have errors of their own
+		f.Message = prose.Subject(path) + " " + a.junctorDemand(path, junctor)
+		f.Folded = junctor.Keyword == schema.AllOf // the failing parts have errors of their own
 		_, at := schema.Describing(a.Version.Schema.Root, path)
-		f.Related = []diag.Related{a.relateToSchema(at.Key(match[2]), "the "+match[2]+" is here")}
+		f.Related = []diag.Related{a.relateToSchema(at.Key(junctor.Keyword), "the "+junctor.Keyword+" is here")}
 		return f
 	}
-	if match := rangeError.FindStringSubmatch(err.Detail); match != nil {
-		path := a.locate(fault, match[4], nil)
+	if number, isRange := servererr.ReadRange(fault.Err); isRange {
+		path := a.locate(fault, number.Name, nil)
 		f := explain.FromServer(diag.Format, path, err)
 		value, _ := path.In(a.object)
-		kind := cmp.Or(match[3], "int64")
-		f.Message = fmt.Sprintf("%s is %s, which does not fit the format %s", path, prose.Value(value), kind)
-		if match[1] != "Checked" {
-			f.Message = fmt.Sprintf("no value of %s is accepted, because a bound in its schema does not fit the format %s", path, kind)
+		format := cmp.Or(number.Format, "int64")
+		f.Message = fmt.Sprintf("%s is %s, which does not fit the format %s", path, prose.Value(value), format)
+		if number.InSchema {
+			f.Message = fmt.Sprintf("no value of %s is accepted, because a bound in its schema does not fit the format %s", path, format)
 			f.Repair = "correct the CRD's minimum, maximum or multipleOf"
 		}
 		return f
@@ -259,7 +247,8 @@ func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.
 	return explain.FromServer(diag.Junctor, fault.Path, err)
 }
 
-func (a *attempt) junctorDemand(path diag.Path, junctor string, several bool) string {
+func (a *attempt) junctorDemand(path diag.Path, failed servererr.Junctor) string {
+	junctor, several := failed.Keyword, failed.Several
 	node := a.schemaAt(path)
 	fields := prose.List(requiredChoices(map[string][]schema.Props{schema.OneOf: node.OneOf, schema.AnyOf: node.AnyOf}[junctor]), "or")
 	switch {

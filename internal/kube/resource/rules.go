@@ -1,10 +1,8 @@
 package resource
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // blocksRules reports whether an error leaves the object in a state that
@@ -85,22 +84,26 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	path := diag.Resolve(a.object, err.Field, nil)
 	f := explain.FromServer(diag.CELRule, path, err)
 	subject := prose.Subject(path)
-	problem, _, unevaluated := strings.Cut(err.Detail, " evaluating rule: ")
-	switch {
-	case strings.Contains(err.Detail, "no further validation rules will be run"):
+	candidates := a.rulesNear(path)
+	rules := make([]apiextensions.ValidationRule, len(candidates))
+	for i, candidate := range candidates {
+		rules[i] = candidate.rule()
+	}
+	switch said := servererr.ReadRule(err, rules); {
+	case said.Outcome == servererr.RuleOverBudget:
 		f.Rule, f.Message = diag.CELBudget, "the CEL rules ran out of their cost budget at "+subject+", and the rest were not run"
 		f.Repair = "make the lists and strings that they read smaller"
-	case unevaluated:
-		f.Message = "a rule on " + subject + " cannot be evaluated: " + problem
-		if key, missing := strings.CutPrefix(problem, "no such key: "); missing {
-			f.Repair = "set " + key + ", or guard the rule with has()"
+	case said.Outcome == servererr.RuleNotEvaluated:
+		f.Message = "a rule on " + subject + " cannot be evaluated: " + said.Text
+		if said.MissingKey != "" {
+			f.Repair = "set " + said.MissingKey + ", or guard the rule with has()"
 		}
 	case err.Type == field.ErrorTypeDuplicate:
 		f.Message = subject + " fails a rule against duplicates"
 	default:
-		f.Message = subject + " fails a rule: " + strings.TrimPrefix(err.Detail, "failed rule: ")
+		f.Message = subject + " fails a rule: " + said.Text
 	}
-	if at := a.findRule(ctx, path, err); at != nil {
+	if at := a.findRule(ctx, candidates, err); at != nil {
 		f.Related = []diag.Related{a.relateToSchema(at, "the rule")}
 	}
 	return f
@@ -118,21 +121,28 @@ func (r placedRule) path() diag.Path {
 	return r.at.Key(schema.Validations).Index(r.index).Key("rule")
 }
 
-// findRule returns the schema path of the rule behind an error, which does not
-// say. The rule sits on the failing value or, with a fieldPath, above it.
-func (a *attempt) findRule(ctx context.Context, path diag.Path, err *field.Error) diag.Path {
-	var candidates []placedRule
+func (r placedRule) rule() apiextensions.ValidationRule { return r.node.XValidations[r.index] }
+
+// rulesNear returns the rules whose errors can name the path: those on its
+// value, and those above it that have a fieldPath.
+func (a *attempt) rulesNear(path diag.Path) (rules []placedRule) {
 	for end := len(path); end >= 0; end-- {
 		node, at := schema.Describing(a.Version.Schema.Root, path[:end])
 		if node == nil {
 			continue
 		}
 		for i, rule := range node.XValidations {
-			if (end == len(path) || rule.FieldPath != "") && mayHaveSaid(rule, err) {
-				candidates = append(candidates, placedRule{path[:end], node, at, i})
+			if end == len(path) || rule.FieldPath != "" {
+				rules = append(rules, placedRule{path[:end], node, at, i})
 			}
 		}
 	}
+	return rules
+}
+
+// findRule returns the schema path of the rule behind an error, which does not name it.
+func (a *attempt) findRule(ctx context.Context, candidates []placedRule, err *field.Error) diag.Path {
+	candidates = slices.DeleteFunc(candidates, func(r placedRule) bool { return !servererr.MayBeFrom(err, r.rule()) })
 	if len(candidates) == 0 {
 		return nil
 	}
@@ -142,11 +152,6 @@ func (a *attempt) findRule(ctx context.Context, path diag.Path, err *field.Error
 		}
 	}
 	return candidates[0].path()
-}
-
-func mayHaveSaid(rule apiextensions.ValidationRule, err *field.Error) bool {
-	return rule.MessageExpression != "" || err.Detail == "" ||
-		strings.HasSuffix(err.Detail, strings.TrimSpace(cmp.Or(rule.Message, rule.Rule)))
 }
 
 // failsAlone runs one rule by itself, to tell apart rules that may say the same.

@@ -5,3 +5,14 @@
 // upstream's. The tests produce each text by running upstream, so an upgrade
 // that rewords one fails a test.
 package servererr
+
+import (
+	"regexp"
+	"sync"
+)
+
+// whole returns a pattern that must match all of a text. It is compiled on
+// first use, since most runs meet no error.
+func whole(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\A(?:` + pattern + `)\z`) })
+}
