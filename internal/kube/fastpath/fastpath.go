@@ -1,0 +1,39 @@
+// Package fastpath holds every stand-in for a step of upstream's code, one
+// package each, and the switch that turns them off.
+//
+// A stand-in gives upstream's answer sooner, or declines, and then upstream
+// runs. Upstream is the oracle in its tests. It stays only while it saves 5% of
+// the benchmark, or bounds a cost that would grow faster than the input.
+package fastpath
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// Switch is the environment variable that turns stand-ins off. Its value is
+// "off" for all of them or, to measure single ones, "off=NAME,NAME".
+const Switch = "CRDSMITH_FASTPATH"
+
+// A StandIn is a name that the switch takes.
+type StandIn string
+
+// The stand-ins.
+const (
+	Definition StandIn = "definition"
+	Pruner     StandIn = "pruner"
+	Validator  StandIn = "validator"
+	Keywords   StandIn = "keywords"
+	Rules      StandIn = "rules"
+)
+
+var setting = os.Getenv(Switch)
+
+// IsOn reports whether the stand-in may be used.
+func (s StandIn) IsOn() bool { return setting == "" || !turnsOff(setting, s) }
+
+func turnsOff(setting string, s StandIn) bool {
+	names, hasNames := strings.CutPrefix(setting, "off=")
+	return setting == "off" || hasNames && slices.Contains(strings.Split(names, ","), string(s))
+}
