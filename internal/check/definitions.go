@@ -6,7 +6,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"cmp"
 	"fmt"
 	"io"
@@ -145,7 +146,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 
-	paceCollector(inputs)
+	collector.Pace(inputs)
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, inputs)
 	if err := cmp.Or(err, flush()); err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"cmp"
 	"errors"
 	"fmt"
@@ -88,7 +89,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	if err := cmp.Or(errBefore, errAfter, errObjects); err != nil {
 		return err
 	}
-	paceCollector(slices.Concat(before, after, objects))
+	collector.Pace(slices.Concat(before, after, objects))
 	return f.compare(cmd, before, after, objects)
 }
 

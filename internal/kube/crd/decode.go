@@ -57,7 +57,8 @@ func (d *Definition) decode() *decoded {
 			d.decoded.crd, err = toInternal(d.Doc.Object, extv1beta1.SetObjectDefaults_CustomResourceDefinition,
 				extv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
 		} else {
-			d.decoded.crd, err = v1ToInternal(d.Doc.Object)
+			d.decoded.crd, err = toInternal(d.Doc.Object, extv1.SetObjectDefaults_CustomResourceDefinition,
+				extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
 		}
 		if err != nil {
 			faults.Undecodable = []diag.Finding{diag.Errorf(diag.WrongType, nil, "the server cannot decode this CRD: %v", err)}

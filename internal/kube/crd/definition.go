@@ -1,6 +1,15 @@
-// Package crd judges CustomResourceDefinitions as the API server does,
-// compiles their versions when a resource needs them, and finds the CRD of a
-// kind.
+// Package crd takes a CustomResourceDefinition through the API server's write
+// path, in the server's order (judge.go):
+//
+//  1. the API version, and the size of the request
+//  2. decoding, defaults and conversion (decode.go)
+//  3. dropping the keys that the release lacks (latekeys.go)
+//  4. validation (validate.go, v1beta1.go), and of CEL rules (rules.go)
+//  5. the faults that the server would find once those are repaired (stages.go)
+//  6. warnings, and conditions that the server sets afterwards (warnings.go)
+//
+// The explain files turn the server's errors into findings. version.go compiles
+// a version when a resource needs it, and set.go finds the CRD of a kind.
 package crd
 
 import (
@@ -13,7 +22,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )

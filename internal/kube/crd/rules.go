@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"regexp"
 	"slices"
 
@@ -14,32 +15,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
-
-// walkRules visits each node that has CEL rules, with upstream's view of it.
-func walkRules(root *schema.Props, visit func(*schema.Node, *validation.CELSchemaContext)) {
-	var contextOf func(n *schema.Node) *validation.CELSchemaContext
-	contexts := map[*schema.Node]*validation.CELSchemaContext{}
-	contextOf = func(n *schema.Node) *validation.CELSchemaContext {
-		if contexts[n] == nil {
-			switch n.Keyword {
-			case schema.Properties:
-				contexts[n] = contextOf(n.Parent).ChildPropertyContext(n.Props, n.Name)
-			case schema.Items:
-				contexts[n] = contextOf(n.Parent).ChildItemsContext(n.Props)
-			case schema.AdditionalProperties:
-				contexts[n] = contextOf(n.Parent).ChildAdditionalPropertiesContext(n.Props)
-			default:
-				contexts[n] = validation.RootCELContext(n.Props)
-			}
-		}
-		return contexts[n]
-	}
-	schema.Walk(root, func(n *schema.Node) {
-		if len(n.XValidations) > 0 && !n.InJunctor {
-			visit(n, contextOf(n))
-		}
-	})
-}
 
 // compileAt compiles a node's rules with the libraries of a compatibility
 // version. Upstream's own validation takes that version from a global, which
@@ -100,7 +75,7 @@ var (
 func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature) []need {
 	var needs []need
 	for _, s := range d.Schemas(crd) {
-		walkRules(s.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
+		celrules.Walk(s.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
 			pathOf := func(e expression) string {
 				return schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key).String()
 			}

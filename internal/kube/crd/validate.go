@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/definition"
 	"context"
 	"slices"
 
@@ -17,7 +18,7 @@ func (d *Definition) validate(crd, old *internalCRD) []fault {
 	if d.IsV1beta1() {
 		return d.validateV1beta1(crd, old)
 	}
-	if old == nil && d.isSurelyValid(crd) {
+	if old == nil && definition.IsValid(d.compiler(), crd) {
 		return nil
 	}
 	return d.upstreamFaults(crd, old)

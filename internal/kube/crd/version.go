@@ -16,7 +16,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/pruner"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/validator"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -42,7 +42,7 @@ type Version struct {
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
 	// QuickRules judges most new objects without that. It is nil if there are no rules.
-	QuickRules *celrules.Node
+	QuickRules *rules.Node
 }
 
 // Version compiles the named version, which the CRD must have, of a CRD that
@@ -90,7 +90,7 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 	asked := *b
 	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) })
 	if anyRules {
-		v.QuickRules = d.compiler().Prepare(v.Structural())
+		v.QuickRules = rules.Prepare(d.compiler(), v.Structural())
 	}
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural(), true, celconfig.PerCallLimit) })
 	return v, nil

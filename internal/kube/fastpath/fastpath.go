@@ -21,11 +21,12 @@ type StandIn string
 
 // The stand-ins.
 const (
-	Definition StandIn = "definition"
-	Pruner     StandIn = "pruner"
-	Validator  StandIn = "validator"
-	Keywords   StandIn = "keywords"
-	Rules      StandIn = "rules"
+	Definition StandIn = "definition" // package definition
+	Pruner     StandIn = "pruner"     // package pruner
+	Walk       StandIn = "walk"       // package validator: the walk between nodes
+	Keywords   StandIn = "keywords"   // package validator: the keywords of one node
+	Rules      StandIn = "rules"      // package rules
+	Collector  StandIn = "collector"  // package collector, which stands in for Go's own pacing
 )
 
 var setting = os.Getenv(Switch)

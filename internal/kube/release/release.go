@@ -12,20 +12,14 @@ import (
 	"strings"
 )
 
-const (
-	oldestMinor = 15
-	newestMinor = 37
-	lastPatch   = math.MaxInt
-)
+// lastPatch stands for the last patch of a minor release, whichever that is.
+const lastPatch = math.MaxInt
 
 // A Release is one version of Kubernetes 1.x.
 type Release struct{ minor, patch int }
 
 // Newest is the release that the linked Kubernetes libraries belong to.
 var Newest = Release{newestMinor, lastPatch}
-
-// Linked is the exact version of those libraries.
-const Linked = "1.37.2"
 
 func (r Release) String() string {
 	if r.patch == lastPatch {

@@ -1,5 +1,13 @@
 package release
 
+// To add a release, raise these numbers and give each of its changes a Feature and a row.
+const (
+	oldestMinor = 15
+	newestMinor = 37
+	// Linked is the exact version of the linked Kubernetes libraries.
+	Linked = "1.37.2"
+)
+
 // A Feature is a way in which releases differ.
 type Feature int
 

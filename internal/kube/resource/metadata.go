@@ -1,12 +1,32 @@
 package resource
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
 )
+
+// readMetadata also returns the server's spelling of each unknown field.
+func readMetadata(object map[string]any, malformed malformedPolicy) (*metav1.ObjectMeta, []string, error) {
+	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{
+		DropMalformedFields: bool(malformed), ReturnUnknownFieldPaths: true,
+	})
+	if err != nil {
+		return nil, nil, field.Invalid(field.NewPath("metadata"), nil, err.Error())
+	}
+	if meta == nil {
+		meta = &metav1.ObjectMeta{}
+	}
+	return meta, unknown, nil
+}
+
+func setMetadata(object map[string]any, meta *metav1.ObjectMeta) {
+	_ = objectmeta.SetObjectMeta(object, meta) // metadata that was decoded can be encoded
+}
 
 func (a *attempt) validateMetadata() field.ErrorList {
 	path := field.NewPath("metadata")
@@ -23,8 +43,9 @@ func (a *attempt) validateMetadata() field.ErrorList {
 		repeated := seen[err.Error()] && a.oldMeta != nil // an update checks labels and annotations twice
 		seen[err.Error()] = true
 		finding := explainer.Explain(err)
-		finding.Folded = a.meant[finding.Path.String()] && err.Type == field.ErrorTypeRequired ||
-			err.Field == "metadata.name" && a.Doc.Name() == "" && a.meta.GenerateName != ""
+		isMisspelt := err.Type == field.ErrorTypeRequired && a.meant[finding.Path.String()]
+		isGenerated := err.Field == "metadata.name" && a.Doc.Name() == "" && a.meta.GenerateName != ""
+		finding.Folded = isMisspelt || isGenerated
 		if !repeated {
 			a.report(finding)
 		}

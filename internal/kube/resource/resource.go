@@ -2,7 +2,7 @@
 // path, in the server's order:
 //
 //  1. the size of the request
-//  2. decoding: metadata, pruning, nulls, embedded resources (normalize.go)
+//  2. decoding: metadata, pruning, nulls, embedded resources (decode.go)
 //  3. defaults
 //  4. what the server sets: namespace, generated name, status
 //  5. validation: metadata, schema, scale, embedded resources, list types (validate.go)

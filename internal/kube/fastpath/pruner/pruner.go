@@ -1,10 +1,10 @@
 // Package pruner drops unknown fields and nulls and fills in defaults, in one
 // walk that copies only what it changes. Upstream takes a walk for each step,
-// on a copy of the whole object. It remains the oracle in the tests, and takes
-// over where an object embeds a resource.
+// on a copy of the whole object. It takes over where an object embeds a resource.
 package pruner
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"maps"
 	"slices"
 	"strconv"
@@ -22,7 +22,7 @@ import (
 type Node struct {
 	preserves, embedded, nullable bool
 	allNullable                   bool
-	preset                        any
+	defaultValue                        any
 	listType                      string
 	listKeys                      []string
 
@@ -46,7 +46,7 @@ func Compile(s *schema.Props, allNullable bool) *Node {
 		listKeys: s.XListMapKeys, declared: s.Properties, additional: s.AdditionalProperties, itemSchema: schema.ItemsOf(s),
 	}
 	if s.Default != nil {
-		n.preset = *s.Default
+		n.defaultValue = *s.Default
 	}
 	if s.XListType != nil {
 		n.listType = *s.XListType
@@ -57,7 +57,8 @@ func Compile(s *schema.Props, allNullable bool) *Node {
 func (n *Node) expandChildren() {
 	n.properties = make(map[string]*Node, len(n.declared))
 	for name, property := range n.declared {
-		if n.properties[name] = Compile(&property, n.allNullable); n.properties[name].preset != nil {
+		n.properties[name] = Compile(&property, n.allNullable)
+		if n.properties[name].defaultValue != nil {
 			n.defaulted = append(n.defaulted, name)
 		}
 	}
@@ -80,31 +81,32 @@ type Result struct {
 
 // Apply prunes and defaults a resource. It is not done if the object embeds another.
 func (n *Node) Apply(object map[string]any) (result Result, done bool) {
-	if n == nil || n.embedded {
+	if n == nil || n.embedded || !fastpath.Pruner.IsOn() {
 		return result, false
 	}
 	w := walk{path: make(diag.Path, 0, 16)}
-	var changed bool
-	if w.Object, changed = w.object(n, object, n.preserves); !changed {
-		w.Object = maps.Clone(object)
+	pruned, changed := w.object(n, object, n.preserves)
+	if !changed {
+		pruned = maps.Clone(object)
 	}
+	w.Object = pruned
 	slices.Sort(w.Unknown)
-	return w.Result, !w.gaveUp
+	return w.Result, !w.metEmbedded
 }
 
 type walk struct {
 	Result
 	path diag.Path
 	// inDefault counts the defaults that the walk is inside. Those keep their
-	// nulls, and lose unknown fields without a word.
+	// nulls, and lose unknown fields silently.
 	inDefault int
-	gaveUp    bool
+	metEmbedded    bool
 }
 
-// below visits a field or an item. A list that preserves passes that on to its items.
-func (w *walk) below(step diag.Step, n *Node, value any, preserves bool) (result any, changed bool) {
-	if value == nil && n != nil && !n.nullable && n.preset != nil {
-		return w.preset(step, n), true
+// visit prunes a field or an item. A list that preserves passes that on to its items.
+func (w *walk) visit(step diag.Step, n *Node, value any, preserves bool) (result any, changed bool) {
+	if value == nil && n != nil && !n.nullable && n.defaultValue != nil {
+		return w.visitDefault(step, n), true
 	}
 	if n == nil && preserves {
 		return value, false
@@ -113,34 +115,35 @@ func (w *walk) below(step diag.Step, n *Node, value any, preserves bool) (result
 	w.path = append(w.path, step)
 	switch typed := value.(type) {
 	case map[string]any:
-		if typed, changed = w.object(n, typed, preserves); changed {
-			value = typed
-		}
+		value, changed = w.object(n, typed, preserves)
 	case []any:
-		if typed, changed = w.list(n, typed, preserves); changed {
-			value = typed
+		// Putting a slice into an interface allocates, so an unchanged one stays where it is.
+		if list, differs := w.list(n, typed, preserves); differs {
+			value, changed = list, true
 		}
 	}
 	w.path = w.path[:len(w.path)-1]
 	return value, changed
 }
 
-func (w *walk) preset(step diag.Step, n *Node) any {
+func (w *walk) visitDefault(step diag.Step, n *Node) any {
 	w.inDefault++
-	value, _ := w.below(step, n, n.preset, false)
+	value, _ := w.visit(step, n, n.defaultValue, false)
 	w.inDefault--
 	return value
 }
 
-// nothing stands for a missing schema, which keeps no field.
-var nothing = &Node{}
+func (n *Node) dropsNull() bool { return n != nil && !n.nullable && n.defaultValue == nil }
+
+// noSchema stands for a missing schema, which keeps no field.
+var noSchema = &Node{}
 
 func (w *walk) object(n *Node, object map[string]any, preserves bool) (result map[string]any, changed bool) {
 	if n == nil {
-		n = nothing
+		n = noSchema
 	}
 	if n.embedded {
-		w.gaveUp = true
+		w.metEmbedded = true
 		return object, false
 	}
 	n.expand.Do(n.expandChildren)
@@ -163,17 +166,17 @@ func (w *walk) object(n *Node, object map[string]any, preserves bool) (result ma
 				w.noteUnknown(key)
 				delete(editable(), key)
 			}
-		case value == nil && child != nil && !child.nullable && child.preset == nil && w.inDefault == 0:
+		case value == nil && child.dropsNull() && w.inDefault == 0:
 			delete(editable(), key)
 		default:
-			if value, differs := w.below(diag.Step{Key: key}, child, value, false); differs {
+			if value, differs := w.visit(diag.Step{Key: key}, child, value, false); differs {
 				editable()[key] = value
 			}
 		}
 	}
 	for _, key := range n.defaulted {
 		if _, found := object[key]; !found {
-			editable()[key] = w.preset(diag.Step{Key: key}, n.properties[key])
+			editable()[key] = w.visitDefault(diag.Step{Key: key}, n.properties[key])
 		}
 	}
 	return result, changed
@@ -181,12 +184,12 @@ func (w *walk) object(n *Node, object map[string]any, preserves bool) (result ma
 
 func (w *walk) list(n *Node, list []any, preserves bool) (result []any, changed bool) {
 	if n == nil {
-		n = nothing
+		n = noSchema
 	}
 	n.expand.Do(n.expandChildren)
 	result = list
 	for i, item := range list {
-		if item, differs := w.below(diag.Step{Index: i, IsIndex: true}, n.items, item, preserves); differs {
+		if item, differs := w.visit(diag.Step{Index: i, IsIndex: true}, n.items, item, preserves); differs {
 			if !changed {
 				result, changed = slices.Clone(list), true
 			}

@@ -20,7 +20,7 @@ import (
 
 func TestAgreesWithUpstream(t *testing.T) {
 	var changed, unknown, repeats int
-	for seed := range uint64(2500) {
+	for seed := range uint64(testutil.Rounds(2500)) {
 		r := random.New(seed)
 		spec := r.Object(3)
 		r.Enrich(spec)
@@ -44,7 +44,8 @@ func TestAgreesWithUpstream(t *testing.T) {
 			if !reflect.DeepEqual(got.Object, want) || !slices.Equal(got.Unknown, dropped) || repeated && !got.MayRepeat || !reflect.DeepEqual(object, sent) {
 				t.Fatalf("seed %d: %v under %v:\n got %+v\nwant %v without %v", seed, sent, spec, got, want, dropped)
 			}
-			if unknown += len(dropped); !reflect.DeepEqual(want, sent) {
+			unknown += len(dropped)
+			if !reflect.DeepEqual(want, sent) {
 				changed++
 			}
 			if repeated {
@@ -52,7 +53,7 @@ func TestAgreesWithUpstream(t *testing.T) {
 			}
 		}
 	}
-	if changed < 2000 || unknown < 1000 || repeats < 50 {
+	if changed < testutil.Rounds(2000) || unknown < testutil.Rounds(1000) || repeats < testutil.Rounds(50) {
 		t.Errorf("only %d objects changed, %d fields were unknown and %d objects repeated an item", changed, unknown, repeats)
 	}
 }

@@ -11,8 +11,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 )
 
-// A verdict is upstream's, as far as that is plain. The lesser of two is the
-// verdict on both together.
+// A verdict predicts upstream's. They are ordered so that min is AND, and max is OR.
 type verdict int
 
 const (
@@ -20,6 +19,9 @@ const (
 	unsure
 	passes
 )
+
+// negated swaps passes and fails.
+func (v verdict) negated() verdict { return passes - v }
 
 func passesIf(condition bool) verdict {
 	if condition {
@@ -32,7 +34,7 @@ func passesIf(condition bool) verdict {
 // schemas of fields and items.
 type keywords struct {
 	spec.Schema
-	rare    bool                  // judge does not know one of them
+	unsupported bool // judge does not know one of them
 	pattern func() *regexp.Regexp // nil without one
 
 	allOf, anyOf, oneOf []*keywords
@@ -51,7 +53,7 @@ func newKeywords(s *spec.Schema) *keywords {
 		return all
 	}
 	k := &keywords{Schema: *s, allOf: each(s.AllOf), anyOf: each(s.AnyOf), oneOf: each(s.OneOf), not: newKeywords(s.Not)}
-	k.rare = len(s.PatternProperties)+len(s.Dependencies) > 0 || s.MultipleOf != nil || s.UniqueItems || s.Format != "" && len(s.Type) == 0 ||
+	k.unsupported = len(s.PatternProperties)+len(s.Dependencies) > 0 || s.MultipleOf != nil || s.UniqueItems || s.Format != "" && len(s.Type) == 0 ||
 		s.AdditionalProperties != nil || s.AdditionalItems != nil || s.Items != nil && s.Items.Schema == nil
 	if s.Items != nil {
 		k.items = newKeywords(s.Items.Schema)
@@ -60,7 +62,8 @@ func newKeywords(s *spec.Schema) *keywords {
 		if k.properties == nil {
 			k.properties = map[string]*keywords{}
 		}
-		k.properties[name], k.rare = newKeywords(&property), k.rare || property.Default != nil
+		k.properties[name] = newKeywords(&property)
+		k.unsupported = k.unsupported || property.Default != nil
 	}
 	if k.Pattern != "" {
 		k.pattern = sync.OnceValue(func() *regexp.Regexp {
@@ -73,7 +76,7 @@ func newKeywords(s *spec.Schema) *keywords {
 
 // judge allocates nothing, where upstream builds a validator for each value.
 func (k *keywords) judge(value any) verdict {
-	if k.rare || value == nil {
+	if k.unsupported || value == nil {
 		return unsure
 	}
 	v := k.judgeOwn(value)
@@ -81,7 +84,7 @@ func (k *keywords) judge(value any) verdict {
 		v = min(v, branch.judge(value))
 	}
 	if k.not != nil {
-		v = min(v, passes-k.not.judge(value))
+		v = min(v, k.not.judge(value).negated())
 	}
 	if len(k.anyOf) > 0 {
 		best := fails
@@ -140,7 +143,8 @@ func (k *keywords) judgeOwn(value any) verdict {
 func (k *keywords) judgeInteger(n float64) verdict {
 	// Within int32, no format or conversion of numbers makes a difference.
 	isSmall := func(n *float64) bool { return n == nil || *n == math.Trunc(*n) && math.Abs(*n) <= math.MaxInt32 }
-	if !isSmall(&n) || !isSmall(k.Minimum) || !isSmall(k.Maximum) || k.Format != "" && (k.Format != "int32" && k.Format != "int64" || !k.Type.Contains("integer")) {
+	hasIntegerFormat := (k.Format == "int32" || k.Format == "int64") && k.Type.Contains("integer")
+	if !isSmall(&n) || !isSmall(k.Minimum) || !isSmall(k.Maximum) || k.Format != "" && !hasIntegerFormat {
 		return unsure
 	}
 	return passesIf((len(k.Type) == 0 || k.Type.Contains("integer") || k.Type.Contains("number")) &&

@@ -1,13 +1,13 @@
 // Package validator checks a value against a CRD's OpenAPI schema.
 //
-// Upstream's validator judges each node's own keywords, unless they plainly
-// hold, and this package walks between the nodes.
-// Upstream's walk compares every error with all
-// earlier ones, which is quadratic, and loses the structure of paths. It
-// remains the oracle in the tests.
+// It has two stand-ins. The walk between nodes (this file) replaces upstream's,
+// which compares every error with all earlier ones and so takes quadratic time.
+// The check of one node's keywords (keywords.go) passes what plainly holds, and
+// leaves every error to upstream.
 package validator
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"slices"
 	"strconv"
 	"sync"
@@ -27,6 +27,8 @@ type Node struct {
 	schema *schema.Props
 	adapt  validation.PostProcessFunc
 
+	whole func() *spec.Schema // only at the root
+
 	once          sync.Once
 	own           *keywords
 	properties    map[string]*Node
@@ -38,7 +40,15 @@ func Compile(s *schema.Props, adapt validation.PostProcessFunc) *Node {
 	if s == nil {
 		s = &schema.Props{}
 	}
-	return &Node{schema: s, adapt: adapt}
+	return &Node{schema: s, adapt: adapt, whole: sync.OnceValue(func() *spec.Schema { return convert(s, adapt) })}
+}
+
+func convert(s *schema.Props, adapt validation.PostProcessFunc) *spec.Schema {
+	var converted spec.Schema
+	if err := validation.ConvertJSONSchemaPropsWithPostProcess(s, &converted, adapt); err != nil {
+		panic(err) // the server has converted the schema of a CRD that it accepts
+	}
+	return &converted
 }
 
 func (n *Node) compile() {
@@ -67,11 +77,7 @@ func (n *Node) compile() {
 			own.Properties[name] = schema.Props{}
 		}
 	}
-	var converted spec.Schema
-	if err := validation.ConvertJSONSchemaPropsWithPostProcess(&own, &converted, n.adapt); err != nil {
-		panic(err) // the server has converted the schema of a CRD that it accepts
-	}
-	n.own = newKeywords(&converted)
+	n.own = newKeywords(convert(&own, n.adapt))
 }
 
 // A Fault is one of upstream's errors, with the value whose node raised it.
@@ -85,8 +91,18 @@ type Fault struct {
 // Validate returns the faults in no fixed order. On an update, unchanged pairs
 // the value with the old one, and faults under an unchanged value are forgiven.
 func (n *Node) Validate(value any, unchanged *common.CorrelatedObject) []Fault {
+	if !fastpath.Walk.IsOn() {
+		return n.validateUpstream(value, unchanged)
+	}
 	w := walk{steps: make([]step, 0, 16)}
 	w.visit(n, value, unchanged)
+	return w.faults
+}
+
+// validateUpstream leaves the whole value to upstream.
+func (n *Node) validateUpstream(value any, unchanged *common.CorrelatedObject) []Fault {
+	var w walk
+	w.askUpstream(n.whole(), value, unchanged)
 	return w.faults
 }
 
@@ -103,7 +119,8 @@ type step struct {
 // place returns the path of the current value, and upstream's spelling of it.
 func (w *walk) place() (path diag.Path, name string) {
 	for _, s := range w.steps {
-		switch path = append(path, s.Step); {
+		path = append(path, s.Step)
+		switch {
 		case s.IsIndex:
 			name += "[" + strconv.Itoa(s.Index) + "]"
 		case s.declared && name == "":
@@ -115,13 +132,13 @@ func (w *walk) place() (path diag.Path, name string) {
 	return slices.Clip(path), name
 }
 
-func (w *walk) askUpstream(n *Node, value any, unchanged *common.CorrelatedObject) {
+func (w *walk) askUpstream(s *spec.Schema, value any, unchanged *common.CorrelatedObject) {
 	var options []validation.ValidationOption
 	if unchanged != nil {
 		options = append(options, validation.WithRatcheting(unchanged))
 	}
 	path, name := w.place()
-	for _, err := range validation.NewRatchetingSchemaValidator(&n.own.Schema, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
+	for _, err := range validation.NewRatchetingSchemaValidator(s, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
 		w.faults = append(w.faults, Fault{err, path, name})
 	}
 }
@@ -131,8 +148,8 @@ func (w *walk) visit(n *Node, value any, unchanged *common.CorrelatedObject) {
 		return
 	}
 	n.once.Do(n.compile)
-	if n.own.judge(value) != passes {
-		w.askUpstream(n, value, unchanged)
+	if !fastpath.Keywords.IsOn() || n.own.judge(value) != passes {
+		w.askUpstream(&n.own.Schema, value, unchanged)
 	}
 	descend := func(child *Node, value any, s step, unchanged *common.CorrelatedObject) {
 		w.steps = append(w.steps, s)

@@ -1,6 +1,7 @@
 package validator_test
 
 import (
+	"github.com/crdsmith/crdsmith/internal/testutil"
 	"maps"
 	"slices"
 	"testing"
@@ -17,7 +18,7 @@ import (
 
 func TestAgreesWithUpstream(t *testing.T) {
 	valid, invalid := 0, 0
-	for seed := range uint64(600) {
+	for seed := range uint64(testutil.Rounds(600)) {
 		r := random.New(seed)
 		spec := r.Object(3)
 		definition, b := &crd.Definition{Doc: source.FromObject("crd", random.CRD(spec))}, release.Newest.Behavior()
@@ -61,7 +62,7 @@ func TestAgreesWithUpstream(t *testing.T) {
 			}
 		}
 	}
-	if valid < 1000 || invalid < 1000 {
+	if valid < testutil.Rounds(1000) || invalid < testutil.Rounds(1000) {
 		t.Errorf("only %d valid and %d invalid objects were tried", valid, invalid)
 	}
 }

@@ -1,9 +1,11 @@
-package celrules
+package rules
 
 import (
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -17,6 +19,9 @@ import (
 // cost from the budget. It is not sure if a rule cannot be evaluated, nears the
 // end of the budget, or fails with more than a fixed message.
 func (n *Node) Run(ctx context.Context, value any, budget *int64) (errs field.ErrorList, sure bool) {
+	if !fastpath.Rules.IsOn() {
+		return nil, false
+	}
 	r := run{budget: budget}
 	sure = r.visit(ctx, n, value)
 	return r.errs, sure
@@ -94,13 +99,11 @@ func (r *run) evaluate(ctx context.Context, p *programs, value any) (sure bool) 
 		if rule.MessageExpression+rule.FieldPath != "" || rule.Reason != nil {
 			return false
 		}
-		shown, message := value, strings.TrimSpace(rule.Message)
+		shown := value
 		if slices.Contains([]string{"object", "array"}, p.self.Type()) {
 			shown = field.OmitValueType{}
 		}
-		if rule.Message == "" {
-			message = "failed rule: " + strings.TrimSpace(rule.Rule)
-		}
+		message := servererr.FailureText(apiextensions.ValidationRule{Rule: rule.Rule, Message: rule.Message})
 		r.errs = append(r.errs, field.Invalid(r.path(), shown, message))
 	}
 	return true

@@ -1,10 +1,10 @@
-// Package celrules tells quickly that a schema's CEL rules compile, and which of
-// them a new object fails. It compiles each rule once, where upstream does so
-// for the CRD, for each default and for the resources. Whatever is not plain
-// goes to upstream, which is the oracle in the tests.
-package celrules
+// Package rules stands in for upstream's CEL validator on a new object. It
+// reuses the programs that judging the CRD has compiled, and keeps the view of
+// the schema that upstream rebuilds for each field that a rule reads.
+package rules
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"maps"
 	"slices"
 	"sync"
@@ -36,35 +36,43 @@ type program struct {
 	extv1.ValidationRule
 }
 
+// A position tells the root of a resource's schema from all other nodes.
+type position int
+
+const (
+	atRoot position = iota
+	belowRoot
+)
+
 // Prepare finds the rules of a resource's schema.
-func (c *Compiler) Prepare(s *structural.Structural) *Node {
+func Prepare(c *celrules.Compiler, s *structural.Structural) *Node {
 	// Upstream runs no rule of an allOf unless the schema has another.
-	if n := c.prepare(s, true); n.hasPlainRules() {
+	if n := prepare(c, s, atRoot); n.hasRulesOutsideAllOf() {
 		return n
 	}
 	return nil
 }
 
 // PrepareField finds the rules of a part of a schema.
-func (c *Compiler) PrepareField(s *structural.Structural) *Node { return c.prepare(s, false) }
+func PrepareField(c *celrules.Compiler, s *structural.Structural) *Node { return prepare(c, s, belowRoot) }
 
-func (n *Node) hasPlainRules() bool {
-	return n != nil && (n.own != nil || n.items.hasPlainRules() || n.values.hasPlainRules() ||
-		slices.ContainsFunc(slices.Collect(maps.Values(n.properties)), (*Node).hasPlainRules))
+func (n *Node) hasRulesOutsideAllOf() bool {
+	return n != nil && (n.own != nil || n.items.hasRulesOutsideAllOf() || n.values.hasRulesOutsideAllOf() ||
+		slices.ContainsFunc(slices.Collect(maps.Values(n.properties)), (*Node).hasRulesOutsideAllOf))
 }
 
-func (c *Compiler) prepare(s *structural.Structural, isResource bool) *Node {
+func prepare(c *celrules.Compiler, s *structural.Structural, at position) *Node {
 	if s == nil {
 		return nil
 	}
-	isResource = isResource || s.XEmbeddedResource
-	// A rule may hide at any depth of an allOf, and few schemas have one.
-	n := Node{items: c.prepare(s.Items, false), upstreamOnly: s.ValueValidation != nil && slices.ContainsFunc(s.ValueValidation.AllOf, hasRules)}
+	isResource := at == atRoot || s.XEmbeddedResource
+	// Few schemas have rules inside an allOf, so those are left to upstream.
+	n := Node{items: prepare(c, s.Items, belowRoot), upstreamOnly: s.ValueValidation != nil && slices.ContainsFunc(s.ValueValidation.AllOf, hasRules)}
 	if s.AdditionalProperties != nil {
-		n.values = c.prepare(s.AdditionalProperties.Structural, false)
+		n.values = prepare(c, s.AdditionalProperties.Structural, belowRoot)
 	}
 	for name, property := range s.Properties {
-		if child := c.prepare(&property, false); child != nil {
+		if child := prepare(c, &property, belowRoot); child != nil {
 			if n.properties == nil {
 				n.properties = map[string]*Node{}
 			}
@@ -74,7 +82,7 @@ func (c *Compiler) prepare(s *structural.Structural, isResource bool) *Node {
 	}
 	if len(s.XValidations) > 0 {
 		kept := *s
-		n.own = sync.OnceValue(func() *programs { return c.compile(&kept, isResource) })
+		n.own = sync.OnceValue(func() *programs { return compile(c, &kept, isResource) })
 	}
 	if n.own == nil && n.properties == nil && n.values == nil && n.items == nil && !n.upstreamOnly {
 		return nil
@@ -93,7 +101,7 @@ func hasRules(v structural.NestedValueValidation) bool {
 }
 
 // compile returns nil if the rules do not compile.
-func (c *Compiler) compile(s *structural.Structural, isResource bool) *programs {
+func compile(c *celrules.Compiler, s *structural.Structural, isResource bool) *programs {
 	p, self := programs{self: cache(s)}, model.SchemaDeclType(s, isResource)
 	if self == nil {
 		return nil
@@ -101,15 +109,15 @@ func (c *Compiler) compile(s *structural.Structural, isResource bool) *programs 
 	if isResource {
 		p.self = p.self.WithTypeAndObjectMeta()
 	}
-	scope := c.scope(self)
+	scope := c.Scope(self)
 	for _, rule := range s.XValidations {
-		optional := isTrue(rule.OptionalOldSelf)
-		e := scope.compile(rule.Rule, optional)
+		optional := rule.OptionalOldSelf != nil && *rule.OptionalOldSelf
+		e := scope.Compile(rule.Rule, rule.OptionalOldSelf)
 		if e == nil {
 			return nil
 		}
-		if !e.usesOldSelf || optional {
-			p.rules = append(p.rules, program{e.program, rule})
+		if !e.UsesOldSelf || optional {
+			p.rules = append(p.rules, program{e.Program, rule})
 		}
 	}
 	return &p

@@ -12,13 +12,13 @@ import (
 
 // A Probe evaluates parts of rules on the values of one schema. It is not safe for concurrent use.
 type Probe struct {
-	scope  *scope
+	scope  *Scope
 	schema common.Schema
 }
 
 // Probe takes a schema that rules can read.
 func (c *Compiler) Probe(s *structural.Structural, isResource bool) *Probe {
-	p := &Probe{scope: c.scope(model.SchemaDeclType(s, isResource)), schema: cache(s)}
+	p := &Probe{scope: c.Scope(model.SchemaDeclType(s, isResource)), schema: &model.Structural{Structural: s}}
 	if isResource {
 		p.schema = p.schema.WithTypeAndObjectMeta()
 	}
@@ -28,7 +28,7 @@ func (c *Compiler) Probe(s *structural.Structural, isResource bool) *Probe {
 // Evaluate returns the value of an expression if that is a JSON scalar, or nil.
 // old is nil on creation. The expression must be part of a rule that compiles.
 func (p *Probe) Evaluate(expression string, optionalOld bool, value, old any) any {
-	e := p.scope.compile(expression, optionalOld)
+	e := p.scope.Compile(expression, &optionalOld)
 	if e == nil {
 		panic(fmt.Errorf("%s does not compile outside its rule", expression))
 	}
@@ -40,7 +40,7 @@ func (p *Probe) Evaluate(expression string, optionalOld bool, value, old any) an
 		}
 		variables[cel.OldScopedVarName] = before
 	}
-	switch result, _, _ := e.program.Eval(variables); result.(type) { // an error is a result too
+	switch result, _, _ := e.Program.Eval(variables); result.(type) { // an error is a result too
 	case types.Bool, types.Int, types.String:
 		return result.Value()
 	}

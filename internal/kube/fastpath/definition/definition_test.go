@@ -1,6 +1,11 @@
-package crd
+package definition
 
 import (
+extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"reflect"
 	"slices"
 	"testing"
@@ -16,8 +21,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
-// slips are keywords of which each is a fault in most places.
-var slips = []string{
+// faultyKeywords are keywords of which each is a fault in most places.
+var faultyKeywords = []string{
 	"type: ''", "type: 'null'", "type: text", "type: string", "type: array", "type: object", "pattern: '('", "uniqueItems: true", "id: a", "$ref: a",
 	"items: {}", "items: {type: string}", "items: [{type: string}]", "properties: {}", "properties: {metadata: {type: string}}", "properties: {a: {}}",
 	"additionalProperties: false", "additionalProperties: {type: string}", "definitions: {a: {}}", "patternProperties: {a: {}}", "nullable: true",
@@ -33,7 +38,7 @@ var slips = []string{
 	"x-kubernetes-validations: [{rule: 'self.contains(self)'}]", `x-kubernetes-validations: [{rule: "self.matches('(')"}]`,
 }
 
-// flawedCRD has one or two versions, and often a slip.
+// flawedCRD has one or two versions, and often a faulty keyword.
 func flawedCRD(r random.Rand) map[string]any {
 	spec := r.Object(2)
 	if r.OneIn(2) {
@@ -51,51 +56,67 @@ func flawedCRD(r random.Rand) map[string]any {
 	}
 	for range r.IntN(3) {
 		node := random.Pick(r, random.Nodes(spec)...)
-		for key, value := range testutil.Must(source.DecodeValue([]byte(random.Pick(r, slips...)), false)).(map[string]any) {
+		for key, value := range testutil.Must(source.DecodeValue([]byte(random.Pick(r, faultyKeywords...)), false)).(map[string]any) {
 			node[key] = value
 		}
 	}
 	return object
 }
 
-func TestShortcutsAgreeWithUpstream(t *testing.T) {
-	var vouched, refused, unsure int
-	for seed := range uint64(4000) {
+// decode returns nil for a CRD that has a value of the wrong type.
+func decode(object map[string]any) *apiextensions.CustomResourceDefinition {
+	var external extv1.CustomResourceDefinition
+	if json.Unmarshal(testutil.Must(json.Marshal(object)), &external) != nil {
+		return nil
+	}
+	extv1.SetObjectDefaults_CustomResourceDefinition(&external)
+	var crd apiextensions.CustomResourceDefinition
+	if extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil) != nil {
+		return nil
+	}
+	return &crd
+}
+
+func TestAgreesWithUpstream(t *testing.T) {
+	var passed, refused, declined int
+	for seed := range uint64(testutil.Rounds(4000)) {
 		object := flawedCRD(random.New(seed))
-		want, wantErr := v1ThroughJSON(object)
-		got, err := v1ToInternal(object)
-		if !reflect.DeepEqual(got, want) || (err == nil) != (wantErr == nil) {
-			t.Fatalf("seed %d: %v is decoded as\n%+v, %v, want\n%+v, %v", seed, object, got, err, want, wantErr)
-		}
-		if err != nil {
+		crd := decode(object)
+		if crd == nil {
 			continue
 		}
-		d, crd := &Definition{Doc: source.FromObject("crd", object)}, prepare(got, nil)
-		switch valid, errs := d.isSurelyValid(crd), validateUpstream(crd, nil); {
-		case valid && len(errs) > 0 || !reflect.DeepEqual(got, want):
-			t.Fatalf("seed %d: %v passes or was changed, and upstream says %v", seed, object, errs)
+		var compiler celrules.Compiler
+		valid := IsValid(&compiler, crd)
+		if !reflect.DeepEqual(crd, decode(object)) {
+			t.Fatalf("seed %d: %v was changed", seed, object)
+		}
+		switch errs := validation.ValidateCustomResourceDefinition(t.Context(), crd); {
+		case valid && len(errs) > 0:
+			t.Fatalf("seed %d: %v passes, and upstream says %v", seed, object, errs)
 		case valid:
-			vouched++
-			compareCosts(t, d, crd)
+			passed++
+			compareCosts(t, &compiler, testutil.Must(apiextensions.GetSchemaForVersion(crd, "v1")).OpenAPIV3Schema)
 		case len(errs) > 0:
 			refused++
 		default:
-			unsure++
+			declined++
 		}
 	}
-	if vouched < 500 || refused < 500 || unsure > vouched/20 {
-		t.Errorf("%d CRDs passed, %d were refused, and %d went to upstream without need", vouched, refused, unsure)
+	if passed < testutil.Rounds(500) || refused < testutil.Rounds(500) || declined > passed/20 {
+		t.Errorf("%d CRDs passed, %d were refused, and %d went to upstream without need", passed, refused, declined)
 	}
 }
 
-func compareCosts(t *testing.T, d *Definition, crd *internalCRD) {
+func compareCosts(t *testing.T, compiler *celrules.Compiler, root *schema.Props) {
 	t.Helper()
-	walkRules(d.Schemas(crd)[0].Root, func(n *schema.Node, context *validation.CELSchemaContext) {
+	environments := environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
+	celrules.Walk(root, func(n *schema.Node, context *validation.CELSchemaContext) {
+		types := testutil.Must(context.TypeInfo())
 		var want []uint64
-		for _, result := range compileAt(context, environment.DefaultCompatibilityVersion()) {
+		for _, result := range testutil.Must(cel.Compile(types.Schema, types.DeclType, celconfig.PerCallLimit, environments, cel.NewExpressionsEnvLoader())) {
 			want = append(want, costsOf(result)...)
 		}
-		if got, _ := d.compiler().Estimate(n.XValidations, testutil.Must(context.TypeInfo()).DeclType, nil); !slices.Equal(got, want) {
+		if got, _ := compiler.Estimate(n.XValidations, types.DeclType, nil); !slices.Equal(got, want) {
 			t.Fatalf("%v costs %v, want %v", n.XValidations, got, want)
 		}
 	})

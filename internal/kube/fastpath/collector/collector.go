@@ -1,6 +1,8 @@
-package cli
+// Package collector paces Go's garbage collector for a run that reads much and keeps little.
+package collector
 
 import (
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -17,11 +19,10 @@ const (
 	largeHeap = 330 << 20
 )
 
-// paceCollector tunes the process for a run that reads much and keeps little,
-// unless the environment already does.
-func paceCollector(inputs []*source.File) {
+// Pace tunes the whole process, unless the environment already does. Only a command may call it.
+func Pace(inputs []*source.File) {
 	runtime.MemProfileRate = 0 // linking the server turns sampling on
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" || !fastpath.Collector.IsOn() {
 		return
 	}
 	const fewFiles, fewBytes = 100, 1 << 20
@@ -36,6 +37,7 @@ func paceCollector(inputs []*source.File) {
 	}
 }
 
+// paceNextCollection runs again after each collection, which frees the object that it leaves behind.
 func paceNextCollection(goal int) {
 	const smallest = 6 << 20 // so that stacks and globals, which the percentage also counts, make no difference
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

@@ -1,4 +1,4 @@
-package celrules
+package rules
 
 import (
 	"sync"
@@ -38,7 +38,8 @@ func (c *cached) expanded() *cached {
 		if s.Items != nil {
 			c.items = cache(s.Items)
 		}
-		if c.values = c.Structural.AdditionalProperties(); c.values != nil && s.AdditionalProperties.Structural != nil {
+		c.values = c.Structural.AdditionalProperties()
+		if c.values != nil && s.AdditionalProperties.Structural != nil {
 			c.values = cachedValues{c.values, cache(s.AdditionalProperties.Structural)}
 		}
 	})

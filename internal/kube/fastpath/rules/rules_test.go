@@ -1,6 +1,7 @@
-package celrules_test
+package rules_test
 
 import (
+	"github.com/crdsmith/crdsmith/internal/testutil"
 	"slices"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 
 func TestGivesUpstreamsErrors(t *testing.T) {
 	var passed, failed, unsure int
-	for seed := range uint64(500) {
+	for seed := range uint64(testutil.Rounds(500)) {
 		r := random.New(seed)
 		spec := r.Object(3)
 		r.AddRules(spec)
@@ -41,7 +42,7 @@ func TestGivesUpstreamsErrors(t *testing.T) {
 			}
 		}
 	}
-	if passed < 500 || failed < 500 {
+	if passed < testutil.Rounds(500) || failed < testutil.Rounds(500) {
 		t.Errorf("only %d objects passed and %d failed, and %d were left to upstream", passed, failed, unsure)
 	}
 }

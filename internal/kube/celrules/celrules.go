@@ -1,0 +1,133 @@
+// Package celrules compiles the CEL expressions of a schema one by one. Upstream
+// only compiles all rules of a node together, and anew for each use.
+//
+//   - celrules.go compiles an expression, once for each type that it is written on
+//   - cost.go estimates what the server charges for it
+//   - probe.go evaluates parts of rules for the solver
+//   - walk.go finds the nodes that have rules
+package celrules
+
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	celgo "github.com/google/cel-go/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	apicel "k8s.io/apiserver/pkg/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/apiserver/pkg/cel/library"
+)
+
+// A Compiler compiles each expression once for each type that it is written
+// on. The zero value is ready, and safe for concurrent use.
+type Compiler struct {
+	expressions sync.Map // func() *Expression by expressionKey
+}
+
+type expressionKey struct {
+	text     string
+	self     [sha256.Size]byte
+	optional bool
+}
+
+// An Expression is a rule or a messageExpression that compiles.
+type Expression struct {
+	output      *celgo.Type
+	maxCost     uint64
+	UsesOldSelf bool
+	Program celgo.Program
+}
+
+func environments() *environment.EnvSet {
+	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
+}
+
+// A Scope compiles the expressions of one node.
+type Scope struct {
+	compiler *Compiler
+	self     *apicel.DeclType
+	digest   [sha256.Size]byte
+	envs     map[bool]*celgo.Env // by whether oldSelf is optional
+}
+
+// Scope returns the scope in which self has the type.
+func (c *Compiler) Scope(self *apicel.DeclType) *Scope {
+	return &Scope{compiler: c, self: self, digest: sha256.Sum256(appendType(nil, self)), envs: map[bool]*celgo.Env{}}
+}
+
+// appendType appends all that checking and estimating read of a type.
+func appendType(text []byte, t *apicel.DeclType) []byte {
+	if t == nil {
+		return append(text, '-')
+	}
+	text = strconv.AppendInt(append(append(text, t.TypeName()...), '('), t.MaxElements, 10)
+	for _, name := range slices.Sorted(maps.Keys(t.Fields)) {
+		text = appendType(append(append(append(text, ' '), name...), ':'), t.Fields[name].Type)
+	}
+	return append(appendType(appendType(append(text, ' '), t.KeyType), t.ElemType), ')')
+}
+
+func once[T any](cache *sync.Map, key any, compute func() T) T {
+	known, found := cache.Load(key)
+	if !found {
+		known, _ = cache.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return known.(func() T)()
+}
+
+// Compile returns nil unless a new CRD may have the expression.
+func (s *Scope) Compile(text string, optionalOldSelf *bool) *Expression {
+	optional := optionalOldSelf != nil && *optionalOldSelf
+	return once(&s.compiler.expressions, expressionKey{text, s.digest, optional}, func() *Expression {
+		env := s.env(optional)
+		if env == nil {
+			return nil
+		}
+		checked, issues := env.Compile(text)
+		if issues != nil {
+			return nil
+		}
+		estimator := &library.CostEstimator{SizeEstimator: sizes{s.self}}
+		cost, err := env.EstimateCost(checked, estimator)
+		if err != nil {
+			return nil
+		}
+		// A program needs no types, and one environment saves binding its functions anew.
+		program, err := environments().StoredExpressionsEnv().Program(checked,
+			celgo.CostLimit(celconfig.PerCallLimit), celgo.CostTracking(estimator), celgo.InterruptCheckFrequency(celconfig.CheckFrequency))
+		if err != nil {
+			return nil
+		}
+		e := &Expression{output: checked.OutputType(), maxCost: cost.Max, Program: program}
+		for _, reference := range checked.NativeRep().ReferenceMap() {
+			e.UsesOldSelf = e.UsesOldSelf || reference.Name == cel.OldScopedVarName
+		}
+		return e
+	})
+}
+
+// env builds the one environment that an expression needs, where upstream builds four.
+func (s *Scope) env(optional bool) *celgo.Env {
+	if s.envs[optional] == nil {
+		// A rule must not be able to name the type. A space in its name sees to that.
+		self, base := s.self.MaybeAssignTypeName("self type"), environments().NewExpressionsEnv()
+		provider := apicel.NewDeclTypeProvider(self)
+		provider.SetRecognizeKeywordAsFieldName(true)
+		options, err := provider.EnvOptions(base.CELTypeProvider())
+		if err != nil {
+			return nil
+		}
+		old := self.CelType()
+		if optional {
+			old = celgo.OptionalType(old)
+		}
+		s.envs[optional], _ = base.Extend(append(options, celgo.Variable(cel.ScopedVarName, self.CelType()), celgo.Variable(cel.OldScopedVarName, old))...)
+	}
+	return s.envs[optional]
+}
+
+
