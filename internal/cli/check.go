@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 

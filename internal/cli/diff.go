@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 

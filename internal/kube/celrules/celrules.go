@@ -39,7 +39,7 @@ type Expression struct {
 	output      *celgo.Type
 	maxCost     uint64
 	UsesOldSelf bool
-	Program celgo.Program
+	Program     celgo.Program
 }
 
 func environments() *environment.EnvSet {
@@ -129,5 +129,3 @@ func (s *Scope) env(optional bool) *celgo.Env {
 	}
 	return s.envs[optional]
 }
-
-

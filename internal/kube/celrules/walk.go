@@ -1,9 +1,9 @@
 package celrules
 
 import (
-"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 
-"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // Walk visits each node that has CEL rules, with upstream's view of it.
@@ -31,4 +31,3 @@ func Walk(root *schema.Props, visit func(*schema.Node, *validation.CELSchemaCont
 		}
 	})
 }
-

@@ -1,9 +1,10 @@
 package crd
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"regexp"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"

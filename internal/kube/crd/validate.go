@@ -1,9 +1,10 @@
 package crd
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/definition"
 	"context"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/definition"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"

@@ -16,8 +16,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/pruner"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/validator"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"

@@ -54,8 +54,8 @@ const (
 	RuleResultType     // the type that is wanted, such as: a bool
 	RuleNotInstantiated
 	RuleUncorrelatable
-	RuleCost        // how many times the budget
-	SchemaCost      // how many times the budget
+	RuleCost   // how many times the budget
+	SchemaCost // how many times the budget
 	AmongCostliest
 
 	// The causes below have no text to read. The caller knows them from context.

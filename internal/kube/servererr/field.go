@@ -34,7 +34,6 @@ func Predicate(err *field.Error) string {
 	return "is invalid: " + detail
 }
 
-
 // A MetadataCause is why the server refuses an object's metadata.
 type MetadataCause int
 

@@ -2,11 +2,12 @@
 package collector
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )

@@ -1,14 +1,16 @@
 package definition
 
 import (
-extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-celconfig "k8s.io/apiserver/pkg/apis/cel"
-	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"reflect"
 	"slices"
 	"testing"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/json"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"

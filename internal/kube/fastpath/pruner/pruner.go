@@ -4,12 +4,13 @@
 package pruner
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
@@ -22,7 +23,7 @@ import (
 type Node struct {
 	preserves, embedded, nullable bool
 	allNullable                   bool
-	defaultValue                        any
+	defaultValue                  any
 	listType                      string
 	listKeys                      []string
 
@@ -99,8 +100,8 @@ type walk struct {
 	path diag.Path
 	// inDefault counts the defaults that the walk is inside. Those keep their
 	// nulls, and lose unknown fields silently.
-	inDefault int
-	metEmbedded    bool
+	inDefault   int
+	metEmbedded bool
 }
 
 // visit prunes a field or an item. A list that preserves passes that on to its items.

@@ -4,10 +4,11 @@
 package rules
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 
 	celgo "github.com/google/cel-go/cel"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -54,7 +55,9 @@ func Prepare(c *celrules.Compiler, s *structural.Structural) *Node {
 }
 
 // PrepareField finds the rules of a part of a schema.
-func PrepareField(c *celrules.Compiler, s *structural.Structural) *Node { return prepare(c, s, belowRoot) }
+func PrepareField(c *celrules.Compiler, s *structural.Structural) *Node {
+	return prepare(c, s, belowRoot)
+}
 
 func (n *Node) hasRulesOutsideAllOf() bool {
 	return n != nil && (n.own != nil || n.items.hasRulesOutsideAllOf() || n.values.hasRulesOutsideAllOf() ||

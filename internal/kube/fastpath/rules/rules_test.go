@@ -1,9 +1,10 @@
 package rules_test
 
 import (
-	"github.com/crdsmith/crdsmith/internal/testutil"
 	"slices"
 	"testing"
+
+	"github.com/crdsmith/crdsmith/internal/testutil"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apimachinery/pkg/util/validation/field"

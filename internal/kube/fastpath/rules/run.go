@@ -1,11 +1,13 @@
 package rules
 
 import (
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	"github.com/crdsmith/crdsmith/internal/kube/servererr"
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"context"
 	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"

@@ -34,8 +34,8 @@ func passesIf(condition bool) verdict {
 // schemas of fields and items.
 type keywords struct {
 	spec.Schema
-	unsupported bool // judge does not know one of them
-	pattern func() *regexp.Regexp // nil without one
+	unsupported bool                  // judge does not know one of them
+	pattern     func() *regexp.Regexp // nil without one
 
 	allOf, anyOf, oneOf []*keywords
 	not, items          *keywords

@@ -7,10 +7,11 @@
 package validator
 
 import (
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apiserver/pkg/cel/common"

@@ -1,10 +1,11 @@
 package validator_test
 
 import (
-	"github.com/crdsmith/crdsmith/internal/testutil"
 	"maps"
 	"slices"
 	"testing"
+
+	"github.com/crdsmith/crdsmith/internal/testutil"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
