@@ -42,7 +42,8 @@ const (
 
 // Options configure a [Checker]. The zero value is ready to use.
 type Options struct {
-	// CRDs define kinds, and get no results of their own.
+	// CRDs define kinds, and get no results of their own. All are parsed at
+	// once, and each that cannot be read is a result of every check.
 	CRDs []Input
 	// Old holds objects that are in the cluster. A document with the same
 	// group, kind, namespace and name is judged as an update.
@@ -68,16 +69,20 @@ type Checker struct{ checker *check.Checker }
 func NewChecker(ctx context.Context, options Options) (*Checker, error) {
 	internal := check.Options{Stored: options.Stored, RequireSchemas: options.RequireSchemas}
 	var err error
-	if internal.Target, err = release.Parse(options.Kubernetes); err != nil {
+	internal.Target, err = release.Parse(options.Kubernetes)
+	if err != nil {
 		return nil, err
 	}
-	if internal.Strictness, err = diag.ParseStrictness(string(options.Validate)); err != nil {
+	internal.Strictness, err = diag.ParseStrictness(string(options.Validate))
+	if err != nil {
 		return nil, err
 	}
-	if internal.CRDs, err = find(options.CRDs); err != nil {
+	internal.CRDs, err = find(options.CRDs)
+	if err != nil {
 		return nil, err
 	}
-	if internal.Old, err = find(options.Old); err != nil {
+	internal.Old, err = find(options.Old)
+	if err != nil {
 		return nil, err
 	}
 	checker, err := check.New(ctx, internal)

@@ -36,6 +36,8 @@ type Result struct {
 	APIVersion, Kind, Namespace, Name string
 
 	Verdict Verdict
+	// Update says that the document was judged against one in [Options.Old].
+	Update bool
 	// Partial marks a built-in kind, of which only the shape was checked.
 	Partial  bool
 	Findings []Finding
@@ -57,13 +59,27 @@ type Finding struct {
 	// Message says what is wrong and, where that is known, how to repair it.
 	// Its wording may change.
 	Message string
+	// ServerMessage is the server's own words, where it has any.
+	ServerMessage string
 	// Line and Column count from 1, and columns are Unicode code points.
 	Line, Column int
-	Related      []Related
+	// EndLine and EndColumn are just past the end of the key or value.
+	EndLine, EndColumn int
+	// Edits repair the finding. It has them only where the repair is certain.
+	Edits   []Edit
+	Related []Related
 	// Consequence says that repairing another finding also removes this one.
 	Consequence bool
 	// Releases lists where the finding holds, if a range was checked.
 	Releases []string
+}
+
+// An Edit replaces the text from Line and Column up to, but not including,
+// EndLine and EndColumn, in the file of its result.
+type Edit struct {
+	Line, Column       int
+	EndLine, EndColumn int
+	Text               string
 }
 
 // Related is another place that explains a finding, such as a rule in a CRD.
@@ -77,7 +93,7 @@ func newResult(r *diag.Result) Result {
 	result := Result{
 		File: r.File, Document: r.Document, Line: r.Line,
 		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
-		Verdict: Verdict(r.Verdict), Partial: r.Partial, Stored: r.Stored,
+		Verdict: Verdict(r.Verdict), Update: r.Update, Partial: r.Partial, Stored: r.Stored,
 	}
 	for i := range r.Findings {
 		result.Findings = append(result.Findings, newFinding(&r.Findings[i]))
@@ -87,8 +103,9 @@ func newResult(r *diag.Result) Result {
 
 func newFinding(f *diag.Finding) Finding {
 	finding := Finding{
-		Severity: Severity(f.Severity), Rule: string(f.Rule), Field: f.Field, Message: f.Sentence(),
-		Line: f.Line, Column: f.Column, Consequence: f.Folded, Releases: slices.Clone(f.Releases),
+		Severity: Severity(f.Severity), Rule: string(f.Rule), Field: f.Field, Message: f.Sentence(), ServerMessage: f.Server,
+		Line: f.Line, Column: f.Column, EndLine: f.EndLine, EndColumn: f.EndColumn,
+		Consequence: f.Folded, Releases: slices.Clone(f.Releases),
 	}
 	for _, step := range f.Path {
 		if step.IsIndex {
@@ -96,6 +113,9 @@ func newFinding(f *diag.Finding) Finding {
 		} else {
 			finding.Path = append(finding.Path, step.Key)
 		}
+	}
+	for _, edit := range f.Edits {
+		finding.Edits = append(finding.Edits, Edit(edit))
 	}
 	for _, r := range f.Related {
 		finding.Related = append(finding.Related, Related{r.File, r.Line, r.Column, r.Message})

@@ -11,9 +11,10 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
@@ -21,7 +22,8 @@ import (
 type Options struct {
 	CRDs []*source.File // define kinds, and get no results
 	Old  []*source.File // what the cluster holds, for updates
-	// OnDemand lets files in CRDs stay unparsed until a run needs them.
+	// OnDemand lets files in CRDs stay unparsed until a run needs them, so
+	// that a syntax error there is reported only then.
 	OnDemand bool
 
 	Target         release.Target // the newest release if empty
@@ -36,11 +38,10 @@ type Options struct {
 // A Checker keeps the CRDs and old objects between runs. It is safe for
 // concurrent use.
 type Checker struct {
-	options     Options
-	definitions []*crd.Definition
-	shelf       []*shelved
-	old         oldObjects
-	compiler    celrules.Compiler
+	options  Options
+	given    *load.CRDs
+	old      oldObjects
+	compiler celrules.Compiler
 	// broken holds the results for what could not be read in CRDs and Old.
 	broken []diag.Result
 }
@@ -55,47 +56,24 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 		options.Workers = 4 * runtime.GOMAXPROCS(0)
 	}
 	c := &Checker{options: options, old: oldObjects{}}
-	brokenOld, err := c.load(ctx, options.Old, c.old.add)
+	brokenOld, err := load.EachObject(ctx, options.Old, c.old.add)
 	if err != nil {
 		return nil, err
 	}
-	now := options.CRDs
+	read := load.AllCRDs
 	if options.OnDemand {
-		now, c.shelf = c.shelve(now)
+		read = load.CRDsOnDemand
 	}
-	brokenCRDs, err := c.load(ctx, now, func(doc *source.Document) {
-		if crd.Is(doc) {
-			c.definitions = append(c.definitions, c.define(doc))
-		}
-	})
-	c.broken = slices.Concat(brokenOld, brokenCRDs)
-	return c, err
+	c.given, err = read(ctx, options.CRDs, c.define)
+	if err != nil {
+		return nil, err
+	}
+	c.broken = slices.Concat(brokenOld, c.given.Broken)
+	return c, nil
 }
 
 func (c *Checker) define(doc *source.Document) *crd.Definition {
 	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler}
-}
-
-// load hands over the objects of files that are not judged. A file or object
-// that cannot be read gets a result, or its content would be missed silently.
-func (c *Checker) load(ctx context.Context, files []*source.File, use func(*source.Document)) (broken []diag.Result, err error) {
-	var numbers numbering
-	err = eachChunk(ctx, files, c.options.Workers, (*source.Chunk).Decode, func(chunk *source.Chunk, docs []*source.Document) error {
-		for _, doc := range docs {
-			number, reached := numbers.next(chunk, doc.EndsFile)
-			switch {
-			case !reached:
-			case isUnreadable(doc):
-				result := newResult(doc, doc.Findings)
-				result.Document = number
-				broken = append(broken, result)
-			case doc.Object != nil:
-				use(doc)
-			}
-		}
-		return nil
-	})
-	return broken, err
 }
 
 // Run checks the files, and hands each result to emit in the input's order.
@@ -112,7 +90,7 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
 		return err
 	}
-	broken, err := r.load(ctx, r.crds.brokenFiles(), func(*source.Document) {})
+	broken, err := r.crds.Broken(ctx)
 	if err != nil {
 		return err
 	}
@@ -136,9 +114,9 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 		doc    *source.Document
 		result *diag.Result // nil if it is not wanted
 	}
-	var numbers numbering
+	var numbers load.Numbering
 	var repeats duplicates
-	return eachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) (all []judged) {
+	return load.EachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) (all []judged) {
 		for _, doc := range r.decode(chunk) {
 			j := judged{doc: doc}
 			if wanted(doc) {
@@ -147,9 +125,9 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 			all = append(all, j)
 		}
 		return all
-	}, func(chunk *source.Chunk, all []judged) error {
+	}, func(_ *source.Chunk, all []judged) error {
 		for _, j := range all {
-			if number, reached := numbers.next(chunk, j.doc.EndsFile); reached && j.result != nil {
+			if number, reached := numbers.Next(j.doc); reached && j.result != nil {
 				j.result.Document = number
 				repeats.warn(j.doc, j.result)
 				r.silence(j.doc, j.result)
@@ -162,28 +140,12 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 	})
 }
 
-// numbering counts the documents of each file, up to where kubectl stops reading.
-type numbering struct {
-	count int
-	ended bool
-	last  *source.Chunk
-}
-
-func (n *numbering) next(chunk *source.Chunk, endsFile bool) (number int, reached bool) {
-	if n.last == nil || chunk != n.last && !chunk.Follows(n.last) {
-		*n = numbering{}
-	}
-	number, reached = n.count, !n.ended
-	*n = numbering{count: n.count + 1, ended: n.ended || endsFile, last: chunk}
-	return number, reached
-}
-
 // A run is one call of Run.
 type run struct {
 	*Checker
 	// isInput says of each file in CRDs and Old whether it has results of its own.
 	isInput map[string]bool
-	crds    *catalogue
+	crds    *load.Catalogue
 	// kept holds the chunks that the first pass decoded and found CRDs in.
 	kept       map[source.ChunkID][]*source.Document
 	definition map[*source.Document]*crd.Definition
@@ -201,8 +163,8 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 	}
 	var inputs []*crd.Definition
 	compiler := &celrules.Compiler{} // not the Checker's, which would grow with every run
-	err := eachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
-		if !chunk.MayContain(crd.Kind) {
+	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
+		if !load.MayContain(chunk, crd.Kind) {
 			return nil
 		}
 		return chunk.Decode()
@@ -210,7 +172,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		for _, doc := range docs {
 			if crd.Is(doc) {
 				definition := &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
-				if old := c.old.find(doc, false); old != nil {
+				if old := c.old.findByName(doc); old != nil {
 					definition.Old = &crd.Definition{Doc: old}
 				}
 				inputs = append(inputs, definition)
@@ -219,7 +181,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		}
 		return nil
 	})
-	r.crds = newCatalogue(inputs, c.definitions, c.shelf)
+	r.crds = load.NewCatalogue(inputs, c.given)
 	return r, err
 }
 

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
@@ -27,7 +27,7 @@ func DefinitionsOn(ctx context.Context, files []*source.File, target release.Tar
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted := func(doc *source.Document) bool { return r.definition[doc] != nil || isUnreadable(doc) }
+	wanted := func(doc *source.Document) bool { return r.definition[doc] != nil || load.IsUnreadable(doc) }
 	err = r.judgeAll(ctx, files, wanted, func(doc *source.Document, result *diag.Result) error {
 		if result.Verdict == diag.Rejected {
 			rejected = append(rejected, *result)
@@ -39,33 +39,6 @@ func DefinitionsOn(ctx context.Context, files []*source.File, target release.Tar
 	return accepted, rejected, err
 }
 
-// Objects returns the objects in the files, and a result for each that cannot be read.
-func Objects(ctx context.Context, files []*source.File) (objects []*source.Document, broken []diag.Result, err error) {
-	broken, err = EachObject(ctx, files, func(doc *source.Document) { objects = append(objects, doc) })
-	return objects, broken, err
-}
-
-// EachObject is Objects for a caller that need not keep them all.
-func EachObject(ctx context.Context, files []*source.File, use func(*source.Document)) (broken []diag.Result, err error) {
-	c, err := New(ctx, Options{})
-	if err != nil {
-		return nil, err
-	}
-	return c.load(ctx, files, use)
-}
-
-// Inherited returns the CRDs in the files, not yet judged, as a cluster that
-// has been upgraded to the newest release may hold them: v1beta1 ones too.
-func Inherited(ctx context.Context, files []*source.File, strictness diag.Strictness) (definitions []*crd.Definition, broken []diag.Result, err error) {
-	compiler := &celrules.Compiler{}
-	broken, err = EachObject(ctx, files, func(doc *source.Document) {
-		if crd.Is(doc) {
-			definitions = append(definitions, &crd.Definition{Doc: doc, Strictness: strictness, Inherited: true, Compiler: compiler})
-		}
-	})
-	return definitions, broken, err
-}
-
 // Distinct returns one copy of each CRD, and a rejection for each that a
 // different one keeps from being served beside it.
 func Distinct(definitions []*crd.Definition) (distinct []*crd.Definition, conflicts []diag.Result) {
@@ -74,15 +47,10 @@ func Distinct(definitions []*crd.Definition) (distinct []*crd.Definition, confli
 		if conflict := set.Conflict(definition); conflict != nil {
 			finding := conflictFinding(conflict).WithRepair("remove or rename one")
 			finding.Severity = diag.Error
-			conflicts = append(conflicts, newResult(definition.Doc, []diag.Finding{finding}))
+			conflicts = append(conflicts, definition.Doc.Result([]diag.Finding{finding}))
 		} else if name := definition.Doc.Name(); !seen[name] {
 			seen[name], distinct = true, append(distinct, definition)
 		}
 	}
 	return distinct, conflicts
-}
-
-// isUnreadable tells a broken file or object from YAML that never was an object.
-func isUnreadable(doc *source.Document) bool {
-	return diag.FirstError(doc.Findings) != nil && (doc.EndsFile || doc.Name() != "")
 }

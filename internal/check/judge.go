@@ -26,10 +26,10 @@ type answer struct {
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	if doc.Object == nil || diag.FirstError(doc.Findings) != nil {
-		return newResult(doc, doc.Findings)
+		return doc.Result(doc.Findings)
 	}
 	if reason := reasonToSkip(doc); reason != nil {
-		result := newResult(doc, reason.Findings())
+		result := doc.Result(reason.Findings())
 		result.Verdict = diag.Skipped
 		return result
 	}
@@ -40,7 +40,9 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 		answers[i] = memo.Get(target.Behavior(), func(b *release.Behavior) *answer { return r.answer(ctx, b, doc, linter) })
 	}
 	newest := answers[len(answers)-1]
-	result := newResult(doc, merge(r.options.Target, answers))
+	findings := merge(r.options.Target, answers)
+	r.keepCommonVersions(doc, findings)
+	result := doc.Result(findings)
 	blameVariables(doc, result.Findings)
 	if len(answers) > 1 && r.definition[doc] != nil {
 		for _, a := range answers {
@@ -49,11 +51,27 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	}
 	result.Update, result.Partial = newest.update, newest.partial
 	if result.Verdict == diag.Accepted {
-		if result.Stored = newest.stored; newest.skipped {
+		result.Stored = newest.stored
+		if newest.skipped {
 			result.Verdict = diag.Skipped
 		}
 	}
 	return result
+}
+
+// keepCommonVersions withdraws a replacement for the apiVersion of a built-in
+// kind, unless every release of the target serves it.
+func (r *run) keepCommonVersions(doc *source.Document, findings []diag.Finding) {
+	for i, f := range findings {
+		if f.Rule != diag.VersionNotServed || f.Replacement == "" {
+			continue
+		}
+		for _, target := range r.options.Target {
+			if builtin.Lacks(target.Behavior(), f.Replacement, doc.Kind()) {
+				findings[i].Replacement = ""
+			}
+		}
+	}
 }
 
 // silence drops the warnings that an option or a comment asks to leave out.
@@ -65,22 +83,6 @@ func (r *run) silence(doc *source.Document, result *diag.Result) {
 	result.Findings = slices.DeleteFunc(result.Findings, func(f diag.Finding) bool {
 		return f.Severity == diag.Warning && slices.Contains(r.options.Ignore, f.Rule) || isSilenced(f)
 	})
-}
-
-func newResult(doc *source.Document, findings []diag.Finding) diag.Result {
-	result := diag.Result{
-		File: doc.Chunk.File.Name, Line: doc.Line(), Template: doc.Chunk.Template(),
-		APIVersion: doc.APIVersion(), Kind: doc.Kind(), Namespace: doc.Namespace(), Name: doc.Name(),
-		Verdict: diag.Accepted, Findings: slices.Clone(findings),
-	}
-	doc.Place(result.Findings)
-	switch {
-	case diag.FirstError(findings) != nil:
-		result.Verdict = diag.Rejected
-	case doc.Object == nil:
-		result.Verdict = diag.Skipped
-	}
-	return result
 }
 
 func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Document, linter *lint.Linter) (a *answer) {
@@ -100,12 +102,13 @@ func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer
 	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
-	if conflict := r.crds.conflict(definition); conflict != nil {
+	if conflict := r.crds.Conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
 	if r.options.Stored && judgement.CRD != nil {
 		var err error
-		if a.stored, err = judgement.Stored(); err != nil {
+		a.stored, err = judgement.Stored()
+		if err != nil {
 			panic(err)
 		}
 	}
@@ -125,7 +128,7 @@ var (
 
 func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *source.Document) *answer {
 	group, versionName := doc.GroupVersion()
-	definition := r.crds.holding(group, doc.Kind()).Find(b, group, doc.Kind())
+	definition := r.crds.Holding(group, doc.Kind()).Find(b, group, doc.Kind())
 	if definition == nil {
 		if miscased := r.miscasedKind(doc); miscased != nil {
 			return &answer{findings: miscased}
@@ -133,6 +136,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		if findings, checked := builtin.Check(b, doc, r.options.Strictness); checked {
 			return &answer{findings: findings, partial: true}
 		}
+		r.crds.NoteMissing(group, doc.Kind())
 		return &answer{findings: []diag.Finding{r.noSchema(doc)}, skipped: true}
 	}
 	judgement := definition.Judge(b)
@@ -147,6 +151,9 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		if len(served) > 0 {
 			finding.Repair = "use " + group + "/" + prose.List(served, "or")
 		}
+		if len(served) == 1 {
+			finding.Replacement = group + "/" + served[0]
+		}
 		return &answer{findings: []diag.Finding{finding}}
 	}
 	version := definition.Version(b, versionName)
@@ -158,7 +165,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	if diag.FirstError(findings) == nil {
 		findings = append(findings, lint.SizeOfResource(doc.Object)...)
 	}
-	if elsewhere := r.old.find(doc, false); old == nil && elsewhere != nil && doc.Namespace() == "" {
+	if elsewhere := r.old.findByName(doc); old == nil && elsewhere != nil && doc.Namespace() == "" {
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
 		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
 	}
@@ -171,7 +178,7 @@ func (r *run) unreportedConflict(definition *crd.Definition) []diag.Finding {
 	if r.definition[definition.Doc] != nil {
 		return nil
 	}
-	conflict := r.crds.conflict(definition)
+	conflict := r.crds.Conflict(definition)
 	if conflict == nil {
 		return nil
 	}

@@ -22,7 +22,8 @@ func (o oldObjects) add(doc *source.Document) {
 	if doc.Name() == "" {
 		return
 	}
-	for _, key := range []objectKey{keyOf(doc, true), keyOf(doc, false)} {
+	for _, namespaced := range []bool{true, false} {
+		key := keyOf(doc, namespaced)
 		// Of two, the first by file name wins, so that the order of paths does not matter.
 		if rival := o[key]; rival == nil || doc.Chunk.File.Name <= rival.Chunk.File.Name {
 			o[key] = doc
@@ -33,4 +34,10 @@ func (o oldObjects) add(doc *source.Document) {
 // find returns the object that doc would replace, or nil.
 func (o oldObjects) find(doc *source.Document, namespaced bool) *source.Document {
 	return o[keyOf(doc, namespaced)]
+}
+
+// findByName returns an object of doc's kind and name in any namespace, or nil.
+func (o oldObjects) findByName(doc *source.Document) *source.Document {
+	const namespaced = false
+	return o.find(doc, namespaced)
 }

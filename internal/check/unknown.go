@@ -16,10 +16,12 @@ import (
 // kubectl finds the resource all the same, and the server then refuses it.
 func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
 	group, _ := doc.GroupVersion()
-	groupsByKind := r.crds.holding(group, "").Kinds()
+	groupsByKind := r.crds.Holding(group, "").Kinds()
 	for _, kind := range slices.Sorted(maps.Keys(groupsByKind)) {
 		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(groupsByKind[kind], group) {
-			return []diag.Finding{diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)}
+			finding := diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)
+			finding.Replacement = kind
+			return []diag.Finding{finding}
 		}
 	}
 	return nil
@@ -32,7 +34,7 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 	}
 	group, _ := doc.GroupVersion()
 	siblings := builtin.Kinds(group)
-	for kind, groups := range r.crds.holding(group, "").Kinds() {
+	for kind, groups := range r.crds.Holding(group, "").Kinds() {
 		if slices.Contains(groups, group) {
 			siblings = append(siblings, kind)
 		}
@@ -45,9 +47,9 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		}
 		return finding.WithRepair("did you mean %q?", similar)
 	}
-	if groups := r.crds.groupsOf(doc.Kind()); len(groups) > 0 {
+	if groups := r.crds.GroupsOf(doc.Kind()); len(groups) > 0 {
 		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), prose.List(slices.Sorted(slices.Values(groups)), "and"))
 	}
-	finding.Summarized = finding.Severity == diag.Warning
+	finding.CountedByKind = finding.Severity == diag.Warning
 	return finding.WithRepair("name its CRD with --crds")
 }

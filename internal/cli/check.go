@@ -112,13 +112,16 @@ func (f *checkFlags) configure(cmd *cobra.Command) (repository.Patterns, error) 
 
 func (f *checkFlags) options() (options check.Options, err error) {
 	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, RequireSchemas: f.requireSchemas}
-	if options.Target, err = release.Parse(f.kubernetes); err != nil {
+	options.Target, err = release.Parse(f.kubernetes)
+	if err != nil {
 		return options, fmt.Errorf("--kubernetes: %w", err)
 	}
-	if options.Strictness, err = diag.ParseStrictness(f.validate); err != nil {
+	options.Strictness, err = diag.ParseStrictness(f.validate)
+	if err != nil {
 		return options, fmt.Errorf("--validate: %w", err)
 	}
-	if options.Ignore, err = matchRules(f.ignore); err != nil {
+	options.Ignore, err = matchRules(f.ignore)
+	if err != nil {
 		return options, fmt.Errorf("--ignore: %w", err)
 	}
 	return options, nil
@@ -170,7 +173,7 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 	progress := showProgress(screen, progressDelay)
 	defer progress.end()
 
-	writer, err := report.New(f.output, progress.around(stdout), report.Options{Target: options.Target, Color: wantsColor(cmd.OutOrStdout())})
+	writer, err := report.New(f.output, progress.around(stdout), report.Options{Target: options.Target, Color: wantsColor(cmd.OutOrStdout()), Version: version()})
 	if err != nil {
 		return summary, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 const configName = ".crdsmith.yaml"
@@ -48,7 +49,7 @@ func readConfig(path string) (c config, err error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
-		cause := strings.NewReplacer("yaml: ", "", "unmarshal errors:\n  ", "", "\n  ", "; ", "not found in type cli.config", "is not known", "into []string", "into a list").Replace(err.Error())
+		cause := strings.Join(servererr.SettingsFaults(err), "; ")
 		return c, fmt.Errorf("%s: %s; it takes kubernetes, and the lists crds, exclude and ignore", path, cause)
 	}
 	if _, err := release.Parse(c.Kubernetes); err != nil {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"github.com/spf13/cobra"
 
-	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/diff"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
@@ -117,8 +117,8 @@ func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, pat
 func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source.File) error {
 	ctx := cmd.Context()
 	// An unknown key in the old CRD can no longer be repaired, so only the new one is read strictly.
-	olds, brokenOld, errOld := check.Inherited(ctx, before, diag.Warn)
-	news, brokenNew, errNew := check.Inherited(ctx, after, diag.Strict)
+	olds, brokenOld, errOld := load.Inherited(ctx, before, diag.Warn)
+	news, brokenNew, errNew := load.Inherited(ctx, after, diag.Strict)
 	if err := cmp.Or(errOld, errNew); err != nil {
 		return err
 	}

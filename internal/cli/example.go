@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"github.com/spf13/cobra"
 	kubeversion "k8s.io/apimachinery/pkg/version"
 
-	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
@@ -47,7 +47,7 @@ func (f *exampleFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	definitions, faults, err := check.Inherited(cmd.Context(), files, diag.Strict)
+	definitions, faults, err := load.Inherited(cmd.Context(), files, diag.Strict)
 	if err != nil {
 		return err
 	}

@@ -12,13 +12,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/atomicfile"
-	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/fix"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
@@ -91,7 +91,7 @@ func (f *fixFlags) options(cmd *cobra.Command, finder *repository.Finder, findin
 		return options, err
 	}
 	var broken []diag.Result
-	options.Examples, broken, err = check.Objects(cmd.Context(), files)
+	options.Examples, broken, err = load.Objects(cmd.Context(), files)
 	for i := range broken {
 		err = cmp.Or(err, findings.Write(&broken[i]))
 	}
@@ -126,7 +126,7 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 		if err != nil {
 			return err
 		}
-		if len(outcome.Remaining) > 0 && file.Excuse != nil && file.Excuse() != nil {
+		if len(outcome.Remaining) > 0 && file.SkipIfRefused != nil && file.SkipIfRefused() != nil {
 			continue
 		}
 		repairs, err := findings.Repairs(outcome.Repairs)

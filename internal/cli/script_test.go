@@ -14,7 +14,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"crdsmith": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"crdsmith": func() {
+		setThresholds(os.Getenv(thresholdsVariable))
+		os.Exit(Main())
+	}})
 }
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }

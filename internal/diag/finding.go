@@ -30,8 +30,16 @@ const (
 // A Position is a place in a file. Both numbers start at 1, and columns count
 // Unicode code points.
 type Position struct {
-	Line, Column int
-	Excerpt      Excerpt
+	Line, Column       int
+	EndLine, EndColumn int // just past the last character
+	Excerpt            Excerpt
+}
+
+// An Edit replaces the text from one place up to another, counted as in a Position.
+type Edit struct {
+	Line, Column       int
+	EndLine, EndColumn int
+	Text               string
 }
 
 // An Excerpt is a source line, or a window on a long one, with a marked span.
@@ -64,6 +72,8 @@ type Finding struct {
 	// Replacement is a string that is certain to be right in place of the key
 	// or value that the finding is about.
 	Replacement string
+	// Edits make that replacement in the text. Locating the finding sets them, where it is safe.
+	Edits []Edit
 	// Mistaken marks an unknown key that seems to be a known one, misspelt or
 	// misplaced. Removing it would lose what the user meant.
 	Mistaken bool
@@ -71,8 +81,9 @@ type Finding struct {
 	// Folded marks a consequence of another finding, whose repair also
 	// removes this one. Formats for people leave it out.
 	Folded bool
-	// Summarized says that the text format names it only in its summary.
-	Summarized bool
+	// CountedByKind marks a warning that would read the same on every document
+	// of a kind. The text format lists the kind once, in its summary.
+	CountedByKind bool
 	// Fixable says that the fix command repairs it.
 	Fixable bool
 	// Releases lists where the finding holds, when several were checked.
@@ -115,7 +126,9 @@ func (f Finding) Sentence() string {
 func FirstError(findings []Finding) *Finding {
 	var first *Finding
 	for i := range findings {
-		if f := &findings[i]; f.Severity == Error && (first == nil || first.Folded && !f.Folded) {
+		f := &findings[i]
+		isBetter := first == nil || first.Folded && !f.Folded
+		if f.Severity == Error && isBetter {
 			first = f
 		}
 	}
@@ -171,7 +184,10 @@ func (s Strictness) Apply(unknown []Finding, canRefuse bool) []Finding {
 	if s == Ignore {
 		return nil
 	}
-	for i := 0; i < len(unknown) && (s == Warn || !canRefuse); i++ {
+	if s != Warn && canRefuse {
+		return unknown
+	}
+	for i := range unknown {
 		unknown[i].Severity = Warning
 		unknown[i].Message += ", so the server drops it"
 		if !canRefuse {

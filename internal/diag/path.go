@@ -75,7 +75,8 @@ func (p Path) In(root any) (value any, found bool) {
 			continue
 		}
 		object, _ := value.(map[string]any)
-		if value, found = object[step.Key]; !found {
+		value, found = object[step.Key]
+		if !found {
 			return nil, false
 		}
 	}

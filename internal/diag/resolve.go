@@ -50,10 +50,10 @@ func read(readings []reading, value any, rest string, prefix Path) []reading {
 		}
 		name := rest[1:end]
 		if rest[0] == '[' {
-			var closed bool
-			if name, closed = strings.CutSuffix(name, "]"); !closed {
+			if !strings.HasSuffix(name, "]") {
 				continue
 			}
+			name = strings.TrimSuffix(name, "]")
 		}
 		switch value := value.(type) {
 		case map[string]any:

@@ -50,7 +50,8 @@ type Summary struct {
 func (s *Summary) Add(result *Result) {
 	switch result.Verdict {
 	case Accepted:
-		if s.Accepted++; result.Partial {
+		s.Accepted++
+		if result.Partial {
 			s.Partial++
 		}
 	case Rejected:

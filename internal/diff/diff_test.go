@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/testutil"
@@ -21,7 +21,7 @@ import (
 func define(t *testing.T, spec map[string]any) *crd.Definition {
 	t.Helper()
 	file := source.Bytes("crd.json", testutil.Must(json.Marshal(random.CRD(spec))))
-	definitions, _, err := check.Inherited(t.Context(), []*source.File{file}, diag.Strict)
+	definitions, _, err := load.Inherited(t.Context(), []*source.File{file}, diag.Strict)
 	if err != nil {
 		t.Fatal(err)
 	}

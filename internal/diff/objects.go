@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
@@ -25,7 +25,7 @@ func (d *Diff) TryObjects(ctx context.Context, files []*source.File) (unreadable
 		}
 	}
 	defer d.gather()
-	return check.EachObject(ctx, files, func(doc *source.Document) {
+	return load.EachObject(ctx, files, func(doc *source.Document) {
 		group, _ := doc.GroupVersion()
 		pairs := byKind[[2]string{group, doc.Kind()}]
 		var invalid []diag.BrokenObject

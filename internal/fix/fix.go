@@ -25,6 +25,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/edit"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -74,7 +75,7 @@ func File(ctx context.Context, file *source.File, options Options) (*Outcome, er
 	inMemory := source.Bytes(file.Name, whole.Raw)
 	inMemory.KeepsLists = true
 	for chunk := range inMemory.Chunks() {
-		if !chunk.MayContain(crd.Kind) {
+		if !load.MayContain(chunk, crd.Kind) {
 			continue
 		}
 		text, repairs, err := outcome.repairChunk(chunk, options)

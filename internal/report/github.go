@@ -25,6 +25,8 @@ type githubWriter struct {
 	workspace workspace
 }
 
+var _ = register(format{name: "github", rank: 5, new: newGitHub})
+
 func newGitHub(out io.Writer, options Options) Writer {
 	return &githubWriter{out: out, options: options, workspace: currentWorkspace()}
 }
@@ -48,8 +50,15 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 	if file == "-" {
 		return title
 	}
-	return fmt.Sprintf("file=%s,line=%d,col=%d,%s",
-		prose.Printable(githubProperty.Replace(w.workspace.path(file))), max(f.Line, 1), max(f.Column, 1), title)
+	place := fmt.Sprintf("line=%d,col=%d", max(f.Line, 1), max(f.Column, 1))
+	switch {
+	case f.EndLine > f.Line:
+		// GitHub takes columns only for an annotation on one line.
+		place = fmt.Sprintf("line=%d,endLine=%d", f.Line, f.EndLine)
+	case f.EndColumn > f.Column:
+		place += fmt.Sprintf(",endLine=%d,endColumn=%d", f.EndLine, f.EndColumn)
+	}
+	return fmt.Sprintf("file=%s,%s,%s", prose.Printable(githubProperty.Replace(w.workspace.path(file))), place, title)
 }
 
 // Close writes a line of counts, which holds no text of the user's.

@@ -37,10 +37,21 @@ type jsonFinding struct {
 	ServerMessage string        `json:"serverMessage,omitempty"`
 	Line          int           `json:"line"`
 	Column        int           `json:"column"`
+	EndLine       int           `json:"endLine"`
+	EndColumn     int           `json:"endColumn"`
+	Edits         []jsonEdit    `json:"edits,omitempty"`
 	Related       []jsonRelated `json:"related,omitempty"`
 	Consequence   bool          `json:"consequence,omitempty"`
 	Fixable       bool          `json:"fixable,omitempty"`
 	Releases      []string      `json:"releases,omitempty"`
+}
+
+type jsonEdit struct {
+	Line      int    `json:"line"`
+	Column    int    `json:"column"`
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+	Text      string `json:"text"`
 }
 
 type jsonRelated struct {
@@ -64,6 +75,12 @@ type jsonWriter struct {
 	buffer  bytes.Buffer
 }
 
+var _ = register(format{name: "json", rank: 2, new: newJSON})
+
+func newJSON(out io.Writer, options Options) Writer {
+	return &jsonWriter{out: out, target: options.Target}
+}
+
 const jsonOpening = `{"results": [`
 
 func (w *jsonWriter) Write(result *diag.Result) error {
@@ -71,8 +88,12 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 	for i, f := range result.Findings {
 		findings[i] = jsonFinding{
 			Severity: f.Severity, Rule: f.Rule, Field: f.Field, Path: append(diag.Path{}, f.Path...),
-			Message: f.Sentence(), ServerMessage: f.Server, Line: f.Line, Column: f.Column,
+			Message: f.Sentence(), ServerMessage: f.Server,
+			Line: f.Line, Column: f.Column, EndLine: f.EndLine, EndColumn: f.EndColumn,
 			Consequence: f.Folded, Fixable: f.Fixable, Releases: f.Releases,
+		}
+		for _, edit := range f.Edits {
+			findings[i].Edits = append(findings[i].Edits, jsonEdit(edit))
 		}
 		for _, r := range f.Related {
 			findings[i].Related = append(findings[i].Related, jsonRelated{r.File, r.Line, r.Column, r.Message})

@@ -26,19 +26,26 @@ type Writer interface {
 type Options struct {
 	Target release.Target
 	Color  bool
+	// Version is crdsmith's own.
+	Version string
 	// AfterFix says that fix has had its try, so nothing is to be marked as fixable.
 	AfterFix bool
 }
 
-var formats = []struct {
+// A format is one value of --output.
+type format struct {
 	name string
+	rank int // its place in lists of the formats
 	new  func(io.Writer, Options) Writer
-}{
-	{"text", func(out io.Writer, options Options) Writer { return NewText(out, options) }},
-	{"json", func(out io.Writer, options Options) Writer { return &jsonWriter{out: out, target: options.Target} }},
-	{"sarif", newSARIF},
-	{"junit", newJUnit},
-	{"github", newGitHub},
+}
+
+var formats []format
+
+// register adds a format. Each format's file calls it once.
+func register(f format) format {
+	formats = append(formats, f)
+	slices.SortFunc(formats, func(a, b format) int { return a.rank - b.rank })
+	return f
 }
 
 // Formats names the output formats.

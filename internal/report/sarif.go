@@ -22,6 +22,22 @@ type sarifResult struct {
 	Message          sarifText       `json:"message"`
 	Locations        []sarifLocation `json:"locations"`
 	RelatedLocations []sarifLocation `json:"relatedLocations,omitempty"`
+	Fixes            []sarifFix      `json:"fixes,omitempty"`
+}
+
+type sarifFix struct {
+	Description sarifText     `json:"description"`
+	Changes     []sarifChange `json:"artifactChanges"`
+}
+
+type sarifChange struct {
+	Artifact     sarifArtifact      `json:"artifactLocation"`
+	Replacements []sarifReplacement `json:"replacements"`
+}
+
+type sarifReplacement struct {
+	Deleted  sarifRegion `json:"deletedRegion"`
+	Inserted sarifText   `json:"insertedContent"`
 }
 
 type sarifText struct {
@@ -47,10 +63,13 @@ type sarifArtifact struct {
 type sarifRegion struct {
 	StartLine   int `json:"startLine"`
 	StartColumn int `json:"startColumn,omitempty"`
+	EndLine     int `json:"endLine,omitempty"`
+	EndColumn   int `json:"endColumn,omitempty"`
 }
 
 type sarifDriver struct {
 	Name           string      `json:"name"`
+	Version        string      `json:"version,omitempty"`
 	InformationURI string      `json:"informationUri"`
 	Rules          []sarifRule `json:"rules"`
 }
@@ -66,13 +85,16 @@ type sarifRule struct {
 type sarifWriter struct {
 	out       io.Writer
 	target    release.Target
+	version   string
 	workspace workspace
 	started   bool
 	buffer    bytes.Buffer
 }
 
+var _ = register(format{name: "sarif", rank: 3, new: newSARIF})
+
 func newSARIF(out io.Writer, options Options) Writer {
-	return &sarifWriter{out: out, target: options.Target, workspace: currentWorkspace()}
+	return &sarifWriter{out: out, target: options.Target, version: options.Version, workspace: currentWorkspace()}
 }
 
 func (w *sarifWriter) Write(result *diag.Result) error {
@@ -100,7 +122,21 @@ func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult 
 			ID: i + 1, Physical: w.physical(related.File, related.Position), Message: sarifMessage(prose.Printable(related.Message)),
 		})
 	}
+	if len(f.Edits) > 0 {
+		entry.Fixes = []sarifFix{sarifFixOf(f, entry.Locations[0].Physical.Artifact)}
+	}
 	return entry
+}
+
+func sarifFixOf(f *diag.Finding, file sarifArtifact) sarifFix {
+	change := sarifChange{Artifact: file}
+	for _, edit := range f.Edits {
+		change.Replacements = append(change.Replacements, sarifReplacement{
+			Deleted:  sarifRegion{edit.Line, edit.Column, edit.EndLine, edit.EndColumn},
+			Inserted: sarifText{Text: edit.Text},
+		})
+	}
+	return sarifFix{Description: sarifMessage(prose.Printable("write " + f.Edits[0].Text)), Changes: []sarifChange{change}}
 }
 
 func (w *sarifWriter) physical(file string, position diag.Position) sarifPhysical {
@@ -109,7 +145,7 @@ func (w *sarifWriter) physical(file string, position diag.Position) sarifPhysica
 		// A Windows path starts with its drive, and a URI's with a slash.
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
 	}
-	return sarifPhysical{sarifArtifact{uri.String()}, sarifRegion{max(position.Line, 1), position.Column}}
+	return sarifPhysical{sarifArtifact{uri.String()}, sarifRegion{max(position.Line, 1), position.Column, position.EndLine, position.EndColumn}}
 }
 
 var (
@@ -127,7 +163,7 @@ func sarifMessage(text string) sarifText {
 }
 
 func (w *sarifWriter) Close(diag.Summary) error {
-	driver := sarifDriver{Name: "crdsmith", InformationURI: "https://github.com/crdsmith/crdsmith"}
+	driver := sarifDriver{Name: "crdsmith", Version: w.version, InformationURI: "https://github.com/crdsmith/crdsmith"}
 	for _, entry := range diag.Catalogue() {
 		help := entry.Summary + " " + entry.Detail
 		driver.Rules = append(driver.Rules, sarifRule{

@@ -32,7 +32,8 @@ func (s *skips) add(result *diag.Result) {
 		s.byReason, s.byKind = map[diag.Rule]int{}, map[string]int{}
 	}
 	for _, f := range result.Findings {
-		if s.byReason[f.Rule]++; f.Rule == diag.NoSchema {
+		s.byReason[f.Rule]++
+		if f.Rule == diag.NoSchema {
 			s.byKind[result.Kind+" in "+result.APIVersion]++
 		}
 	}

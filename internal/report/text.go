@@ -25,6 +25,8 @@ type Text struct {
 	skips    skips
 }
 
+var _ = register(format{name: "text", rank: 1, new: func(out io.Writer, options Options) Writer { return NewText(out, options) }})
+
 // NewText returns a writer of the text format.
 func NewText(out io.Writer, options Options) *Text {
 	return &Text{palette: palette(options.Color), out: out, target: options.Target, afterFix: options.AfterFix}
@@ -33,7 +35,7 @@ func NewText(out io.Writer, options Options) *Text {
 func (t *Text) Write(result *diag.Result) error {
 	var text strings.Builder
 	for i := range result.Findings {
-		if f := &result.Findings[i]; f.IsShown() && !f.Summarized {
+		if f := &result.Findings[i]; f.IsShown() && !f.CountedByKind {
 			t.finding(&text, result, f)
 		}
 	}

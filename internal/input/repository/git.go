@@ -125,7 +125,8 @@ func (g git) export(tree, target, scratch string) error {
 			return fmt.Errorf("git does not have the content of %s", name)
 		}
 		content := make([]byte, size+len("\n"))
-		if _, err = io.ReadFull(replies, content); err == nil && kind == "blob" {
+		_, err = io.ReadFull(replies, content)
+		if err == nil && kind == "blob" {
 			err = cmp.Or(root.MkdirAll(filepath.Dir(name), 0o700), root.WriteFile(name, content[:size], 0o600))
 		}
 		if err != nil {

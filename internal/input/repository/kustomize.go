@@ -14,7 +14,7 @@ import (
 type role int
 
 const (
-	spare role = iota + 1 // named only in a comment
+	commentedOut role = iota + 1 // named only in a comment
 	setting
 	patch
 	resource
@@ -50,7 +50,9 @@ func (k kustomizations) read(dir string) {
 		if apiVersion, _ := fields["apiVersion"].(string); apiVersion != "" && !strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") {
 			continue // such as Flux's kind of the same name
 		}
-		if k[dir], k[filepath.Join(dir, name)] = base, setting; err != nil && !leadingAction.MatchString(text) {
+		k[dir] = base
+		k[filepath.Join(dir, name)] = setting
+		if err != nil && !leadingAction.MatchString(text) {
 			k[filepath.Join(dir, name)] = broken
 		}
 		for key, r := range roleOfKey {
@@ -62,7 +64,7 @@ func (k kustomizations) read(dir string) {
 			if match := topKey.FindStringSubmatch(line); match != nil && roleOfKey[match[1]] != 0 {
 				section = roleOfKey[match[1]]
 			} else if match := commentedPath.FindStringSubmatch(line); match != nil && section == patch {
-				k.assign(dir, match[1], spare)
+				k.assign(dir, match[1], commentedOut)
 			}
 		}
 	}
@@ -88,12 +90,12 @@ func (k kustomizations) assign(dir string, value any, r role) {
 func (k kustomizations) mark(file *source.File, path string) {
 	switch r := k[path]; {
 	case r == broken:
-		file.Excuse = nil
+		file.SkipIfRefused = nil
 	case r == setting:
 		file.Skip = reason(diag.KustomizeInput, "this file configures kustomize")
 	case r == patch:
 		file.Skip = reason(diag.KustomizeInput, "a kustomization names this file as a patch")
-	case r == spare:
+	case r == commentedOut:
 		file.Skip = reason(diag.KustomizeInput, "a kustomization names this patch in a comment")
 	case r == 0 && k.isNamedLikeAPatch(path):
 		file.Skip = reason(diag.Guessed, "no kustomization uses this file, and it is named like a patch")

@@ -35,10 +35,14 @@ func walk(dir string, exclude Patterns) ([]*source.File, error) {
 	w := walker{kustomize: kustomizations{}}
 	var top place
 	parents, inGit := parentsOf(absolute)
-	for _, top.absolute = range parents {
-		w.enter(&top, inGit)
+	for _, parent := range parents {
+		top.absolute = parent
+		if inGit {
+			top.ignored = top.ignored.withGitignoreOf(parent)
+		}
+		w.enter(&top)
 	}
-	// Who names a directory wants it read, whatever leaves it out.
+	// A directory that the user names is read even if a pattern leaves it out.
 	if top.ignored.match(absolute, true) {
 		top.ignored = nil
 	}
@@ -72,10 +76,8 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-func (w *walker) enter(at *place, useGitignore bool) {
-	if useGitignore {
-		at.ignored = at.ignored.withGitignoreOf(at.absolute)
-	}
+// enter notes a directory's chart and kustomization.
+func (w *walker) enter(at *place) {
 	if exists(at.absolute, "Chart.yaml") {
 		at.chart = at.absolute
 	}
@@ -87,7 +89,8 @@ func (w *walker) walk(at place) error {
 	if err != nil {
 		return source.Unreadable(at.name, err)
 	}
-	w.enter(&at, true)
+	at.ignored = at.ignored.withGitignoreOf(at.absolute)
+	w.enter(&at)
 	for _, entry := range entries {
 		below := at
 		below.name, below.absolute = join(at.name, entry.Name()), filepath.Join(at.absolute, entry.Name())
@@ -107,7 +110,7 @@ func (w *walker) walk(at place) error {
 
 func (w *walker) add(at place, entry fs.DirEntry) {
 	file := &source.File{Name: at.name}
-	file.Excuse = sync.OnceValue(func() *source.Reason { return excuse(at.name) })
+	file.SkipIfRefused = sync.OnceValue(func() *source.Reason { return whyNotAManifest(at.name) })
 	if !entry.Type().IsRegular() {
 		if info, err := os.Stat(at.name); err != nil {
 			file.Skip = brokenLink
@@ -122,7 +125,7 @@ func (w *walker) add(at place, entry fs.DirEntry) {
 		}
 	}
 	if filepath.Dir(at.absolute) == at.chart && strings.HasPrefix(entry.Name(), "values") {
-		file.Skip = stray // values may well have a kind
+		file.Skip = noObject // values may well have a kind
 	}
 	w.files, w.absolutes = append(w.files, file), append(w.absolutes, at.absolute)
 }

@@ -18,8 +18,9 @@ type Chunk struct {
 	more  bool          // the file goes on after this chunk
 	list  *listType     // set in an item of a List that was split by its text
 	// oversized stands for a document past the size limit, and has no Text.
-	// stray adds that it starts the file, and not as a manifest does.
-	oversized, stray bool
+	oversized bool
+	// notAManifest adds that it starts the file, and not as a manifest does.
+	notAManifest bool
 
 	index textIndex
 }
@@ -37,3 +38,17 @@ func (c *Chunk) ID() ChunkID { return ChunkID{c.File, c.Line, c.Column} }
 func (c *Chunk) Follows(other *Chunk) bool {
 	return c.File == other.File && (c.Line > other.Line || c.Line == other.Line && c.Column > other.Column)
 }
+
+// EndsSplitting reports whether the chunk stands for a fault after which the file cannot be split.
+func (c *Chunk) EndsSplitting() bool { return c.fault != nil }
+
+// ImpliedKind returns the kind that an item takes from its List if it names none, or "".
+func (c *Chunk) ImpliedKind() string {
+	if c.list == nil {
+		return ""
+	}
+	return c.list.itemKind
+}
+
+// IsListItem reports whether the chunk was cut out of a List.
+func (c *Chunk) IsListItem() bool { return c.list != nil }

@@ -51,3 +51,8 @@ func (c *Chunk) Silencer() func(diag.Finding) bool {
 		return f.Severity == diag.Warning && (f.Rule.MatchesAny(rulesAt[f.Line]) || f.Rule.MatchesAny(rulesAt[everywhere]))
 	}
 }
+
+// hasMeaningfulComment reports whether Template or Silencer may find anything.
+func (c *Chunk) hasMeaningfulComment() bool {
+	return c.Template() != "" || bytes.Contains(c.Text, []byte("crdsmith:"))
+}

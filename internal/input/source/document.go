@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -49,6 +50,23 @@ func (d *Document) GroupVersion() (group, version string) {
 	return "", d.APIVersion()
 }
 
+// Result returns the verdict that the findings add up to, with each of them located.
+func (d *Document) Result(findings []diag.Finding) diag.Result {
+	result := diag.Result{
+		File: d.Chunk.File.Name, Line: d.Line(), Template: d.Chunk.Template(),
+		APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: d.Namespace(), Name: d.Name(),
+		Verdict: diag.Accepted, Findings: slices.Clone(findings),
+	}
+	d.Place(result.Findings)
+	switch {
+	case diag.FirstError(findings) != nil:
+		result.Verdict = diag.Rejected
+	case d.Object == nil:
+		result.Verdict = diag.Skipped
+	}
+	return result
+}
+
 func text(value any) string {
 	s, _ := value.(string)
 	return s
@@ -58,8 +76,9 @@ func text(value any) string {
 // item of a List.
 func (c *Chunk) Decode() []*Document {
 	documents, reason := c.decode(), c.File.Skip
-	if reason == nil && c.File.Excuse != nil && len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil {
-		reason = c.excuse()
+	isRefused := len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil
+	if reason == nil && c.File.SkipIfRefused != nil && isRefused {
+		reason = c.reasonToSkip()
 	}
 	if reason != nil {
 		return []*Document{{Chunk: c, Findings: reason.Findings(), EndsFile: true}}
@@ -126,7 +145,8 @@ func (c *Chunk) flatten(documents []*Document, value any, prefix diag.Path) []*D
 		return append(documents, document)
 	}
 	document.Object = object
-	if document.Findings = checkTypeMeta(object); document.Findings != nil {
+	document.Findings = checkTypeMeta(object)
+	if document.Findings != nil {
 		return append(documents, document)
 	}
 	rawItems, hasItems := object["items"]

@@ -44,10 +44,12 @@ func (c *Chunk) position(line, column, width int) diag.Position {
 	if to < len(runes) {
 		excerpt.After += "…"
 	}
-	return diag.Position{Line: line, Column: column, Excerpt: excerpt}
+	endColumn := column + min(width, len(runes)-start)
+	return diag.Position{Line: line, Column: column, EndLine: line, EndColumn: endColumn, Excerpt: excerpt}
 }
 
-// runesOf remembers each line, since minified JSON has all findings on one.
+// runesOf returns a line of the chunk, and nil only if there is no such line.
+// It remembers each, since minified JSON has all findings on one.
 func (c *Chunk) runesOf(index int) []rune {
 	x := &c.index
 	x.mutex.Lock()

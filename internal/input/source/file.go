@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -23,15 +24,19 @@ type File struct {
 	Path string // where it is read from, if not at its name
 	// Skip, if set, says why the file is not read at all.
 	Skip *Reason
-	// Excuse, if set, is asked when kubectl would refuse the file, and may
-	// give a reason to skip it instead.
-	Excuse func() *Reason
+	// SkipIfRefused, if set, is asked when kubectl would refuse the file, and
+	// may give a reason to skip it instead.
+	SkipIfRefused func() *Reason
 	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
 	KeepsLists bool
 
 	data  []byte            // the content, if it is not on disk
 	spool *io.SectionReader // the content, if it is in a temporary file
-	limit int               // replaces maxDocument in tests
+	limit int               // replaces Sizes.Document in tests
+
+	// faultyItems remembers, by the offset of each split List, its first item
+	// that does not parse, as a *Chunk that is nil if all do.
+	faultyItems sync.Map
 }
 
 // A Reason says why something is skipped.
@@ -53,7 +58,8 @@ func Bytes(name string, data []byte) *File {
 	return &File{Name: name, data: data}
 }
 
-func (f *File) open() (io.ReadCloser, error) {
+// Open returns the file's bytes from the start.
+func (f *File) Open() (io.ReadCloser, error) {
 	if f.spool != nil {
 		return io.NopCloser(io.NewSectionReader(f.spool, 0, f.spool.Size())), nil
 	}
@@ -87,7 +93,7 @@ func asText(content io.Reader) io.Reader {
 
 // ReadText returns the text of a small file that is no manifest.
 func ReadText(path string) (string, error) {
-	content, err := (&File{Name: path}).open()
+	content, err := (&File{Name: path}).Open()
 	if err != nil {
 		return "", err
 	}

@@ -9,11 +9,18 @@ import (
 
 // The scanners here move past one document, hand over the text of each of its
 // top-level items, and return the envelope: all the other text. They only find
-// where to cut. A cut in the wrong place leaves a piece that does not parse.
+// where to cut, and leave syntax errors to the parser.
 
 const whiteSpace = " \t\r\n"
 
 var itemsKey = regexp.MustCompile(`^items:(?:[ \t]+(?:#.*)?)?\r?\n$`)
+
+func (s *splitter) scanItems(format format, yield func(*Chunk) bool) (envelope []byte, err error) {
+	if format == jsonFormat {
+		return s.scanJSONItems(yield)
+	}
+	return s.scanYAMLItems(yield)
+}
 
 func (s *splitter) scanYAMLItems(yield func(*Chunk) bool) (envelope []byte, err error) {
 	const (
@@ -24,6 +31,7 @@ func (s *splitter) scanYAMLItems(yield func(*Chunk) bool) (envelope []byte, err 
 	)
 	state, dashIndent := before, 0
 	var line, item []byte
+	var nested nesting
 	for first := true; ; first = false {
 		next, err := s.reader.Peek(len(separator))
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -31,7 +39,8 @@ func (s *splitter) scanYAMLItems(yield func(*Chunk) bool) (envelope []byte, err 
 		}
 		line = line[:0]
 		if first || !bytes.Equal(next, separator) {
-			if line, err = s.appendLine(line); err != nil {
+			line, err = s.appendLine(line)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -41,7 +50,13 @@ func (s *splitter) scanYAMLItems(yield func(*Chunk) bool) (envelope []byte, err 
 		content = bytes.TrimLeft(content, whiteSpace)
 		isContent := len(content) > 0 && content[0] != '#'
 
+		// A tab is a syntax error, which belongs to the item that it is in.
+		hasTab := state == inside && isContent && line[indent] == '\t'
+		isContinuation := !ended && (nested.isOpen() || hasTab)
+		nested.read(line)
+
 		switch {
+		case isContinuation:
 		case state == before && bytes.HasPrefix(line, []byte("items:")) && itemsKey.Match(line):
 			state = opened
 		case state == opened && isDash:
@@ -52,8 +67,10 @@ func (s *splitter) scanYAMLItems(yield func(*Chunk) bool) (envelope []byte, err 
 			if !yield(s.take(bytes.Clone(item))) {
 				return nil, errStopped
 			}
-			if item = item[:0]; !isDash || indent != dashIndent {
-				if state = after; indent > 0 || isDash {
+			item = item[:0]
+			if !isDash || indent != dashIndent {
+				state = after
+				if indent > 0 || isDash {
 					return nil, errTooLarge
 				}
 			}
@@ -102,16 +119,19 @@ func (s *splitter) scanJSONItems(yield func(*Chunk) bool) (envelope []byte, err 
 				return nil, errStopped
 			}
 			s.skip(rest[len(item):])
-			if piece = piece[:0]; b == ']' {
+			piece = piece[:0]
+			if b == ']' {
 				envelope, inItems, depth, limit = append(envelope, b), false, 1, envelopeLimit
 			}
 		case b == '{' || b == '[':
-			if depth++; depth == 2 && b == '[' && envelope == nil && endsInItemsKey(piece[:len(piece)-1]) {
+			depth++
+			if depth == 2 && b == '[' && envelope == nil && endsInItemsKey(piece[:len(piece)-1]) {
 				s.skip(piece)
 				envelope, piece, inItems, limit = piece, nil, true, s.file.sizeLimit()
 			}
 		case b == '}' || b == ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				s.skip(piece)
 				return append(envelope, piece...), nil
 			}

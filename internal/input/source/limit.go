@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
-
-// maxDocument is the most text that is parsed in one piece, and the most that
-// aliases may add to it. Parsing takes some tens of times as much memory.
-const maxDocument = 32 << 20
 
 // maxMarks bounds the values in a document, each of which takes some hundred
 // bytes to parse.
@@ -32,7 +28,7 @@ func (c *Chunk) isTooDense() bool {
 // maxDepth is where the YAML and JSON parsers give up, as kubectl's do.
 const maxDepth = 10000
 
-func (f *File) sizeLimit() int { return cmp.Or(f.limit, maxDocument) }
+func (f *File) sizeLimit() int { return cmp.Or(f.limit, Sizes.Document) }
 
 func (f *File) sizeLimitText() string { return fmt.Sprintf("%d MiB", f.sizeLimit()>>20) }
 
@@ -51,32 +47,32 @@ func (s *splitter) tooLarge(start []byte) *Chunk {
 	fault := chunk.pastLimit("this document is larger than %s, so neither it nor the rest of the file was checked", s.file.sizeLimitText()).
 		WithRepair("split it; only a List may be larger, if it is laid out as kubectl get writes it and each item is within the limit")
 	chunk.fault, chunk.oversized = &fault, true
-	chunk.stray = s.offset == 0 && !bytes.Contains(start, []byte("apiVersion"))
+	chunk.notAManifest = s.offset == 0 && !bytes.Contains(start, []byte("apiVersion"))
 	return chunk
 }
 
-var largeStray = &Reason{Rule: diag.NotAManifest, Message: "this file is very large and does not start like a Kubernetes object"}
+var largeNonManifest = &Reason{Rule: diag.NotAManifest, Message: "this file is very large and does not start like a Kubernetes object"}
 
-// excuse returns the reason, if any, to skip a chunk that kubectl would refuse.
-// Excuse reads the file whole, so it is not asked about a large one.
-func (c *Chunk) excuse() *Reason {
+// reasonToSkip returns the reason, if any, to skip a chunk that kubectl would
+// refuse. SkipIfRefused reads the file whole, so it is not asked about a large one.
+func (c *Chunk) reasonToSkip() *Reason {
 	switch {
-	case c.stray:
-		return largeStray
+	case c.notAManifest:
+		return largeNonManifest
 	case c.oversized || c.list != nil:
 		return nil
 	}
-	return c.File.Excuse()
+	return c.File.SkipIfRefused()
 }
 
-// explainLimit recognises the complaints with which a parser gives up.
-func (c *Chunk) explainLimit(complaint string) (fault diag.Finding, isLimit bool) {
+// explainLimit describes a problem that is a limit, and no fault of syntax.
+func (c *Chunk) explainLimit(problem servererr.SyntaxProblem) (fault diag.Finding, isLimit bool) {
 	switch {
-	case strings.Contains(complaint, "exceeded max depth"):
+	case problem == servererr.NestedTooDeep:
 		return c.pastLimit("this document is nested more than %d levels deep, which kubectl cannot read", maxDepth), true
-	case strings.HasSuffix(complaint, "document contains excessive aliasing"):
+	case problem == servererr.TooManyAliases:
 		return c.pastLimit("too much of this document comes from aliases, so kubectl refuses it").WithRepair("use fewer aliases"), true
-	case c.list != nil && strings.HasPrefix(complaint, "yaml: unknown anchor"):
+	case problem == servererr.UnknownAnchor && c.list != nil:
 		return c.pastLimit("in a List this large, an alias must have its anchor in the same item").WithRepair("split the List"), true
 	}
 	return fault, false

@@ -79,7 +79,7 @@ func TestALargeListReadsLikeASmallOne(t *testing.T) {
 
 func TestAnItemMayContainTheTypeOfItsList(t *testing.T) {
 	docs := readWithin(t, smallLimit, "apiVersion: v1\nkind: WidgetList\nitems:\n"+strings.Repeat("- a: 1\n", 40))
-	if !docs[0].Chunk.MayContain("Widget") {
+	if docs[0].Chunk.ImpliedKind() != "Widget" {
 		t.Error("the kind is hidden")
 	}
 }
@@ -124,10 +124,10 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestALargeFileInADirectoryIsNotReadForAnExcuse(t *testing.T) {
+func TestALargeFileInADirectoryIsNotReadForAReasonToSkip(t *testing.T) {
 	for start, want := range map[string]diag.Rule{"": diag.NotAManifest, typeMeta: diag.Limit} {
 		file := Bytes("test", []byte(start+strings.Repeat("a: 1\n", 100)))
-		file.limit, file.Excuse = smallLimit, func() *Reason { panic("asked") }
+		file.limit, file.SkipIfRefused = smallLimit, func() *Reason { panic("asked") }
 		for chunk := range file.Chunks() {
 			if got := chunk.Decode()[0].Findings[0].Rule; got != want {
 				t.Errorf("%q: got %v", start, got)
@@ -137,7 +137,7 @@ func TestALargeFileInADirectoryIsNotReadForAnExcuse(t *testing.T) {
 }
 
 func TestALargeStreamCanBeReadTwice(t *testing.T) {
-	data := bytes.Repeat([]byte("#\n"), maxInMemory/2+1)
+	data := bytes.Repeat([]byte("#\n"), Sizes.StreamInMemory/2+1)
 	file, err := Stream("-", bytes.NewReader(data))
 	if err != nil {
 		t.Fatal(err)
@@ -145,6 +145,35 @@ func TestALargeStreamCanBeReadTwice(t *testing.T) {
 	for range 2 {
 		if whole, err := file.ReadWhole(); err != nil || !bytes.Equal(whole.Raw, data) {
 			t.Fatalf("the content differs (%v)", err)
+		}
+	}
+}
+
+// Each of these values looks, line by line, like something else.
+var awkwardValues = []string{
+	"\"one\n- two\"", "'it''s\n- two'", "\"one\\\"\nkind: B\"", "[1,\n2]", "{b: [1,\n\"]\n- x\"]\n}", "\"a\n\n# b\n- c\"",
+	"|\n    \"open\n    - [x", ">-\n    it's", "it's\n    \"still plain", "\n    plain\n    'too", "b # \"", "b#\"", "a[b",
+	"!!str \"x\n- y\"", "&n 'x\n- y'", "\n  - \"x\n- y\"\n  - z", "\n    - k: |\n        '\n      j: '\n- '", "[a\n'b]", "{\"k\":\"v\n- w\"}",
+	"b: c", "\"\\d\"", ".nan", "\n\tb: 1", "*nowhere",
+}
+
+func TestAwkwardItemsReadTheSameInAListOfAnySize(t *testing.T) {
+	for _, value := range awkwardValues {
+		for _, lineEnd := range []string{"\n", "\r\n"} {
+			items := strings.Repeat("- a: 1\n", 20)
+			text := strings.ReplaceAll("apiVersion: v1\nkind: AList\nitems:\n"+items+"- a: "+value+"\n"+items, "\n", lineEnd)
+			whole := readWithin(t, 0, text)
+			for _, limit := range []int{smallLimit, 6 * smallLimit} {
+				docs := readWithin(t, limit, text)
+				switch {
+				case limit == smallLimit && whole[0].EndsFile:
+					if len(docs) != 1 || docs[0].Findings[0].Line < 24 {
+						t.Errorf("%q: got %v, want one fault in that item", value, describe(docs))
+					}
+				case !reflect.DeepEqual(describe(docs), describe(whole)):
+					t.Errorf("%q within %d:\n got %v\nwant %v", value, limit, describe(docs), describe(whole))
+				}
+			}
 		}
 	}
 }

@@ -5,7 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"runtime"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
@@ -14,8 +18,21 @@ import (
 // other large document is refused without being parsed.
 const maxEnvelope = 1 << 20
 
-// A List is split from an eighth of the size limit on.
-const splitShare = 8
+// A listMode says what a syntax error in one item means for the others.
+type listMode int
+
+const (
+	wholeLists    listMode = iota // as in kubectl, no item counts
+	separateItems                 // the others still count
+)
+
+// A format is YAML or JSON.
+type format int
+
+const (
+	yamlFormat format = iota
+	jsonFormat
+)
 
 var (
 	errTooLarge = errors.New("the document is too large, and cannot be split")
@@ -31,83 +48,206 @@ func (l listType) fill(item any) {
 	}
 }
 
-// splitLarge yields the items of a document that is past the size limit, or
-// refuses it. start is what has been read of it. It reads a List twice, because
-// kubectl writes the kind after the items.
-func (s *splitter) splitLarge(start []byte, isJSON bool, yield func(*Chunk) bool) (goOn bool, err error) {
-	scan, again := scanner(isJSON), *s
-	var count census
-	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
-	envelope, err := scan(s, count.add)
-	if err != nil && !errors.Is(err, errTooLarge) && !errors.Is(err, errStopped) {
-		return false, err
-	}
-	list := typeOfList(envelope, isJSON)
-	if list == nil || count.items == 0 {
-		yield(again.tooLarge(start))
+// A listText is a document that may be a List, and can be scanned for its items again and again.
+type listText struct {
+	start  splitter // at the document's first byte, without a reader
+	format format
+	open   func() (io.ReadCloser, error) // from that byte on
+
+	list  *listType
+	items int
+}
+
+// count scans the text with s, and reports whether it is a List that can be split.
+// This takes a scan of its own, because kubectl writes the kind after the items.
+func (l *listText) count(s *splitter) (isList bool, err error) {
+	// Millions of items that cannot be objects would each get a result.
+	const shortestObject, mostTinyItems = len(`{"metadata":{"name":"a"}}`), 10_000
+	tinyItems := 0
+	envelope, err := s.scanItems(l.format, func(item *Chunk) bool {
+		l.items++
+		if len(item.Text) < shortestObject {
+			tinyItems++
+		}
+		return tinyItems <= mostTinyItems
+	})
+	if errors.Is(err, errTooLarge) || errors.Is(err, errStopped) {
 		return false, nil
 	}
+	if err != nil || l.items == 0 {
+		return false, err
+	}
+	l.list = typeOfList(envelope, l.format == jsonFormat)
+	return l.list != nil, nil
+}
 
-	content, err := s.file.open()
+// each yields the items, and returns errStopped if yield asks for no more.
+func (l *listText) each(yield func(*Chunk) bool) error {
+	content, err := l.open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	s, left := l.start, l.items
+	s.reader = bufio.NewReader(content)
+	_, err = s.scanItems(l.format, func(item *Chunk) bool {
+		left--
+		item.list, item.IsJSON, item.more = l.list, l.format == jsonFormat, left > 0
+		return yield(item)
+	})
+	return err
+}
+
+// faultyItem returns the first item that does not parse, or nil. kubectl sends
+// no item of such a List, so none may be yielded before all are known to parse.
+func (l *listText) faultyItem() (*Chunk, error) {
+	if l.start.mode == separateItems {
+		return nil, nil
+	}
+	known := &l.start.file.faultyItems
+	if first, found := known.Load(l.start.offset); found {
+		return first.(*Chunk), nil
+	}
+	var first *Chunk
+	var mutex sync.Mutex
+	var parsers errgroup.Group
+	parsers.SetLimit(runtime.GOMAXPROCS(0))
+	err := l.each(func(item *Chunk) bool {
+		parsers.Go(func() error {
+			if item.parses() {
+				return nil
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			if first == nil || first.Follows(item) {
+				first = item
+			}
+			return nil
+		})
+		mutex.Lock()
+		defer mutex.Unlock()
+		return first == nil
+	})
+	_ = parsers.Wait() // none returns an error
+	if err != nil && !errors.Is(err, errStopped) {
+		return nil, err
+	}
+	known.Store(l.start.offset, first)
+	return first, nil
+}
+
+func (c *Chunk) parses() bool {
+	if c.isTooDense() || c.expandsTooFar() {
+		return false
+	}
+	d, err := decodeText(c.Text, c.IsJSON)
+	return err == nil && !d.trailing
+}
+
+// splitLarge yields the items of a document that is past the size limit, or
+// refuses it. start is what has been read of it.
+func (s *splitter) splitLarge(start []byte, format format, yield func(*Chunk) bool) (goOn bool, err error) {
+	text := listText{start: *s, format: format}
+	text.open = func() (io.ReadCloser, error) { return s.file.openAt(text.start.offset) }
+	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
+	isList, err := text.count(s)
 	if err != nil {
 		return false, err
 	}
-	defer content.Close()
-	again.reader = bufio.NewReader(asText(content))
-	if _, err := again.reader.Discard(again.offset); err != nil {
+	if !isList {
+		yield(text.start.tooLarge(start))
+		return false, nil
+	}
+	faulty, err := text.faultyItem()
+	if err != nil {
 		return false, err
 	}
-	_, err = scan(&again, func(item *Chunk) bool {
-		count.items--
-		item.list, item.IsJSON, item.more = list, isJSON, count.items > 0
-		return yield(item)
-	})
+	_, peekErr := s.reader.Peek(1)
+	fileGoesOn := peekErr == nil && format == yamlFormat
+	if faulty != nil {
+		yield(faulty.asFaultOfList(fileGoesOn))
+		return false, nil
+	}
+	err = text.each(yield)
 	if errors.Is(err, errStopped) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
+// asFaultOfList returns the chunk that stands for a List too large to parse
+// whole, given an item that does not parse.
+func (c *Chunk) asFaultOfList(fileGoesOn bool) *Chunk {
+	chunk := &Chunk{File: c.File, Text: c.Text, Line: c.Line, Column: c.Column, Offset: c.Offset, IsJSON: c.IsJSON, list: c.list, more: fileGoesOn}
+	fault := chunk.pastLimit("this item cannot be read by itself, and the List is too large to be read whole").WithRepair("split the List")
+	if docs := c.decode(); len(docs) > 0 && docs[0].EndsFile {
+		fault = docs[0].Findings[0]
+	}
+	chunk.fault = &fault
+	return chunk
+}
+
+// openAt returns the file's text from an offset on.
+func (f *File) openAt(offset int) (io.ReadCloser, error) {
+	content, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	text := asText(content)
+	if _, err := io.CopyN(io.Discard, text, int64(offset)); err != nil {
+		content.Close()
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{text, content}, nil
+}
+
 // yieldItems yields the items of a List that is within the size limit but
 // costly to parse whole, or else the chunk itself. It reports whether to go on.
-func (c *Chunk) yieldItems(yield func(*Chunk) bool) bool {
-	if len(c.Text) <= c.File.sizeLimit()/splitShare || c.list != nil || c.fault != nil ||
-		(c.File.KeepsLists || c.MayExpand()) && !c.isTooDense() {
+func (c *Chunk) yieldItems(mode listMode, yield func(*Chunk) bool) bool {
+	if !c.isWorthSplitting(mode) {
 		return yield(c)
 	}
-	scan := func(visit func(*Chunk) bool) ([]byte, error) {
-		return scanner(c.IsJSON)(&splitter{file: c.File, reader: bufio.NewReader(bytes.NewReader(c.Text)), line: c.Line, column: c.Column, offset: c.Offset}, visit)
+	text := listText{start: splitter{file: c.File, mode: mode, line: c.Line, column: c.Column, offset: c.Offset}}
+	text.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(c.Text)), nil }
+	if c.IsJSON {
+		text.format = jsonFormat
 	}
-	var count census
-	envelope, _ := scan(count.add)
-	list := typeOfList(envelope, c.IsJSON)
-	if list == nil || count.items == 0 {
+	// Text in memory gives no read errors.
+	s := text.start
+	s.reader = bufio.NewReader(bytes.NewReader(c.Text))
+	if isList, _ := text.count(&s); !isList {
 		return yield(c)
 	}
-	_, err := scan(func(item *Chunk) bool {
-		count.items--
-		item.list, item.IsJSON, item.more = list, c.IsJSON, c.more || count.items > 0
-		return yield(item)
-	})
-	return err == nil
+	switch faulty, _ := text.faultyItem(); {
+	case faulty == nil:
+		return text.each(func(item *Chunk) bool {
+			item.more = item.more || c.more
+			return yield(item)
+		}) == nil
+	case c.isTooDense():
+		return yield(faulty.asFaultOfList(c.more))
+	}
+	return yield(c)
 }
 
-// A census counts the items of a List, and gives up on a flood of ones too short to be objects.
-type census struct{ items, scraps int }
-
-func (c *census) add(item *Chunk) bool {
-	const shortestObject, mostScraps = len(`{"metadata":{"name":"a"}}`), 10_000
-	if c.items++; len(item.Text) < shortestObject {
-		c.scraps++
+func (c *Chunk) isWorthSplitting(mode listMode) bool {
+	threshold := min(Sizes.SplitList, c.File.sizeLimit()/8)
+	switch {
+	case c.list != nil || c.fault != nil:
+		return false
+	case mode == wholeLists && len(c.Text) <= threshold:
+		return false
+	case c.isTooDense():
+		return true
+	case !c.IsJSON && !bytes.HasPrefix(c.Text, []byte("items:")) && !bytes.Contains(c.Text, []byte("\nitems:")):
+		return false
 	}
-	return c.scraps <= mostScraps
-}
-
-func scanner(isJSON bool) func(*splitter, func(*Chunk) bool) (envelope []byte, err error) {
-	if isJSON {
-		return (*splitter).scanJSONItems
-	}
-	return (*splitter).scanYAMLItems
+	// Aliases and comments can reach from one item to another.
+	commentsMatter := mode == wholeLists && c.hasMeaningfulComment()
+	return !c.File.KeepsLists && !c.MayExpand() && !commentsMatter
 }
 
 // typeOfList reads a document whose items were cut out. It returns nil unless

@@ -29,7 +29,7 @@ type textIndex struct {
 type entry struct{ key, value *yaml3.Node }
 
 // The parser would count Unicode's separators as line ends, which editors do
-// not, and it refuses JSON's surrogate pairs. Stand-ins keep the columns.
+// not, and it refuses JSON's surrogate pairs. Placeholders keep the columns.
 var (
 	unicodeBreaks = strings.NewReplacer("\u0085", "_", "\u2028", "_", "\u2029", "_")
 	jsonOnly      = regexp.MustCompile(`\\\\|\\u[dD][89a-fA-F]|\\/|[\x7f-\x9f]`)
@@ -70,13 +70,18 @@ func (d *Document) Relate(path diag.Path, anchor diag.Anchor, message string) di
 	return diag.Related{File: d.Chunk.File.Name, Path: path, Position: d.Locate(path, anchor), Message: message}
 }
 
-// Place gives each finding its position, and sorts them.
+// Place gives each finding its position and edits, and sorts them.
 func (d *Document) Place(findings []diag.Finding) {
 	for i := range findings {
-		if f := &findings[i]; f.Line == 0 {
+		f := &findings[i]
+		if f.Line == 0 {
 			f.Position = d.Locate(f.Path, f.Anchor)
 		}
+		if f.EndLine == 0 {
+			f.EndLine, f.EndColumn = f.Line, f.Column
+		}
 	}
+	d.addEdits(findings)
 	diag.Sort(findings)
 }
 
@@ -114,7 +119,7 @@ func (c *Chunk) locate(path diag.Path, anchor diag.Anchor) diag.Position {
 	node := found.value
 	switch {
 	case node == nil:
-		return diag.Position{Line: c.Line, Column: c.Column}
+		return diag.Position{Line: c.Line, Column: c.Column, EndLine: c.Line, EndColumn: c.Column}
 	case found.key != nil && (!exact || anchor == diag.AtKey || !startsOnItsOwn(node)):
 		node = found.key
 	}
@@ -132,20 +137,20 @@ func startsOnItsOwn(node *yaml3.Node) bool {
 
 // PositionOf returns the place of one of Syntax's nodes in the file.
 func (c *Chunk) PositionOf(node *yaml3.Node) diag.Position {
-	column, width := node.Column, 1
-	if node.Line == 1 {
-		column += c.Column - 1
-	}
-	if node.Kind == yaml3.ScalarNode && node.Anchor == "" {
-		switch node.Style {
-		case 0:
-			width = utf8.RuneCountInString(node.Value)
-		case yaml3.SingleQuotedStyle, yaml3.DoubleQuotedStyle:
-			width = utf8.RuneCountInString(node.Value) + 2
-		default:
+	start, end := c.cursorAt(node), c.endOf(node)
+	// An excerpt marks a plain or quoted scalar, and the first character of anything else.
+	width := 1
+	const unmarked = yaml3.TaggedStyle | yaml3.LiteralStyle | yaml3.FoldedStyle
+	if node.Kind == yaml3.ScalarNode && node.Anchor == "" && node.Style&unmarked == 0 {
+		width = end.column - start.column
+		if end.line > start.line {
+			width = max(len(start.runes)-start.column, 0)
 		}
 	}
-	return c.position(c.Line+node.Line-1, column, width)
+	line, column := start.inFile()
+	position := c.position(line, column, width)
+	position.EndLine, position.EndColumn = end.inFile()
+	return position
 }
 
 // find follows the path as far as the text goes.
@@ -198,7 +203,8 @@ func (x *textIndex) entriesOf(mapping *yaml3.Node) map[string]entry {
 
 // mergedBy returns what the value of a << brings in. In a list, the first wins.
 func (x *textIndex) mergedBy(value *yaml3.Node) map[string]entry {
-	if value = dealias(value); value.Kind != yaml3.SequenceNode {
+	value = dealias(value)
+	if value.Kind != yaml3.SequenceNode {
 		return x.entriesOf(value)
 	}
 	merged := map[string]entry{}

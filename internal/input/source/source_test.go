@@ -160,15 +160,3 @@ func TestSyntaxErrorsNameTheirLine(t *testing.T) {
 		}
 	}
 }
-
-func TestMayContainSeesThroughDisguises(t *testing.T) {
-	for _, text := range []string{`a: Widget`, `a: "Wid\x67et"`, `{"a": "Wid\u0067et"}`, "a: \"Wid\\\n  get\"", `a: !!binary V2lkZ2V0`} {
-		d, err := decodeYAML([]byte(text))
-		if err != nil || diag.Keys("a").Text(d.value) != "Widget" || !(&Chunk{Text: []byte(text)}).MayContain("Widget") {
-			t.Errorf("%q holds %v (%v), and MayContain must say so", text, d.value, err)
-		}
-	}
-	if (&Chunk{Text: []byte(`a: "^\d+!$"`)}).MayContain("Widget") {
-		t.Error("an ordinary pattern counts as a disguise")
-	}
-}

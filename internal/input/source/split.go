@@ -13,6 +13,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // kubectl looks at so many bytes to tell JSON from YAML.
@@ -20,13 +21,19 @@ const sniffSize = 4096
 
 // Chunks splits the file as kubectl does. An error means that the file
 // itself cannot be read; faults in its text come out of Chunk.Decode.
-func (f *File) Chunks() iter.Seq2[*Chunk, error] {
+func (f *File) Chunks() iter.Seq2[*Chunk, error] { return f.chunks(wholeLists) }
+
+// SmallestChunks is Chunks for a caller that parses only some of them. It
+// splits a List of any size, and a syntax error in one item leaves the others readable.
+func (f *File) SmallestChunks() iter.Seq2[*Chunk, error] { return f.chunks(separateItems) }
+
+func (f *File) chunks(mode listMode) iter.Seq2[*Chunk, error] {
 	return func(yield func(*Chunk, error) bool) {
 		if f.Skip != nil {
 			yield(&Chunk{File: f, Line: 1, Column: 1}, nil)
 			return
 		}
-		content, err := f.open()
+		content, err := f.Open()
 		if err != nil {
 			yield(nil, err)
 			return
@@ -36,9 +43,9 @@ func (f *File) Chunks() iter.Seq2[*Chunk, error] {
 		defer spareBuffers.Put(b)
 		b.raw.Reset(content)
 		b.text.Reset(asText(b.raw))
-		s := splitter{file: f, reader: b.text, lines: &b.lines, line: 1, column: 1}
+		s := splitter{file: f, mode: mode, reader: b.text, lines: &b.lines, line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool {
-			return c.yieldItems(func(item *Chunk) bool { return yield(item, nil) })
+			return c.yieldItems(mode, func(item *Chunk) bool { return yield(item, nil) })
 		}); err != nil {
 			yield(nil, Unreadable(f.Name, err))
 		}
@@ -59,6 +66,7 @@ var spareBuffers = sync.Pool{New: func() any {
 // positions, which that one loses. The tests hold it to the original.
 type splitter struct {
 	file                 *File
+	mode                 listMode
 	reader               *bufio.Reader
 	lines                *[]byte // where a YAML document is gathered
 	line, column, offset int
@@ -133,7 +141,7 @@ func (s *splitter) splitJSON(yield func(*Chunk) bool) error {
 			}
 		case errors.Is(err, errTooLarge):
 			s.skip(unread.Next(unread.Len() - len(bytes.TrimLeft(unread.Bytes(), whiteSpace))))
-			if goOn, err := s.splitLarge(unread.Bytes(), true, yield); !goOn {
+			if goOn, err := s.splitLarge(unread.Bytes(), jsonFormat, yield); !goOn {
 				return err
 			}
 			unread = bytes.Buffer{}
@@ -162,10 +170,10 @@ func (s *splitter) brokenJSON(text []byte, syntax *json.SyntaxError) *Chunk {
 	// A decoder's offsets leave out white space between values, so ask again.
 	if syntax != nil && errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
 		reason, offset = syntax.Error(), int(syntax.Offset)-1
-	}
-	if fault, isLimit := chunk.explainLimit(reason); isLimit {
-		chunk.fault = &fault
-		return chunk
+		if fault, isLimit := chunk.explainLimit(servererr.ReadSyntax(syntax).Problem); isLimit {
+			chunk.fault = &fault
+			return chunk
+		}
 	}
 	line, column := advance(chunk.Line, chunk.Column, text[:max(offset, 0)])
 	fault := diag.Errorf(diag.Syntax, nil, "invalid JSON: %s", reason)
@@ -183,7 +191,8 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 	for {
 		start := len(text)
 		var err error
-		if text, err = s.appendLine(text); err != nil {
+		text, err = s.appendLine(text)
+		if err != nil {
 			return err
 		}
 		line := text[start:]
@@ -195,7 +204,7 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 		}
 		rest, isSeparator := bytes.CutPrefix(line, separator)
 		if len(line) > limit || !isSeparator && len(text) > limit {
-			if goOn, err := s.splitLarge(text, false, yield); !goOn {
+			if goOn, err := s.splitLarge(text, yamlFormat, yield); !goOn {
 				return err
 			}
 			text, afterList = nil, true
@@ -204,14 +213,16 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 		if !isSeparator {
 			continue
 		}
-		if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
+		rest = bytes.TrimSpace(rest)
+		if len(rest) > 0 && rest[0] != '#' {
 			s.take(text[:start])
 			yield(s.brokenSeparator(bytes.Clone(line)))
 			return nil
 		}
 		if start > 0 {
 			chunk := s.take(bytes.Clone(text[:start]))
-			if chunk.more = true; !yield(chunk) {
+			chunk.more = true
+			if !yield(chunk) {
 				return nil
 			}
 		}

@@ -6,16 +6,13 @@ import (
 	"os"
 )
 
-// maxInMemory is how much of a stream is kept without a temporary file.
-const maxInMemory = 8 << 20
-
 // Stream returns a file with the content of something that can be read only once.
 func Stream(name string, stream io.Reader) (*File, error) {
-	start, err := io.ReadAll(io.LimitReader(stream, maxInMemory))
+	start, err := io.ReadAll(io.LimitReader(stream, int64(Sizes.StreamInMemory)))
 	if err != nil {
 		return nil, Unreadable(name, err)
 	}
-	if len(start) < maxInMemory {
+	if len(start) < Sizes.StreamInMemory {
 		return Bytes(name, start), nil
 	}
 	stream = io.MultiReader(bytes.NewReader(start), stream)

@@ -7,33 +7,28 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 const lineEndRepair = "save the file with LF or CRLF line ends"
 
-var (
-	parserLine    = regexp.MustCompile(`^line (\d+): `)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-)
-
-// parserAdvice turns the YAML parser's complaints into repairs.
-var parserAdvice = []struct{ complaint, repair string }{
-	{"mapping values are not allowed", `quote a value that contains ": ", or correct the indentation of this line`},
-	{"could not find expected ':'", `write a key as "key: value", with a space after the colon`},
-	{"did not find expected key", "check that this line is indented like its siblings, and that quotes above it are closed"},
-	{"did not find expected '-' indicator", "indent this line like the other items of its list"},
-	{"did not find expected ',' or", "look for a missing comma or closing bracket here or above"},
-	{"unknown escape character", "put a string with backslashes in single quotes"},
-	{"unexpected end of stream", "close the quote that is still open"},
-	{"cannot start any token", "quote a value that starts with @, ` or %"},
-	{"did not find expected alphabetic or numeric", "quote a value that starts with * or &"},
-	{"unknown anchor", "define the anchor earlier in the same document, or quote a value that starts with *"},
+// syntaxRepairs says how to repair what the YAML parser stops at.
+var syntaxRepairs = map[servererr.SyntaxProblem]string{
+	servererr.MisplacedColon:    `quote a value that contains ": ", or correct the indentation of this line`,
+	servererr.MissingColon:      `write a key as "key: value", with a space after the colon`,
+	servererr.MissingKey:        "check that this line is indented like its siblings, and that quotes above it are closed",
+	servererr.MissingDash:       "indent this line like the other items of its list",
+	servererr.MissingComma:      "look for a missing comma or closing bracket here or above",
+	servererr.UnknownEscape:     "put a string with backslashes in single quotes",
+	servererr.UnclosedQuote:     "close the quote that is still open",
+	servererr.ReservedCharacter: "quote a value that starts with @, ` or %",
+	servererr.MissingAnchorName: "quote a value that starts with * or &",
+	servererr.UnknownAnchor:     "define the anchor earlier in the same document, or quote a value that starts with *",
 }
 
 // explainSyntax finds the place of a decoding error, which the parser gives
@@ -44,18 +39,13 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 		fault.Position = c.locate(value.path, diag.AtValue)
 		return fault
 	}
-	if fault, isLimit := c.explainLimit(err.Error()); isLimit {
+	syntax := servererr.ReadSyntax(err)
+	if fault, isLimit := c.explainLimit(syntax.Problem); isLimit {
 		return fault
 	}
-	reason := strings.TrimPrefix(err.Error(), "yaml: ")
-	fault := diag.Errorf(diag.Syntax, nil, "invalid YAML: %s", parserLine.ReplaceAllString(reason, ""))
-	for _, advice := range parserAdvice {
-		if strings.Contains(reason, advice.complaint) {
-			fault.Repair = advice.repair
-			break
-		}
-	}
-	offset := c.offsetOfComplaint(reason)
+	fault := diag.Errorf(diag.Syntax, nil, "invalid YAML: %s", syntax.Reason)
+	fault.Repair = syntaxRepairs[syntax.Problem]
+	offset := c.offsetOf(syntax)
 	line := c.Text[bytes.LastIndexByte(c.Text[:offset], '\n')+1:]
 	line, _, _ = bytes.Cut(line, []byte{'\n'})
 	indent := line[:len(line)-len(bytes.TrimLeftFunc(line, unicode.IsSpace))]
@@ -87,34 +77,33 @@ func looksLikeJSON(text []byte) bool {
 	return opens && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
 }
 
-// offsetOfComplaint returns the offset in the text that the parser means.
-func (c *Chunk) offsetOfComplaint(reason string) int {
-	switch anchor := unknownAnchor.FindStringSubmatch(reason); {
-	case anchor != nil:
-		return max(bytes.Index(c.Text, []byte("*"+anchor[1])), 0)
-	case strings.HasPrefix(reason, "invalid map key"):
+func isForbiddenControl(r rune) bool {
+	return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n\u0085", r)
+}
+
+// offsetOf returns the offset in the text that the parser means.
+func (c *Chunk) offsetOf(syntax servererr.Syntax) int {
+	switch syntax.Problem {
+	case servererr.UnknownAnchor:
+		return max(bytes.Index(c.Text, []byte("*"+syntax.Anchor)), 0)
+	case servererr.CollectionAsKey:
 		return max(bytes.Index(c.Text, []byte("{{")), 0)
-	case strings.Contains(reason, "control characters"):
-		return max(bytes.IndexFunc(c.Text, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n\u0085", r) }), 0)
+	case servererr.ControlCharacter:
+		return max(bytes.IndexFunc(c.Text, isForbiddenControl), 0)
+	default:
+		return c.offsetOfLine(syntax.Line)
 	}
-	number := 1
-	if match := parserLine.FindStringSubmatch(reason); match != nil {
-		number, _ = strconv.Atoi(match[1])
-		// The parser counts lines from 0, and its scanner from 1.
-		if strings.Contains(reason, "did not find expected") && !strings.Contains(reason, "alphabetic") && !strings.Contains(reason, "comment or line break") {
-			number++
-		}
-		// A key without a colon is noticed only on the next line.
-		if strings.Contains(reason, "could not find expected ':'") {
-			number--
-		}
-	}
+}
+
+// offsetOfLine returns where the content of a line starts, or that of the last line before it that has any.
+func (c *Chunk) offsetOfLine(number int) int {
 	offset, start := 0, 0
 	for line := range bytes.Lines(c.Text) {
 		if content := bytes.TrimLeft(line, " \r\n"); len(content) > 0 && content[0] != '#' {
 			offset = start + len(line) - len(content)
 		}
-		if number--; number <= 0 {
+		number--
+		if number <= 0 {
 			break
 		}
 		start += len(line)
@@ -174,7 +163,7 @@ func missingTypeMeta(object map[string]any, key string) diag.Finding {
 			return -1
 		}, written)
 		if strings.EqualFold(letters, key) {
-			fault.Path, fault.Anchor = diag.Keys(written), diag.AtKey
+			fault.Path, fault.Anchor, fault.Replacement = diag.Keys(written), diag.AtKey, key
 			return fault.WithRepair("write %q instead of %+q", key, written)
 		}
 	}

@@ -47,7 +47,8 @@ func decodeYAML(text []byte) (decoded, error) {
 	decoder := yaml2.NewDecoder(bytes.NewReader(text))
 	decoder.SetStrict(true) // only to learn of duplicate keys without a second parse
 	err := decoder.Decode(&d.value)
-	if _, d.keysClash = errors.AsType[*yaml2.TypeError](err); d.keysClash {
+	_, d.keysClash = errors.AsType[*yaml2.TypeError](err)
+	if d.keysClash {
 		d.value = nil
 		err = yaml2.Unmarshal(text, &d.value)
 	}
@@ -87,13 +88,15 @@ func (d *decoded) toJSON(value any) (_ any, err error) {
 		return d.toObject(typed)
 	case map[string]any:
 		for key, child := range typed {
-			if typed[key], err = d.toJSON(child); err != nil {
+			typed[key], err = d.toJSON(child)
+			if err != nil {
 				return nil, err
 			}
 		}
 	case []any:
 		for i, item := range typed {
-			if typed[i], err = d.toJSON(item); err != nil {
+			typed[i], err = d.toJSON(item)
+			if err != nil {
 				return nil, below(diag.Path{}.Index(i), err)
 			}
 		}
@@ -127,7 +130,8 @@ func (d *decoded) toObject(mapping map[any]any) (any, error) {
 					continue
 				}
 			}
-			if object[key], err = d.toJSON(child); err != nil {
+			object[key], err = d.toJSON(child)
+			if err != nil {
 				err = below(diag.Keys(key), err)
 			}
 		}

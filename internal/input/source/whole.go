@@ -22,13 +22,14 @@ type Whole struct {
 
 // ReadWhole reads all of the file.
 func (f *File) ReadWhole() (*Whole, error) {
-	content, err := f.open()
+	content, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
 	whole := &Whole{encoding: unicode.UTF8}
-	if whole.Raw, err = io.ReadAll(content); err != nil {
+	whole.Raw, err = io.ReadAll(content)
+	if err != nil {
 		return nil, Unreadable(f.Name, err)
 	}
 	for mark, marked := range map[string]encoding.Encoding{
@@ -40,7 +41,8 @@ func (f *File) ReadWhole() (*Whole, error) {
 			whole.encoding = marked
 		}
 	}
-	if whole.plain = whole.encoding == unicode.UTF8 && utf8.Valid(whole.Raw); whole.plain {
+	whole.plain = whole.encoding == unicode.UTF8 && utf8.Valid(whole.Raw)
+	if whole.plain {
 		whole.Text = slices.Clip(whole.Raw)
 		return whole, nil
 	}

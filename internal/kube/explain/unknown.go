@@ -42,6 +42,9 @@ func Unknown(doc *source.Document, root Outline, path diag.Path) (finding diag.F
 
 	if typed, unquoted := doc.Unquoted(path, diag.AtKey); unquoted && typed != name {
 		finding.Message += ": YAML reads the key " + typed + " as " + name
+		if slices.Contains(fields, typed) {
+			finding.Replacement = typed
+		}
 		return finding.WithRepair("quote it: %q", typed), parent.Key(typed)
 	}
 	similar, distance := prose.Nearest(name, fields)
@@ -55,6 +58,9 @@ func Unknown(doc *source.Document, root Outline, path diag.Path) (finding diag.F
 	switch {
 	case distance <= prose.Tolerance(name):
 		finding.Mistaken = true
+		if only, isCertain := prose.OnlyClosest(name, fields); isCertain && only == similar {
+			finding.Replacement = only
+		}
 		return finding.WithRepair("did you mean %q?", similar), parent.Key(similar)
 	case dotted && slices.Contains(fields, first):
 		return finding.WithRepair("a dot does not nest keys: write %s under %s", rest, first), nil
@@ -103,7 +109,8 @@ func findBelow(top Outline, at diag.Path, name string, depth int) diag.Path {
 				if item := child.outline.Child(diag.Step{IsIndex: true}); item != nil {
 					child = place{item, child.path.Index(0)}
 				}
-				if next = append(next, child); slices.Contains(child.outline.Fields(), name) {
+				next = append(next, child)
+				if slices.Contains(child.outline.Fields(), name) {
 					homes = append(homes, child.path.Key(name))
 				}
 			}

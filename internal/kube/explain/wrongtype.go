@@ -23,7 +23,8 @@ func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string
 	wanted = slices.Compact(wanted)
 	names := make([]string, len(wanted))
 	for i, name := range wanted {
-		if names[i] = typeNames[name]; names[i] == "" {
+		names[i] = typeNames[name]
+		if names[i] == "" {
 			names[i] = "of type " + name
 		}
 	}
@@ -35,8 +36,12 @@ func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string
 			finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", prose.Subject(path), prose.List(names, "or"), prose.Shorten(typed, prose.LongestValue), prose.Describe(value))
 		}
 		if slices.Contains(wanted, "string") {
+			finding.Replacement = typed
 			return finding.WithRepair("quote it: %q", typed)
 		}
+	}
+	if unquoted && doc.Chunk.IsJSON && value != nil && slices.Contains(wanted, "string") {
+		finding.Replacement = typed
 	}
 	finding.Repair = typeRepair(value, wanted)
 	return finding
@@ -52,8 +57,9 @@ func typeRepair(value any, wanted []string) string {
 	case string:
 		_, notInteger := strconv.ParseInt(value, 10, 64)
 		_, notNumber := strconv.ParseFloat(value, 64)
+		isBoolean := value == "true" || value == "false"
 		switch {
-		case wants("integer") && notInteger == nil, wants("number") && notNumber == nil, wants("boolean") && (value == "true" || value == "false"):
+		case wants("integer") && notInteger == nil, wants("number") && notNumber == nil, wants("boolean") && isBoolean:
 			return "remove the quotes"
 		case wants("boolean"):
 			return "write true or false"

@@ -14,8 +14,8 @@ import (
 	"github.com/crdsmith/crdsmith/internal/testutil"
 )
 
-// largeCRD is large enough that a few of them are shelved. names is its spec.names without the braces.
-func largeCRD(name, group, names string) string {
+// crdText returns a CRD. names is its spec.names without the braces.
+func crdText(name, group, names string) string {
 	return fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: %s}
@@ -25,13 +25,13 @@ spec:
   names: {%s}
   versions:
   - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, description: %s}}}
-`, name, group, names, strings.Repeat("words ", 50_000))
+`, name, group, names, strings.Repeat("words ", 50))
 }
 
 func results(t *testing.T, onDemand bool, input string, crds ...string) (all []diag.Result) {
 	t.Helper()
 	options := check.Options{OnDemand: onDemand}
-	for i, text := range append(crds, largeCRD("as.x.io", "x.io", "kind: A, plural: as"), largeCRD("bs.x.io", "x.io", "kind: B, plural: bs"), largeCRD("cs.x.io", "x.io", "kind: C, plural: cs")) {
+	for i, text := range append(crds, crdText("as.x.io", "x.io", "kind: A, plural: as"), crdText("bs.x.io", "x.io", "kind: B, plural: bs"), crdText("cs.x.io", "x.io", "kind: C, plural: cs")) {
 		options.CRDs = append(options.CRDs, source.Bytes(fmt.Sprint("crd", i), []byte(text)))
 	}
 	err := testutil.Must(check.New(t.Context(), options)).Run(t.Context(), []*source.File{source.Bytes("input", []byte(input))}, func(r *diag.Result) error {
@@ -48,9 +48,9 @@ const widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\n"
 
 func TestCRDsOnDemandGiveTheSameResults(t *testing.T) {
 	spelt := func(group string) string {
-		return largeCRD("widgets.example.com", group, "kind: Widget, plural: widgets, shortNames: [w]")
+		return crdText("widgets.example.com", group, "kind: Widget, plural: widgets, shortNames: [w]")
 	}
-	plain, rival := spelt("example.com"), largeCRD("wheels.example.com", "example.com", "kind: Wheel, plural: wheels, shortNames: [w]")
+	plain, rival := spelt("example.com"), crdText("wheels.example.com", "example.com", "kind: Wheel, plural: wheels, shortNames: [w]")
 	for name, crds := range map[string][]string{
 		"plain":      {plain},
 		"next line":  {spelt("\n    # the group\n    &group example.com")},
@@ -70,8 +70,8 @@ func TestCRDsOnDemandGiveTheSameResults(t *testing.T) {
 	}
 }
 
-func TestABrokenShelvedCRDIsReportedWhenItMayMatter(t *testing.T) {
-	broken := largeCRD("widgets.example.com", "example.com", "kind: Widget, plural: [")
+func TestABrokenCRDIsReportedWhenItMayMatter(t *testing.T) {
+	broken := crdText("widgets.example.com", "example.com", "kind: Widget, plural: [")
 	for input, want := range map[string]int{widget: 2, "{apiVersion: x.io/v1, kind: A, metadata: {name: a}}": 1} {
 		got := results(t, true, input, broken)
 		if last := got[len(got)-1]; len(got) != want || want == 2 && (last.File != "crd0" || last.Findings[0].Rule != diag.Syntax) {

@@ -1,32 +1,28 @@
-package check
+package load
 
 import (
 	"context"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
-// These bound how far reading runs ahead of the output, and so the memory. A
-// larger chunk is worked on alone.
-const (
-	chunksPerWorker = 32
-	bytesAhead      = 8 << 20
-)
-
+// weight is how much of the read-ahead a chunk takes up.
 func weight(chunk *source.Chunk) int64 {
 	size := len(chunk.Text)
 	if chunk.MayExpand() {
-		size += bytesAhead / 4
+		size += source.Sizes.BytesAhead / 4
 	}
-	return int64(min(size, bytesAhead))
+	return int64(min(size, source.Sizes.BytesAhead))
 }
 
-// eachChunk runs work on the files' chunks in parallel, and hands the values
+// EachChunk runs work on the files' chunks in parallel, and hands the values
 // to collect in the files' order, on the caller's goroutine.
-func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
+func EachChunk[T any](ctx context.Context, files []*source.File, workers int,
 	work func(*source.Chunk) T, collect func(*source.Chunk, T) error,
 ) error {
 	type task struct {
@@ -40,8 +36,9 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 	defer running.Wait()
 	defer cancel()
 
-	room := semaphore.NewWeighted(bytesAhead)
-	waiting, inOrder := make(chan task, workers*chunksPerWorker), make(chan task, workers*chunksPerWorker)
+	room := semaphore.NewWeighted(int64(source.Sizes.BytesAhead))
+	waiting := make(chan task, workers*source.Sizes.ChunksAhead)
+	inOrder := make(chan task, cap(waiting))
 	running.Go(func() {
 		defer close(waiting)
 		defer close(inOrder)
@@ -92,4 +89,19 @@ func eachChunk[T any](ctx context.Context, files []*source.File, workers int,
 		}
 	}
 	return ctx.Err()
+}
+
+// inParallel hands each index below count to one of the workers that it makes.
+func inParallel(count int, newWorker func() func(index int)) {
+	var next atomic.Int64
+	var running sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) {
+		running.Go(func() {
+			work := newWorker()
+			for i := int(next.Add(1)); i <= count; i = int(next.Add(1)) {
+				work(i - 1)
+			}
+		})
+	}
+	running.Wait()
 }

@@ -15,7 +15,7 @@ func reason(rule diag.Rule, message string) *source.Reason {
 
 var (
 	brokenLink    = reason(diag.NotAManifest, "this link leads to no file")
-	stray         = reason(diag.NotAManifest, "this file holds no Kubernetes object")
+	noObject      = reason(diag.NotAManifest, "this file holds no Kubernetes object")
 	helmTemplate  = reason(diag.Template, "this is a Helm template")
 	otherTemplate = reason(diag.Template, "this is a template, and no YAML until it is rendered")
 )
@@ -28,30 +28,32 @@ var (
 	leadingAction = regexp.MustCompile(`(?m)^\{[{%]|\{\{-? *\.(Values|Release|Chart)\b`)
 )
 
-// excuse says why a file that kubectl would refuse was never meant for it. A
-// file with any object, or anything near one, has no excuse.
-func excuse(path string) *source.Reason {
+// whyNotAManifest says why a file that kubectl would refuse was never meant
+// for it. It returns nil for a file with an object, or with anything near one.
+func whyNotAManifest(path string) *source.Reason {
+	text, err := source.ReadText(path)
+	if err != nil {
+		return nil
+	}
 	parses, hasObject := true, false
 	var guess *source.Reason
-	for chunk, err := range (&source.File{Name: path}).Chunks() {
+	for chunk, err := range source.Bytes(path, []byte(text)).Chunks() {
 		if err != nil {
 			return nil
 		}
 		for _, doc := range chunk.Decode() {
-			if parses && doc.EndsFile {
-				if line := doc.Findings[0].Excerpt; action.MatchString(line.Before+line.Marked+line.After) && !chunk.IsJSON {
-					guess = reason(diag.Guessed, fmt.Sprintf("line %d is no YAML, and looks like part of a template", doc.Findings[0].Line))
-				}
+			if parses && doc.EndsFile && !chunk.IsJSON {
+				guess = guessTemplate(doc.Findings[0].Position)
 			}
 			_, isText := doc.Root.(string) // as "kind:Pod" is, without its space
-			parses = parses && !isText
-			parses, hasObject = parses && !doc.EndsFile, hasObject || isNearlyAnObject(doc.Root)
+			parses = parses && !isText && !doc.EndsFile
+			hasObject = hasObject || chunk.IsListItem() || isNearlyAnObject(doc.Root)
 		}
 	}
 	if !parses {
-		text, _ := source.ReadText(path)
 		// UTF-16 without a byte order mark would hide the keys.
-		if text = strings.ReplaceAll(text, "\x00", ""); leadingAction.MatchString(text) {
+		text = strings.ReplaceAll(text, "\x00", "")
+		if leadingAction.MatchString(text) {
 			return otherTemplate
 		}
 		hasObject = hasObject || typeKey.MatchString(text)
@@ -59,7 +61,15 @@ func excuse(path string) *source.Reason {
 	if hasObject {
 		return guess
 	}
-	return stray
+	return noObject
+}
+
+// guessTemplate returns a reason to skip a file whose syntax error is on a line with a template action.
+func guessTemplate(fault diag.Position) *source.Reason {
+	if !action.MatchString(fault.Excerpt.Before + fault.Excerpt.Marked + fault.Excerpt.After) {
+		return nil
+	}
+	return reason(diag.Guessed, fmt.Sprintf("line %d is no YAML, and looks like part of a template", fault.Line))
 }
 
 // isNearlyAnObject reports whether a value has two of apiVersion, kind and a

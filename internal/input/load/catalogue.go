@@ -1,0 +1,150 @@
+package load
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+)
+
+// A Catalogue finds the CRDs of one run, and parses deferred ones as needed.
+// It is safe for concurrent use.
+type Catalogue struct {
+	inputs []*crd.Definition
+	given  *CRDs
+
+	parsedSet func() *crd.Set
+	sets      sync.Map // func() *crd.Set by lookup
+	broken    sync.Map // each *deferredFile with a part that was needed and cannot be read
+	missing   sync.Map // each group and kind of a resource without a CRD
+}
+
+// A lookup is for the CRDs of a group that define a kind, or that may clash with another. "" is any.
+type lookup struct {
+	group, kind string
+	rivalsOf    *crd.Definition
+}
+
+func (l lookup) mayBeIn(words wordSet) bool {
+	mayClash := l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), words.mayHold)
+	return mayClash && words.mayHold(l.group) && words.mayHold(l.kind)
+}
+
+// NewCatalogue returns the catalogue of a run whose inputs hold CRDs of their own.
+func NewCatalogue(inputs []*crd.Definition, given *CRDs) *Catalogue {
+	c := &Catalogue{inputs: inputs, given: given}
+	c.parsedSet = sync.OnceValue(func() *crd.Set { return crd.NewSet(inputs, given.parsed) })
+	return c
+}
+
+// Holding returns a set with at least the CRDs of the kind or, if that is "", of the group.
+func (c *Catalogue) Holding(group, kind string) *crd.Set {
+	if group == "" { // which no CRD can have
+		return c.parsedSet()
+	}
+	return c.set(lookup{group: group, kind: kind})
+}
+
+// GroupsOf returns the groups in which a CRD defines the kind.
+func (c *Catalogue) GroupsOf(kind string) []string { return c.set(lookup{kind: kind}).Kinds()[kind] }
+
+// Conflict returns what keeps a CRD from being served beside the others, or nil.
+func (c *Catalogue) Conflict(d *crd.Definition) *crd.Conflict {
+	return c.set(lookup{group: d.Group(), rivalsOf: d}).Conflict(d)
+}
+
+// NoteMissing records that a resource found no CRD, so that Broken looks for a damaged one.
+func (c *Catalogue) NoteMissing(group, kind string) {
+	if group != "" {
+		c.missing.Store(group, true)
+		c.missing.Store(kind, true)
+	}
+}
+
+func (c *Catalogue) set(key lookup) *crd.Set {
+	if len(c.given.deferred) == 0 {
+		return c.parsedSet()
+	}
+	set, known := c.sets.Load(key)
+	if !known {
+		set, _ = c.sets.LoadOrStore(key, sync.OnceValue(func() *crd.Set { return c.collect(key) }))
+	}
+	return set.(func() *crd.Set)()
+}
+
+func (c *Catalogue) collect(l lookup) *crd.Set {
+	var parts []part
+	var owners []*deferredFile
+	for _, file := range c.given.deferred {
+		if !l.mayBeIn(file.words) {
+			continue
+		}
+		all := file.parts()
+		for _, p := range all {
+			if len(all) == 1 || l.mayBeIn(p.words()) {
+				parts = append(parts, p)
+				owners = append(owners, file)
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return c.parsedSet()
+	}
+	found := make([][]*crd.Definition, len(parts))
+	inParallel(len(parts), func() func(int) {
+		return func(i int) { found[i] = c.parse(owners[i], parts[i]) }
+	})
+	given := slices.Concat(inGroup(c.given.parsed, l.group), slices.Concat(found...))
+	return crd.NewSet(inGroup(c.inputs, l.group), given)
+}
+
+func (c *Catalogue) parse(file *deferredFile, p part) []*crd.Definition {
+	definitions, isBroken := p.parse()
+	if isBroken {
+		c.broken.Store(file, true)
+	}
+	return definitions
+}
+
+// inGroup returns the CRDs of a group, or all for "".
+func inGroup(definitions []*crd.Definition, group string) []*crd.Definition {
+	return slices.DeleteFunc(slices.Clone(definitions), func(d *crd.Definition) bool { return group != "" && d.Group() != group })
+}
+
+// Broken returns results for the deferred files in which something that the
+// run may have needed cannot be read. Call it after the last lookup.
+func (c *Catalogue) Broken(ctx context.Context) ([]diag.Result, error) {
+	c.parseMentionsOfMissing()
+	var files []*source.File
+	for _, deferred := range c.given.deferred {
+		if _, isBroken := c.broken.Load(deferred); isBroken {
+			files = append(files, deferred.file)
+		}
+	}
+	return EachObject(ctx, files, func(*source.Document) {})
+}
+
+// parseMentionsOfMissing searches the text itself, because a syntax error can
+// keep a group or kind from counting as a word.
+func (c *Catalogue) parseMentionsOfMissing() {
+	var names []string
+	for name := range c.missing.Range {
+		names = append(names, name.(string))
+	}
+	if len(names) == 0 {
+		return
+	}
+	inParallel(len(c.given.deferred), func() func(int) {
+		return func(i int) {
+			file := c.given.deferred[i]
+			for _, p := range file.parts() {
+				if p.chunk.EndsSplitting() || MayContain(p.chunk, names...) {
+					c.parse(file, p)
+				}
+			}
+		}
+	})
+}

@@ -1,0 +1,113 @@
+package load
+
+import (
+	"bytes"
+	"context"
+	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+)
+
+// CRDs are the CRDs in files that only define kinds. They are safe for concurrent use.
+type CRDs struct {
+	// Broken has a result for what cannot be read in the files that were parsed at once.
+	Broken []diag.Result
+
+	define   Define
+	parsed   []*crd.Definition
+	deferred []*deferredFile
+}
+
+// Define makes a definition of a CRD's document.
+type Define func(*source.Document) *crd.Definition
+
+// A deferredFile is a file of which only the words are known until a run needs more.
+type deferredFile struct {
+	file  *source.File
+	words wordSet
+	parts func() []part
+}
+
+// A part is a document of a deferred file, or an item of a List there.
+type part struct {
+	chunk *source.Chunk
+	words func() wordSet
+	parse func() (definitions []*crd.Definition, isBroken bool)
+}
+
+// AllCRDs parses the files at once.
+func AllCRDs(ctx context.Context, files []*source.File, define Define) (*CRDs, error) {
+	c := &CRDs{define: define}
+	var err error
+	c.Broken, err = EachObject(ctx, files, func(doc *source.Document) {
+		if crd.Is(doc) {
+			c.parsed = append(c.parsed, define(doc))
+		}
+	})
+	return c, err
+}
+
+// CRDsOnDemand leaves each file that may hold a CRD unparsed, until a
+// Catalogue is asked for a group or kind that its text names. The other files
+// are parsed at once, since they may be CRDs damaged beyond recognition.
+func CRDsOnDemand(ctx context.Context, files []*source.File, define Define) (*CRDs, error) {
+	words := make([]wordSet, len(files))
+	canWait := make([]bool, len(files))
+	inParallel(len(files), func() func(int) {
+		var buffer bytes.Buffer
+		return func(i int) {
+			if files[i].Skip != nil {
+				return
+			}
+			var err error // parsing the file at once reports it
+			words[i], err = wordsOfFile(files[i], &buffer)
+			canWait[i] = err == nil && words[i].mayHold(crd.Kind)
+		}
+	})
+	var now []*source.File
+	for i, file := range files {
+		if !canWait[i] {
+			now = append(now, file)
+		}
+	}
+	c, err := AllCRDs(ctx, now, define)
+	for i, file := range files {
+		if canWait[i] {
+			parts := sync.OnceValue(func() []part { return c.split(file) })
+			c.deferred = append(c.deferred, &deferredFile{file, words[i], parts})
+		}
+	}
+	return c, err
+}
+
+func (c *CRDs) split(file *source.File) (parts []part) {
+	for chunk, err := range file.SmallestChunks() {
+		if err != nil {
+			// Reading the file again for the report gives the error.
+			return []part{{
+				chunk: &source.Chunk{File: file},
+				words: func() wordSet { return nil },
+				parse: func() ([]*crd.Definition, bool) { return nil, true },
+			}}
+		}
+		parts = append(parts, part{
+			chunk: chunk,
+			words: sync.OnceValue(func() wordSet { return wordsOfChunk(chunk) }),
+			parse: sync.OnceValues(func() ([]*crd.Definition, bool) { return c.parse(chunk) }),
+		})
+	}
+	return parts
+}
+
+func (c *CRDs) parse(chunk *source.Chunk) (definitions []*crd.Definition, isBroken bool) {
+	for _, doc := range chunk.Decode() {
+		if IsUnreadable(doc) {
+			isBroken = true
+		} else if crd.Is(doc) {
+			definitions = append(definitions, c.define(doc))
+		}
+	}
+	return definitions, isBroken
+}
