@@ -25,7 +25,9 @@ type githubWriter struct {
 	workspace workspace
 }
 
-var _ = register(format{name: "github", rank: 5, new: newGitHub})
+func init() {
+	register(format{name: "github", rank: 5, new: newGitHub})
+}
 
 func newGitHub(out io.Writer, options Options) Writer {
 	return &githubWriter{out: out, options: options, workspace: currentWorkspace()}

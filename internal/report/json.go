@@ -75,7 +75,9 @@ type jsonWriter struct {
 	buffer  bytes.Buffer
 }
 
-var _ = register(format{name: "json", rank: 2, new: newJSON})
+func init() {
+	register(format{name: "json", rank: 2, new: newJSON})
+}
 
 func newJSON(out io.Writer, options Options) Writer {
 	return &jsonWriter{out: out, target: options.Target}

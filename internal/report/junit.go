@@ -51,7 +51,9 @@ type junitWriter struct {
 	suite     junitSuite
 }
 
-var _ = register(format{name: "junit", rank: 4, new: newJUnit})
+func init() {
+	register(format{name: "junit", rank: 4, new: newJUnit})
+}
 
 func newJUnit(out io.Writer, options Options) Writer {
 	return &junitWriter{out: out, target: options.Target, workspace: currentWorkspace()}

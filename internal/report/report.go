@@ -42,10 +42,9 @@ type format struct {
 var formats []format
 
 // register adds a format. Each format's file calls it once.
-func register(f format) format {
+func register(f format) {
 	formats = append(formats, f)
 	slices.SortFunc(formats, func(a, b format) int { return a.rank - b.rank })
-	return f
 }
 
 // Formats names the output formats.

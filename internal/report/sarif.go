@@ -91,7 +91,9 @@ type sarifWriter struct {
 	buffer    bytes.Buffer
 }
 
-var _ = register(format{name: "sarif", rank: 3, new: newSARIF})
+func init() {
+	register(format{name: "sarif", rank: 3, new: newSARIF})
+}
 
 func newSARIF(out io.Writer, options Options) Writer {
 	return &sarifWriter{out: out, target: options.Target, version: options.Version, workspace: currentWorkspace()}

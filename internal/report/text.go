@@ -25,7 +25,9 @@ type Text struct {
 	skips    skips
 }
 
-var _ = register(format{name: "text", rank: 1, new: func(out io.Writer, options Options) Writer { return NewText(out, options) }})
+func init() {
+	register(format{name: "text", rank: 1, new: func(out io.Writer, options Options) Writer { return NewText(out, options) }})
+}
 
 // NewText returns a writer of the text format.
 func NewText(out io.Writer, options Options) *Text {
