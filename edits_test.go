@@ -93,7 +93,7 @@ func TestEachEditRemovesItsFinding(t *testing.T) {
 			}
 		}
 	}
-	for _, rule := range []string{"unknown-field", "wrong-type", "version-not-served"} {
+	for _, rule := range []string{"unknown-field", "wrong-type", "version-not-served", "enum"} {
 		if !edited[rule] {
 			t.Errorf("no finding of %s had an edit; those of %v had", rule, edited)
 		}

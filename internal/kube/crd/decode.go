@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/decoder"
+
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -57,14 +59,17 @@ func (d *Definition) decode() *decoded {
 			d.decoded.crd, err = toInternal(d.Doc.Object, extv1beta1.SetObjectDefaults_CustomResourceDefinition,
 				extv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
 		} else {
-			d.decoded.crd, err = toInternal(d.Doc.Object, extv1.SetObjectDefaults_CustomResourceDefinition,
-				extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
+			d.decoded.crd, err = decoder.Decode(d.Doc.Object, v1ToInternal)
 		}
 		if err != nil {
 			faults.Undecodable = []diag.Finding{diag.Errorf(diag.WrongType, nil, "the server cannot decode this CRD: %v", err)}
 		}
 	})
 	return &d.decoded
+}
+
+func v1ToInternal(object map[string]any) (*internalCRD, error) {
+	return toInternal(object, extv1.SetObjectDefaults_CustomResourceDefinition, extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
 }
 
 func toInternal[External any](object map[string]any, setDefaults func(*External), convert func(*External, *internalCRD, conversion.Scope) error) (*internalCRD, error) {

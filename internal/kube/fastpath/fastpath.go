@@ -21,6 +21,7 @@ type StandIn string
 
 // The stand-ins.
 const (
+	Decoder    StandIn = "decoder"    // package decoder
 	Definition StandIn = "definition" // package definition
 	Pruner     StandIn = "pruner"     // package pruner
 	Walk       StandIn = "walk"       // package validator: the walk between nodes

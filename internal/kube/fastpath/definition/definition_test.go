@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/decoder"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -65,31 +67,32 @@ func flawedCRD(r random.Rand) map[string]any {
 	return object
 }
 
-// decode returns nil for a CRD that has a value of the wrong type.
-func decode(object map[string]any) *apiextensions.CustomResourceDefinition {
+func decode(object map[string]any) (*apiextensions.CustomResourceDefinition, error) {
 	var external extv1.CustomResourceDefinition
-	if json.Unmarshal(testutil.Must(json.Marshal(object)), &external) != nil {
-		return nil
+	if err := json.Unmarshal(testutil.Must(json.Marshal(object)), &external); err != nil {
+		return nil, err
 	}
 	extv1.SetObjectDefaults_CustomResourceDefinition(&external)
 	var crd apiextensions.CustomResourceDefinition
-	if extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil) != nil {
-		return nil
-	}
-	return &crd
+	return &crd, extv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&external, &crd, nil)
 }
 
+// This tests package decoder too, on the same CRDs.
 func TestAgreesWithUpstream(t *testing.T) {
 	var passed, refused, declined int
 	for seed := range uint64(testutil.Rounds(4000)) {
 		object := flawedCRD(random.New(seed))
-		crd := decode(object)
-		if crd == nil {
+		want, wantErr := decode(object)
+		crd, err := decoder.Decode(object, decode)
+		if !reflect.DeepEqual(crd, want) || (err == nil) != (wantErr == nil) {
+			t.Fatalf("seed %d: %v is decoded as\n%+v, %v, want\n%+v, %v", seed, object, crd, err, want, wantErr)
+		}
+		if err != nil {
 			continue
 		}
 		var compiler celrules.Compiler
 		valid := IsValid(&compiler, crd)
-		if !reflect.DeepEqual(crd, decode(object)) {
+		if !reflect.DeepEqual(crd, want) {
 			t.Fatalf("seed %d: %v was changed", seed, object)
 		}
 		switch errs := validation.ValidateCustomResourceDefinition(t.Context(), crd); {
