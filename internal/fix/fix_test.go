@@ -125,7 +125,7 @@ func TestLosslessAndIdempotent(t *testing.T) {
 	for seed := range uint64(seeds) {
 		r := random.New(seed)
 		guide := r.Object(2)
-		spec := testutil.Must(source.DecodeValue(testutil.Must(json.Marshal(guide)), true)).(object)
+		spec := testutil.Must(source.DecodeValue(testutil.Must(json.Marshal(guide)), source.JSON)).(object)
 		loosen(r, spec)
 		text := random.Pick(r, testutil.Must(source.EncodeYAML(legacyCRD(spec))), testutil.Must(json.MarshalIndent(legacyCRD(spec), "", "  ")))
 		before, installs := install(text, "1.21")

@@ -75,8 +75,7 @@ func (r rawSchema) ApplyToSchema(_ *crdmarkers.SchemaContext, into *props) error
 var schemaShape = shape.Of(reflect.TypeFor[props]())
 
 func parseSchema(text string) (parsed props, err error) {
-	const isJSON = false
-	value, err := source.DecodeValue([]byte(text), isJSON)
+	value, err := source.DecodeValue([]byte(text), source.YAML)
 	if err != nil {
 		return parsed, errors.New("is not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
 	}

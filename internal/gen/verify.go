@@ -63,7 +63,7 @@ func (g *generator) verify(ctx context.Context, definition *extv1.CustomResource
 	if err != nil {
 		return v, err
 	}
-	if err := v.check(text, asJSON, release.Newest); err != nil {
+	if err := v.check(text, source.JSON, release.Newest); err != nil {
 		return v, err
 	}
 	if len(g.Target) == 0 || diag.FirstError(v.findings) != nil {
@@ -77,19 +77,12 @@ func (g *generator) verify(ctx context.Context, definition *extv1.CustomResource
 	v.repairs = repaired.Repairs
 	// Skip the header by its separator. Its length may have changed with the line breaks.
 	start := bytes.LastIndex(repaired.Text, []byte("\n---\n")) + 1
-	return v, v.check(repaired.Text[start:], asYAML, g.Target...)
+	return v, v.check(repaired.Text[start:], source.YAML, g.Target...)
 }
 
-type syntax int
-
-const (
-	asYAML syntax = iota
-	asJSON
-)
-
 // check replaces the findings with those of the releases on the text.
-func (v *verified) check(text []byte, written syntax, releases ...release.Release) error {
-	value, err := source.DecodeValue(text, written == asJSON)
+func (v *verified) check(text []byte, format source.Format, releases ...release.Release) error {
+	value, err := source.DecodeValue(text, format)
 	if err != nil {
 		return err
 	}

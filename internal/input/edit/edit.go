@@ -229,7 +229,7 @@ func (e *Editor) Text() (text []byte, err error) {
 	}()
 	w := newWriter(e)
 	text = []byte(w.withLineBreaks(w.document()))
-	if read, err := source.DecodeValue(text, e.chunk.IsJSON); err != nil || !reflect.DeepEqual(read, e.value) {
+	if read, err := source.DecodeValue(text, e.chunk.Format()); err != nil || !reflect.DeepEqual(read, e.value) {
 		return nil, errLayout
 	}
 	return text, nil

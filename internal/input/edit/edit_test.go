@@ -14,7 +14,7 @@ import (
 func open(t testing.TB, text string) (*Editor, object) {
 	t.Helper()
 	for chunk := range source.Bytes("test", []byte(text)).Chunks() {
-		value, err := source.DecodeValue(chunk.Text, chunk.IsJSON)
+		value, err := source.DecodeValue(chunk.Text, chunk.Format())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,7 +11,7 @@ import (
 func TestMayContainSeesThroughEncodings(t *testing.T) {
 	for _, text := range []string{`a: Widget`, `a: "Wid\x67et"`, `{"a": "Wid\u0067et"}`, "a: \"Wid\\\n  get\"", `a: !!binary V2lkZ2V0`} {
 		chunk := &source.Chunk{Text: []byte(text)}
-		value, err := source.DecodeValue(chunk.Text, chunk.IsJSON)
+		value, err := source.DecodeValue(chunk.Text, chunk.Format())
 		if err != nil || diag.Keys("a").Text(value) != "Widget" || !MayContain(chunk, "Widget") {
 			t.Errorf("%q holds %v (%v), and MayContain must say so", text, value, err)
 		}
@@ -54,7 +54,7 @@ func FuzzWords(f *testing.F) {
 			if docs := chunk.Decode(); len(docs) > 0 && docs[0].EndsFile {
 				continue
 			}
-			if value, err := source.DecodeValue(chunk.Text, chunk.IsJSON); err == nil {
+			if value, err := source.DecodeValue(chunk.Text, chunk.Format()); err == nil {
 				visit(value)
 			}
 		}

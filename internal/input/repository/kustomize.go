@@ -45,7 +45,7 @@ func (k kustomizations) read(dir string) {
 		if err != nil {
 			continue
 		}
-		value, err := source.DecodeValue([]byte(text), false)
+		value, err := source.DecodeValue([]byte(text), source.YAML)
 		fields, _ := value.(map[string]any)
 		if apiVersion, _ := fields["apiVersion"].(string); apiVersion != "" && !strings.HasPrefix(apiVersion, "kustomize.config.k8s.io/") {
 			continue // such as Flux's kind of the same name

@@ -25,6 +25,23 @@ type Chunk struct {
 	index textIndex
 }
 
+// A Format is the language of a text.
+type Format int
+
+// The formats that kubectl reads.
+const (
+	YAML Format = iota
+	JSON
+)
+
+// Format returns the language of the chunk's text.
+func (c *Chunk) Format() Format {
+	if c.IsJSON {
+		return JSON
+	}
+	return YAML
+}
+
 // A ChunkID is the same for a chunk each time its file is read.
 type ChunkID struct {
 	file         *File

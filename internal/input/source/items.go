@@ -15,8 +15,8 @@ const whiteSpace = " \t\r\n"
 
 var itemsKey = regexp.MustCompile(`^items:(?:[ \t]+(?:#.*)?)?\r?\n$`)
 
-func (s *splitter) scanItems(format format, yield func(*Chunk) bool) (envelope []byte, err error) {
-	if format == jsonFormat {
+func (s *splitter) scanItems(format Format, yield func(*Chunk) bool) (envelope []byte, err error) {
+	if format == JSON {
 		return s.scanJSONItems(yield)
 	}
 	return s.scanYAMLItems(yield)

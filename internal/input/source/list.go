@@ -26,14 +26,6 @@ const (
 	separateItems                 // the others still count
 )
 
-// A format is YAML or JSON.
-type format int
-
-const (
-	yamlFormat format = iota
-	jsonFormat
-)
-
 var (
 	errTooLarge = errors.New("the document is too large, and cannot be split")
 	errStopped  = errors.New("no more chunks are wanted")
@@ -51,7 +43,7 @@ func (l listType) fill(item any) {
 // A listText is a document that may be a List, and can be scanned for its items again and again.
 type listText struct {
 	start  splitter // at the document's first byte, without a reader
-	format format
+	format Format
 	open   func() (io.ReadCloser, error) // from that byte on
 
 	list  *listType
@@ -77,7 +69,7 @@ func (l *listText) count(s *splitter) (isList bool, err error) {
 	if err != nil || l.items == 0 {
 		return false, err
 	}
-	l.list = typeOfList(envelope, l.format == jsonFormat)
+	l.list = typeOfList(envelope, l.format == JSON)
 	return l.list != nil, nil
 }
 
@@ -92,7 +84,7 @@ func (l *listText) each(yield func(*Chunk) bool) error {
 	s.reader = bufio.NewReader(content)
 	_, err = s.scanItems(l.format, func(item *Chunk) bool {
 		left--
-		item.list, item.IsJSON, item.more = l.list, l.format == jsonFormat, left > 0
+		item.list, item.IsJSON, item.more = l.list, l.format == JSON, left > 0
 		return yield(item)
 	})
 	return err
@@ -146,7 +138,7 @@ func (c *Chunk) parses() bool {
 
 // splitLarge yields the items of a document that is past the size limit, or
 // refuses it. start is what has been read of it.
-func (s *splitter) splitLarge(start []byte, format format, yield func(*Chunk) bool) (goOn bool, err error) {
+func (s *splitter) splitLarge(start []byte, format Format, yield func(*Chunk) bool) (goOn bool, err error) {
 	text := listText{start: *s, format: format}
 	text.open = func() (io.ReadCloser, error) { return s.file.openAt(text.start.offset) }
 	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
@@ -163,7 +155,7 @@ func (s *splitter) splitLarge(start []byte, format format, yield func(*Chunk) bo
 		return false, err
 	}
 	_, peekErr := s.reader.Peek(1)
-	fileGoesOn := peekErr == nil && format == yamlFormat
+	fileGoesOn := peekErr == nil && format == YAML
 	if faulty != nil {
 		yield(faulty.asFaultOfList(fileGoesOn))
 		return false, nil
@@ -210,11 +202,8 @@ func (c *Chunk) yieldItems(mode listMode, yield func(*Chunk) bool) bool {
 	if !c.isWorthSplitting(mode) {
 		return yield(c)
 	}
-	text := listText{start: splitter{file: c.File, mode: mode, line: c.Line, column: c.Column, offset: c.Offset}}
+	text := listText{start: splitter{file: c.File, mode: mode, line: c.Line, column: c.Column, offset: c.Offset}, format: c.Format()}
 	text.open = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(c.Text)), nil }
-	if c.IsJSON {
-		text.format = jsonFormat
-	}
 	// Text in memory gives no read errors.
 	s := text.start
 	s.reader = bufio.NewReader(bytes.NewReader(c.Text))

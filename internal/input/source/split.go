@@ -141,7 +141,7 @@ func (s *splitter) splitJSON(yield func(*Chunk) bool) error {
 			}
 		case errors.Is(err, errTooLarge):
 			s.skip(unread.Next(unread.Len() - len(bytes.TrimLeft(unread.Bytes(), whiteSpace))))
-			if goOn, err := s.splitLarge(unread.Bytes(), jsonFormat, yield); !goOn {
+			if goOn, err := s.splitLarge(unread.Bytes(), JSON, yield); !goOn {
 				return err
 			}
 			unread = bytes.Buffer{}
@@ -204,7 +204,7 @@ func (s *splitter) splitYAML(yield func(*Chunk) bool) error {
 		}
 		rest, isSeparator := bytes.CutPrefix(line, separator)
 		if len(line) > limit || !isSeparator && len(text) > limit {
-			if goOn, err := s.splitLarge(text, yamlFormat, yield); !goOn {
+			if goOn, err := s.splitLarge(text, YAML, yield); !goOn {
 				return err
 			}
 			text, afterList = nil, true

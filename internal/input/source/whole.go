@@ -68,8 +68,8 @@ func ReadsAsItself(word string) bool {
 }
 
 // DecodeValue reads a chunk's text as kubectl does.
-func DecodeValue(text []byte, isJSON bool) (any, error) {
-	d, err := decodeText(text, isJSON)
+func DecodeValue(text []byte, format Format) (any, error) {
+	d, err := decodeText(text, format == JSON)
 	return d.value, err
 }
 

@@ -14,7 +14,7 @@ import (
 
 // withSpec returns a CRD whose spec has the schema, which is YAML.
 func withSpec(schema string) *crd.Definition {
-	spec := testutil.Must(source.DecodeValue([]byte(schema), false)).(map[string]any)
+	spec := testutil.Must(source.DecodeValue([]byte(schema), source.YAML)).(map[string]any)
 	return &crd.Definition{Doc: source.FromObject("crd.yaml", random.CRD(spec))}
 }
 

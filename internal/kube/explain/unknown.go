@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/internal/prose"
-
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
-func decode(text string) any { return testutil.Must(source.DecodeValue([]byte(text), false)) }
+func decode(text string) any { return testutil.Must(source.DecodeValue([]byte(text), source.YAML)) }
 
 const specSchema = `
 type: object

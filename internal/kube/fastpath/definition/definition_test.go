@@ -60,7 +60,7 @@ func flawedCRD(r random.Rand) map[string]any {
 	}
 	for range r.IntN(3) {
 		node := random.Pick(r, random.Nodes(spec)...)
-		for key, value := range testutil.Must(source.DecodeValue([]byte(random.Pick(r, faultyKeywords...)), false)).(map[string]any) {
+		for key, value := range testutil.Must(source.DecodeValue([]byte(random.Pick(r, faultyKeywords...)), source.YAML)).(map[string]any) {
 			node[key] = value
 		}
 	}
