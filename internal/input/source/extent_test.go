@@ -1,28 +1,34 @@
 package source
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
+var lineWithEnd = regexp.MustCompile(`[^\r\n]*(?:\r\n|\r|\n|$)`)
+
+func offsetOf(text string, line, column int) int {
+	lines := append(lineWithEnd.FindAllString(text, -1), "")
+	return len(strings.Join(lines[:line-1], "")) + len(string([]rune(lines[line-1])[:column-1]))
+}
+
 // between returns the text that a position spans.
 func between(text string, p diag.Position) string {
-	offset := func(line, column int) int {
-		lines := strings.SplitAfter(text, "\n")
-		return len(strings.Join(lines[:line-1], "")) + len(string([]rune(lines[line-1])[:column-1]))
-	}
-	return text[offset(p.Line, p.Column):offset(p.EndLine, p.EndColumn)]
+	return text[offsetOf(text, p.Line, p.Column):offsetOf(text, p.EndLine, p.EndColumn)]
+}
+
+var spannedValues = []string{
+	"b", "b  c", "b\n    c\n\n    d", "é😀", "b#c", `"b\"\x41\\"`, "\"b\\\n  c\"", "'it''s'", "''", `""`, "\"b\u2028c\"",
+	"|\n    b\n    # c", ">+2 # c\n     b\n\n    c", "|-", "&y b", "!!str 1", "&y !!str\n    'b'", "!!str", "*x",
+	"[]", "{ }", "[b, [c], ]", "[b # ]\n    ]", "{b: }", "{b}", "[b: c]", "[{b: c}]", "&y {b: \"}\"}", "[*x]",
+	"b: c\n  d:\n  - e", "b:", "- b\n  - [c]",
 }
 
 func TestAPositionSpansItsValue(t *testing.T) {
-	for _, value := range []string{
-		"b", "b  c", "b\n    c\n\n    d", "é😀", "b#c", `"b\"\x41\\"`, "\"b\\\n  c\"", "'it''s'", "''", `""`, "\"b\u2028c\"",
-		"|\n    b\n    # c", ">+2 # c\n     b\n\n    c", "|-", "&y b", "!!str 1", "&y !!str\n    'b'", "!!str", "*x",
-		"[]", "{ }", "[b, [c], ]", "[b # ]\n    ]", "{b: }", "{b}", "[b: c]", "[{b: c}]", "&y {b: \"}\"}", "[*x]",
-		"b: c\n  d:\n  - e", "b:", "- b\n  - [c]",
-	} {
+	for _, value := range spannedValues {
 		for _, lineEnd := range []string{"\n", "\r\n"} {
 			text := strings.ReplaceAll("x: &x 1\n"+typeMeta+"a:\n- "+value+"\n# comment\n\n- z\n", "\n", lineEnd)
 			at := lastDocument(t, text).Locate(diag.Keys("a").Index(0), diag.AtValue)
@@ -35,6 +41,20 @@ func TestAPositionSpansItsValue(t *testing.T) {
 		text := `{} {"apiVersion":"v1","kind":"A","a":` + value + `}`
 		if got := between(text, lastDocument(t, text).Locate(diag.Keys("a"), diag.AtValue)); got != value {
 			t.Errorf("%q: got %q", value, got)
+		}
+	}
+}
+
+// A file whose line ends were converted twice has \r\r\n.
+func TestLinesAreCountedAlikeInAndBetweenDocuments(t *testing.T) {
+	for _, lineEnd := range []string{"\n", "\r\n", "\r\r\n"} {
+		text := strings.ReplaceAll(typeMeta+"---\n# comment\n"+typeMeta+"a: value\n", "\n", lineEnd)
+		doc := lastDocument(t, text)
+		if got := between(text, doc.Locate(diag.Keys("a"), diag.AtValue)); got != "value" {
+			t.Errorf("%q: got %q", lineEnd, got)
+		}
+		if want := doc.Locate(diag.Keys("apiVersion"), diag.AtKey).Line; doc.Line() != want {
+			t.Errorf("%q: the document starts in line %d, want %d", lineEnd, doc.Line(), want)
 		}
 	}
 }

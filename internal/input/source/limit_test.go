@@ -44,7 +44,8 @@ func readWithin(t *testing.T, limit int, text string) (docs []*Document) {
 		}
 		for _, doc := range chunk.Decode() {
 			doc.Place(doc.Findings)
-			if docs = append(docs, doc); doc.EndsFile {
+			docs = append(docs, doc)
+			if doc.EndsFile {
 				return docs
 			}
 		}

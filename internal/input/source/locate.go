@@ -95,7 +95,7 @@ func (d *Document) Line() int {
 		if content := bytes.TrimSpace(line); len(content) > 0 && content[0] != '#' && !bytes.HasPrefix(line, separator) {
 			return number
 		}
-		number++
+		number, _ = advance(number, 1, line)
 	}
 	return d.Chunk.Line
 }

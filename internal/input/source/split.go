@@ -95,11 +95,18 @@ func (s *splitter) skip(text []byte) {
 	s.line, s.column = advance(s.line, s.column, text)
 }
 
+// advance returns the place after a text. A lone carriage return ends a line,
+// as it does for the parser that gives the positions within a chunk.
 func advance(line, column int, text []byte) (int, int) {
-	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
-		return line + bytes.Count(text, []byte{'\n'}), 1 + utf8.RuneCount(text[last+1:])
+	lineEnds := bytes.Count(text, []byte("\n"))
+	if returns := bytes.Count(text, []byte("\r")); returns > 0 {
+		lineEnds += returns - bytes.Count(text, []byte("\r\n"))
 	}
-	return line, column + utf8.RuneCount(text)
+	if lineEnds == 0 {
+		return line, column + utf8.RuneCount(text)
+	}
+	lastLine := text[bytes.LastIndexAny(text, "\r\n")+1:]
+	return line + lineEnds, 1 + utf8.RuneCount(lastLine)
 }
 
 // A boundedTee keeps what a decoder reads, and stops it when one value has
