@@ -45,7 +45,7 @@ func sortedBytes(word string) []byte { return slices.Sorted(slices.Values([]byte
 
 // OnlyClosest is like Closest, but fails if word could also be a misspelling of
 // another candidate. A candidate that differs only in case or separators wins
-// over those that differ in their letters.
+// over those that differ in their letters. It also fails for what may be an opposite.
 func OnlyClosest(word string, candidates []string) (string, bool) {
 	var same, near []string
 	for _, candidate := range slices.Compact(slices.Sorted(slices.Values(candidates))) {
@@ -60,8 +60,20 @@ func OnlyClosest(word string, candidates []string) (string, bool) {
 	if len(same) > 0 {
 		near = same
 	}
-	if len(near) != 1 {
+	if len(near) != 1 || mayBeOpposites(word, near[0]) {
 		return "", false
 	}
 	return near[0], true
+}
+
+// mayBeOpposites reports whether two similar words start differently, by more
+// than one slip. So do maxSize and minSize, or Insecure and Secure.
+func mayBeOpposites(word, candidate string) bool {
+	const prefixLength = 2
+	prefix := func(text string) string {
+		folded := fold(text)
+		return folded[:min(prefixLength, len(folded))]
+	}
+	_, distance := Nearest(word, []string{candidate})
+	return distance > 1 && prefix(word) != prefix(candidate)
 }
