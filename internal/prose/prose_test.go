@@ -13,7 +13,7 @@ func TestSpelling(t *testing.T) {
 		closest, only    string
 	}{
 		{"replica", "replicas name", "replicas", "replicas"},
-		{"nmae", "name", "name", "name"},
+		{"szie", "size", "size", "size"},
 		{"max_size", "maxSize maxSizes", "maxSize", "maxSize"},
 		{"por", "port port", "port", "port"},
 		{"pors", "ports port", "port", none},
