@@ -27,6 +27,7 @@ type indexPage struct {
 type kindPage struct {
 	frame
 	Group   *group
+	Nearby  []*entry // the kinds that the page links to
 	Entry   *entry
 	Version version
 
@@ -37,13 +38,19 @@ type kindPage struct {
 	Accepted bool
 }
 
-func newKindPage(g *group, e *entry, v version) (kindPage, error) {
+// maxNearby keeps the size of a page from growing with its group. The index lists every kind.
+const maxNearby = 40
+
+func newKindPage(g *group, index int, v version) (kindPage, error) {
+	e := g.Kinds[index]
+	first := max(0, min(index-maxNearby/2, len(g.Kinds)-maxNearby))
+	nearby := g.Kinds[first:min(first+maxNearby, len(g.Kinds))]
 	object, refusal := example.Minimal(v.Version)
 	text, err := source.EncodeYAML(object)
 	root := withStandardFields(v)
 	return kindPage{
 		frame: frame{Title: e.Name + " · " + v.APIVersion(), Root: strings.Repeat("../", strings.Count(v.Path, "/"))},
-		Group: g, Entry: e, Version: v,
+		Group: g, Nearby: nearby, Entry: e, Version: v,
 		Names: namesOf(v), Checks: checksOf(&root, ""), Fields: fieldsOf(&root, ""),
 		Example: string(text), Accepted: refusal == nil,
 	}, err

@@ -42,9 +42,9 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 	}
 	var search []searchPage
 	for _, g := range groups {
-		for _, e := range g.Kinds {
+		for i, e := range g.Kinds {
 			for _, v := range e.Versions {
-				page, err := newKindPage(g, e, v)
+				page, err := newKindPage(g, i, v)
 				if err == nil {
 					files[v.Path], err = render(templates, "kind.html", page)
 				}

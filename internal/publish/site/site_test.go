@@ -3,6 +3,7 @@ package site
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -95,5 +96,22 @@ func TestLinksLeadSomewhere(t *testing.T) {
 func TestSameBytesInAnyOrder(t *testing.T) {
 	if !maps.EqualFunc(build(t, awkward(t), backup()), build(t, backup(), awkward(t)), bytes.Equal) {
 		t.Error("the sites differ")
+	}
+}
+
+func TestAPageDoesNotGrowWithItsGroup(t *testing.T) {
+	var files []*source.File
+	for i := range 2 * maxNearby {
+		data, err := json.Marshal(random.CRD(object(nil)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, source.Bytes("crd.json", bytes.ReplaceAll(data, []byte("idget"), fmt.Appendf(nil, "idget%d", i))))
+	}
+	page := string(build(t, files...)["kinds/example.com/widget9_v1.html"])
+	navigation, _, _ := strings.Cut(page, "</nav>")
+	hasWayOut := strings.Contains(navigation, `index.html#example.com">All 80 kinds`)
+	if strings.Count(navigation, "_v1.html") != maxNearby || !strings.Contains(navigation, "aria-current") || !hasWayOut {
+		t.Errorf("got %s", navigation)
 	}
 }
