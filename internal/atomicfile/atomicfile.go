@@ -6,25 +6,31 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // Write gives the file the content and mode. A symbolic link stays one.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return &fs.PathError{Op: "replace", Path: path, Err: errors.New("not a regular file")}
-	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".crdsmith-*")
+	c, err := newChange(path, content)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(content)
-	if err := errors.Join(err, temporary.Chmod(mode), temporary.Sync(), temporary.Close()); err != nil {
+	defer c.discard()
+	err = c.writeTemporary(0o600, func(file *os.File) error { return errors.Join(file.Chmod(mode), file.Sync()) })
+	if err != nil {
+		return c.failure(err)
+	}
+	return c.commit()
+}
+
+// Replace gives the file the content. It keeps its owner, mode and links.
+func Replace(path string, content []byte) error {
+	c, err := newChange(path, content)
+	if err != nil {
 		return err
 	}
-	return os.Rename(temporary.Name(), path)
+	defer c.discard()
+	if err := c.prepare(); err != nil {
+		return err
+	}
+	return c.commit()
 }

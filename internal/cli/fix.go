@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -104,7 +105,12 @@ func (f *fixFlags) options(cmd *cobra.Command, finder *repository.Finder, findin
 
 func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
-	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: wantsColor(cmd.ErrOrStderr()), AfterFix: true})
+	color := wantsColor(cmd.ErrOrStderr())
+	if f.write {
+		// A reader that leaves early, as head does, must not leave half of the files unrepaired.
+		cmd.SetErr(bestEffort(cmd.ErrOrStderr()))
+	}
+	findings := report.NewText(cmd.ErrOrStderr(), report.Options{Color: color, AfterFix: true})
 	options, err := f.options(cmd, finder, findings)
 	if err != nil {
 		return err
@@ -133,7 +139,7 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 		for i := range outcome.Remaining {
 			err = cmp.Or(err, findings.Write(&outcome.Remaining[i]))
 		}
-		if err := cmp.Or(err, f.deliver(file.Name, outcome, &output)); err != nil {
+		if err := cmp.Or(err, f.deliver(cmd.Context(), file.Name, outcome, &output)); err != nil {
 			return err
 		}
 		if outcome.Changed() {
@@ -156,7 +162,7 @@ func (f *fixFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 // deliver prints the repaired file, prints a patch, or replaces the file.
-func (f *fixFlags) deliver(name string, outcome *fix.Outcome, output *joiner) error {
+func (f *fixFlags) deliver(ctx context.Context, name string, outcome *fix.Outcome, output *joiner) error {
 	switch {
 	case !f.write && !f.diff:
 		return output.add(outcome)
@@ -166,11 +172,7 @@ func (f *fixFlags) deliver(name string, outcome *fix.Outcome, output *joiner) er
 		_, err := io.WriteString(output.out, udiff.Unified(patchName("a/", name), patchName("b/", name), string(outcome.Before.Raw), string(outcome.Raw)))
 		return err
 	}
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(name, outcome.Raw, info.Mode().Perm())
+	return holdingSignals(ctx, func(context.Context) error { return atomicfile.Replace(name, outcome.Raw) })
 }
 
 // patchName spells a path as git apply wants it: relative, clean, and quoted if it has special characters.

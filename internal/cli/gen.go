@@ -159,12 +159,40 @@ func (f *genFlags) deliver(cmd *cobra.Command, output gen.Output, files []gen.Fi
 			fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(patchName("a/", path), patchName("b/", path), string(current), string(file.Content)))
 		}
 	}
+	stale, err := f.reportStale(cmd, output.Dir, files)
 	switch {
-	case len(changed) == 0:
-		return nil
-	case f.verify:
+	case err != nil:
+		return err
+	case f.verify && len(changed) > 0:
 		cmd.PrintErrln("crdsmith: the files in", prose.Printable(output.Dir), "are out of date; run the same command without --verify")
 		return errFaults
+	case f.verify && stale > 0:
+		return errFaults
+	case len(changed) == 0:
+		return nil
 	}
-	return writeFiles(output.Dir, changed)
+	return writeFiles(cmd.Context(), output.Dir, changed)
+}
+
+// reportStale names the files in dir that no type generates any more and, with --verify, prints their removal as a diff.
+func (f *genFlags) reportStale(cmd *cobra.Command, dir string, files []gen.File) (count int, _ error) {
+	if dir == "" {
+		return 0, nil
+	}
+	paths, err := gen.Stale(dir, files)
+	if err != nil {
+		return 0, err
+	}
+	for _, path := range paths {
+		cmd.PrintErrln("crdsmith:", prose.Printable(path), "is stale: no type in these packages generates it; delete it")
+		if !f.verify {
+			continue
+		}
+		current, err := os.ReadFile(path)
+		if err != nil {
+			return 0, err
+		}
+		fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(patchName("a/", path), "/dev/null", string(current), ""))
+	}
+	return len(paths), nil
 }

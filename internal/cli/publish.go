@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
@@ -123,7 +120,7 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 	for _, note := range slices.Concat(leftOut, output.Notes) {
 		err = cmp.Or(err, findings.Write(&diag.Result{File: note.File, Findings: []diag.Finding{note.Finding}}))
 	}
-	if err := cmp.Or(err, writeFiles(f.out, output.Files)); err != nil {
+	if err := cmp.Or(err, writeFiles(cmd.Context(), f.out, output.Files)); err != nil {
 		return err
 	}
 	cmd.PrintErrf("wrote %s for %s to %s\n", prose.Count(len(output.Files), "file"), prose.Count(len(kinds)-output.LeftOut, "served version"), prose.Printable(f.out))
@@ -144,26 +141,4 @@ func loadDefinitions(cmd *cobra.Command, finder *repository.Finder, paths []stri
 		err = cmp.Or(err, findings.Write(&rejected[i]))
 	}
 	return definitions, len(rejected), err
-}
-
-// writeFiles writes below dir, and nowhere else whatever the names are.
-func writeFiles(dir string, files map[string][]byte) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.FromSlash(name)
-		if err := root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return err
-		}
-		if err := root.WriteFile(path, files[name], 0o666); err != nil {
-			return err
-		}
-	}
-	return nil
 }
