@@ -55,7 +55,7 @@ func (d *Document) Result(findings []diag.Finding) diag.Result {
 	result := diag.Result{
 		File: d.Chunk.File.Name, Line: d.Line(), Template: d.Chunk.Template(),
 		APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: d.Namespace(), Name: d.Name(),
-		Verdict: diag.Accepted, Findings: slices.Clone(findings),
+		Verdict: diag.Accepted, Findings: d.blameStray(capFindings(slices.Clone(findings))),
 	}
 	d.Place(result.Findings)
 	switch {
@@ -91,7 +91,7 @@ func (c *Chunk) decode() []*Document {
 		return c.broken(*c.fault)
 	}
 	if c.isTooDense() {
-		return c.broken(c.pastLimit("this document has more than %d lines, commas, colons and brackets", maxMarks).WithRepair("split it"))
+		return c.broken(c.pastLimit("this document has more than %d lines, commas, colons and brackets, or more than %d colons and braces", maxMarks, maxKeyMarks).WithRepair("split it"))
 	}
 	if c.expandsTooFar() {
 		return c.broken(c.pastLimit("aliases add more than %s to this document", c.File.sizeLimitText()).WithRepair("use fewer aliases"))

@@ -34,7 +34,7 @@ func (c *Chunk) reportDuplicates(documents []*Document) {
 		if path.HasPrefix(owner.prefix) {
 			inside = path[len(owner.prefix):]
 		}
-		owner.Findings = append(owner.Findings, c.duplicatesIn(node, inside)...)
+		owner.Findings = append(owner.Findings, c.duplicatesIn(node, inside, maxFindings+1-len(owner.Findings))...)
 		for pair := range slices.Chunk(node.Content, 2) {
 			if len(pair[1].Content) > 0 {
 				visit(pair[1], path.Key(KeyName(pair[0])), owner)
@@ -44,7 +44,8 @@ func (c *Chunk) reportDuplicates(documents []*Document) {
 	visit(c.Syntax(), nil, documents[0])
 }
 
-func (c *Chunk) duplicatesIn(mapping *yaml3.Node, path diag.Path) []diag.Finding {
+// duplicatesIn stops once it has found as many as there is room for.
+func (c *Chunk) duplicatesIn(mapping *yaml3.Node, path diag.Path, room int) []diag.Finding {
 	var findings []diag.Finding
 	report := func(finding diag.Finding, winner, loser *yaml3.Node) {
 		finding.Position = c.PositionOf(winner)
@@ -53,6 +54,9 @@ func (c *Chunk) duplicatesIn(mapping *yaml3.Node, path diag.Path) []diag.Finding
 	}
 	written := map[string]*yaml3.Node{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
+		if len(findings) >= room {
+			break
+		}
 		key := pair[0]
 		if isMerge(key) {
 			c.index.mutex.Lock()

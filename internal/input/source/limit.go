@@ -4,25 +4,63 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // maxMarks bounds the values in a document, each of which takes some hundred
-// bytes to parse.
-const maxMarks = 2_000_000
+// bytes to parse. maxKeyMarks bounds its objects and keys, which take several
+// times as much. Real objects of the largest size that etcd stores are far below both.
+const (
+	maxMarks    = 1_000_000
+	maxKeyMarks = 400_000
+)
 
 // isTooDense counts the marks that can start or end a value, and cannot tell those in strings.
 func (c *Chunk) isTooDense() bool {
-	if len(c.Text) <= maxMarks {
+	if len(c.Text) <= maxKeyMarks {
 		return false
 	}
-	marks := -bytes.Count(c.Text, []byte("\r\n"))
-	for _, mark := range []string{"\n", "\r", ",", ":", "[", "{", "- ", "? ", "\u0085", "\u2028", "\u2029"} {
-		marks += bytes.Count(c.Text, []byte(mark))
+	count := func(marks ...string) (total int) {
+		for _, mark := range marks {
+			total += bytes.Count(c.Text, []byte(mark))
+		}
+		return total
 	}
-	return marks > maxMarks
+	keyMarks := count(":", "{", "? ")
+	marks := keyMarks + count("\n", "\r", ",", "[", "- ", "\u0085", "\u2028", "\u2029") - count("\r\n")
+	return marks > maxMarks || keyMarks > maxKeyMarks
+}
+
+// maxFindings bounds the findings of a document, each of which takes far more
+// to locate and print than the text that causes it.
+const maxFindings = 1000
+
+// capFindings keeps errors before warnings and causes before consequences, and says that there are more.
+func capFindings(findings []diag.Finding) []diag.Finding {
+	if len(findings) <= maxFindings {
+		return findings
+	}
+	rank := func(f *diag.Finding) int {
+		switch {
+		case f.Severity != diag.Error:
+			return 2
+		case f.Folded:
+			return 1
+		}
+		return 0
+	}
+	// The order is total, so that each run keeps the same ones. Shorter fields come first, as [9] does before [10].
+	slices.SortFunc(findings, func(a, b diag.Finding) int {
+		if order := cmp.Or(rank(&a)-rank(&b), len(a.Field)-len(b.Field), cmp.Compare(a.Field, b.Field), a.Line-b.Line, a.Column-b.Column); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(a.Server, b.Server))
+	})
+	rest := diag.Warningf(diag.Limit, nil, "this document has more than %d findings, and the others are not listed", maxFindings)
+	return slices.Concat(findings[:maxFindings], []diag.Finding{rest.WithRepair("repair these, and check it again").At(diag.AtDocument)})
 }
 
 // maxDepth is where the YAML and JSON parsers give up, as kubectl's do.

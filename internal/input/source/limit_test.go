@@ -108,6 +108,7 @@ func TestLimits(t *testing.T) {
 		"alias across items": {smallLimit, "apiVersion: v1\nkind: AList\nitems:\n- a: &x 1\n" + strings.Repeat("- a: *x\n", 40)},
 		"many values":        {0, typeMeta + "a: [" + strings.Repeat("1,", maxMarks) + "]"},
 		"many pairs":         {0, typeMeta + "a: [" + strings.Repeat("a: b,", maxMarks/2) + "]"},
+		"many objects":       {0, typeMeta + "a: [" + strings.Repeat("{a},", maxKeyMarks) + "]"},
 		"a flood of items":   {0, "apiVersion: v1\nkind: List\nitems:\n" + strings.Repeat("- 1\n", maxMarks)},
 		"a larger flood":     {smallLimit, `{"apiVersion": "v1", "kind": "List", "items": [` + strings.Repeat("{},", 20000) + "{}]}"},
 		"flow nesting":       {0, typeMeta + "a: " + deep},
@@ -176,5 +177,13 @@ func TestAwkwardItemsReadTheSameInAListOfAnySize(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheFindingsOfADocumentAreBounded(t *testing.T) {
+	doc := readWithin(t, 0, typeMeta+"a: {"+strings.Repeat("b,", 3*maxFindings)+"}")[0]
+	result := doc.Result(append(doc.Findings, diag.Errorf(diag.Enum, diag.Keys("kind"), "wrong")))
+	if len(result.Findings) != maxFindings+1 || result.Findings[0].Rule != diag.Enum || result.Findings[maxFindings].Rule != diag.Limit {
+		t.Errorf("got %d findings, the first %+v", len(result.Findings), result.Findings[0])
 	}
 }

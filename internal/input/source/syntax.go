@@ -46,6 +46,9 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 	fault := diag.Errorf(diag.Syntax, nil, "invalid YAML: %s", syntax.Reason)
 	fault.Repair = syntaxRepairs[syntax.Problem]
 	offset := c.offsetOf(syntax)
+	if stray, found := c.explainStray(offset); found {
+		return stray
+	}
 	line := c.Text[bytes.LastIndexByte(c.Text[:offset], '\n')+1:]
 	line, _, _ = bytes.Cut(line, []byte{'\n'})
 	indent := line[:len(line)-len(bytes.TrimLeftFunc(line, unicode.IsSpace))]

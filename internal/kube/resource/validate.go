@@ -20,6 +20,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/validator"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
@@ -45,10 +46,18 @@ type replay struct{ result *validate.Result }
 
 func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result { return r.result }
 
+// maxFaults bounds the memory for explanations. It is far more than a result lists.
+const maxFaults = 10_000
+
 func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
 	faults := a.Version.Validator.Validate(a.object, unchanged)
 	if len(faults) == 0 {
 		return nil
+	}
+	if len(faults) > maxFaults {
+		// Sorted, since the validator finds them in map order.
+		slices.SortFunc(faults, func(a, b validator.Fault) int { return strings.Compare(a.Err.Error(), b.Err.Error()) })
+		faults = faults[:maxFaults]
 	}
 	var result validate.Result
 	for _, fault := range faults {
