@@ -129,6 +129,9 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 		for _, j := range all {
 			if number, reached := numbers.Next(j.doc); reached && j.result != nil {
 				j.result.Document = number
+				if j.result.Update {
+					j.result.OldFile = r.oldFileOf(j.doc)
+				}
 				repeats.warn(j.doc, j.result)
 				r.silence(j.doc, j.result)
 				if err := emit(j.doc, j.result); err != nil {

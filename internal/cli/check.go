@@ -16,7 +16,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
-	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
@@ -38,7 +37,7 @@ func newCheck() *cobra.Command {
 PATH is a file, a directory with all the YAML and JSON files below it, or - for
 standard input. CRDs among the inputs are judged, and define kinds for all the
 other inputs. In a directory, templates, kustomize patches and YAML that is no
-Kubernetes object are skipped, and what .gitignore names is left out.`,
+Kubernetes object are skipped, and what git ignores is left out.`,
 		Example: `  # CRDs and their resources, in any order
   crdsmith check config/
 
@@ -66,7 +65,7 @@ Kubernetes object are skipped, and what .gitignore names is left out.`,
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.Formats(), "or"))
 	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
 	f.BoolVar(&flags.withStatus, "with-status", false, "judge status too, as if it had been written through the status subresource")
-	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it")
+	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it, and fail if nothing was judged")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
 	completeWith(cmd, "ignore", ruleNames()...)
@@ -139,33 +138,28 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if _, err := report.New(f.output, io.Discard, report.Options{}); err != nil {
 		return err // before standard input is waited for
 	}
-	finder := repository.Finder{Stdin: cmd.InOrStdin()}
-	var inputs []*source.File
-	var errs [3]error
-	options.CRDs, errs[0] = finder.Find(f.crds)
-	options.Old, errs[1] = finder.Find(f.old)
-	finder.Exclude = exclude
-	inputs, errs[2] = finder.Find(paths)
-	if err := cmp.Or(errs[:]...); err != nil {
+	found, err := f.find(cmd.InOrStdin(), paths, exclude)
+	if err != nil {
 		return err
 	}
+	options.CRDs, options.Old = filesOf(found.crds), filesOf(found.old)
 
-	collector.Pace(inputs)
+	collector.Pace(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
-	summary, err := f.check(cmd, stdout, options, inputs)
+	summary, err := f.check(cmd, stdout, options, found)
 	if err := cmp.Or(err, flush()); err != nil {
 		return err
 	}
-	if summary.Documents() == 0 {
-		cmd.PrintErrln("crdsmith: found no documents; of a directory, it reads the files that end in .yaml, .yml or .json")
+	for _, remark := range summary.Remarks {
+		cmd.PrintErrln("crdsmith:", prose.Printable(remark.Message))
 	}
-	if summary.Rejected > 0 || f.warningsAsErrors && summary.Warnings > 0 {
+	if summary.Failed() || f.warningsAsErrors && summary.Warnings > 0 {
 		return errFaults
 	}
 	return nil
 }
 
-func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.Options, inputs []*source.File) (summary diag.Summary, err error) {
+func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.Options, paths *checkPaths) (summary diag.Summary, err error) {
 	screen := io.Discard
 	if isTerminal(cmd.ErrOrStderr()) {
 		screen = cmd.ErrOrStderr()
@@ -186,13 +180,20 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 	if err != nil {
 		return summary, err
 	}
-	err = checker.Run(cmd.Context(), inputs, func(result *diag.Result) error {
+	emit := func(result *diag.Result) error {
 		summary.Add(result)
+		paths.note(result)
 		progress.documents.Add(1)
 		return writer.Write(result)
-	})
-	if err != nil {
+	}
+	if err := checker.Run(cmd.Context(), filesOf(paths.inputs), emit); err != nil {
 		return summary, err
 	}
+	for _, result := range paths.emptyInputs() {
+		if err := emit(&result); err != nil {
+			return summary, err
+		}
+	}
+	paths.complete(&summary, options)
 	return summary, writer.Close(summary)
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,9 @@ func Main() int {
 		lines[i] = prose.Printable(line)
 	}
 	fmt.Fprintln(os.Stderr, "crdsmith:", strings.Join(lines, "\n"))
+	if errors.Is(err, repository.ErrEmptyStdin) {
+		return int(errFaults)
+	}
 	return int(errCall)
 }
 

@@ -1,5 +1,7 @@
 package diag
 
+import "slices"
+
 // A Verdict is the answer for one document.
 type Verdict string
 
@@ -20,8 +22,9 @@ type Result struct {
 	APIVersion, Kind, Namespace, Name string
 
 	Verdict  Verdict
-	Update   bool // judged against an old object
-	Partial  bool // a built-in kind, of which only the shape was checked
+	Update   bool   // judged against an old object
+	OldFile  string // that holds that object
+	Partial  bool   // a built-in kind, of which only the shape was checked
 	Findings []Finding
 	// Support says, for a CRD over a range, how it fares on each release.
 	Support []Support
@@ -44,6 +47,22 @@ type Summary struct {
 	Accepted, Rejected, Skipped int
 	Warnings                    int
 	Partial                     int // of those accepted
+	Updates                     int
+	// Ignored and Excluded count the files in directories that git ignores, and that a setting leaves out.
+	Ignored, Excluded int
+	Remarks           []Remark
+}
+
+// A Remark is about the run as a whole. One with the severity Error fails it.
+type Remark struct {
+	Severity Severity
+	Name     string // stable, as a rule's is
+	Message  string
+}
+
+// Failed reports whether a document was rejected, or a remark is an error.
+func (s *Summary) Failed() bool {
+	return s.Rejected > 0 || slices.ContainsFunc(s.Remarks, func(r Remark) bool { return r.Severity == Error })
 }
 
 // Add counts one more result.
@@ -58,6 +77,9 @@ func (s *Summary) Add(result *Result) {
 		s.Rejected++
 	case Skipped:
 		s.Skipped++
+	}
+	if result.Update {
+		s.Updates++
 	}
 	for i := range result.Findings {
 		if f := &result.Findings[i]; f.Severity == Warning && f.IsShown() {

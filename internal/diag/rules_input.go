@@ -5,9 +5,12 @@ var (
 	Syntax = define(OnInput, "syntax",
 		"kubectl cannot read the file or document.",
 		"The text is not valid YAML or JSON, or a document is not an object with `apiVersion` and `kind`. kubectl stops reading a file at a YAML or JSON error, so nothing after it in that file is checked. kubectl also refuses content on a `---` line, although YAML allows it.")
+	EmptyInput = define(OnInput, "empty-input",
+		"The input holds no object.",
+		"It is empty, or has only comments, `---` lines or an empty List. kubectl refuses that, and it usually means that the command which renders the input failed. Standard input and pipes are always rejected for it, and a named file if the whole run has no document.")
 	Limit = define(OnInput, "limit",
 		"The input is past a limit on size, nesting or aliases.",
-		"The API server refuses a request body over 3 MiB, measured as JSON. Split the object, or move large data out of it. crdsmith also refuses a document of more than 32 MiB of text or 2,000,000 lines, commas, colons and brackets, one nested more than 10,000 levels deep, and one whose aliases add more than 32 MiB or are too many for kubectl. It then reads no further in that file. A List as `kubectl get` writes it may have any size, if each item is within these limits.")
+		"The API server refuses a request body over 3 MiB, measured as JSON. Split the object, or move large data out of it. crdsmith also refuses a document of more than 32 MiB of text, 1,000,000 lines, commas, colons and brackets, or 400,000 colons and braces, one nested more than 10,000 levels deep, and one whose aliases add more than 32 MiB or are too many for kubectl. It then reads no further in that file. A List as `kubectl get` writes it may have any size, if each item is within these limits. As a warning, the rule says that a document has more findings than are listed.")
 	DuplicateKey = define(OnInput, "duplicate-key",
 		"A key appears twice in one object.",
 		"kubectl keeps the last value and drops the others before the server sees them, so not even strict validation notices. A merge key (`<<`) written after a key replaces that key in the same way. Remove one of the two.")

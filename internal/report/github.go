@@ -20,6 +20,7 @@ var (
 // githubWriter writes a workflow command for each finding, which GitHub
 // Actions turns into an annotation.
 type githubWriter struct {
+	selection
 	out       io.Writer
 	options   Options
 	workspace workspace
@@ -30,21 +31,7 @@ func init() {
 }
 
 func newGitHub(out io.Writer, options Options) Writer {
-	return &githubWriter{out: out, options: options, workspace: currentWorkspace()}
-}
-
-func (w *githubWriter) Write(result *diag.Result) error {
-	for i := range result.Findings {
-		if f := &result.Findings[i]; f.IsShown() {
-			// The job's log shows the message alone, so that repeats the place.
-			message := githubMessage.Replace(logLines(result, f, w.options.Target))
-			command := fmt.Sprintf("::%s %s::%s\n", f.Severity, w.properties(result.File, f), message)
-			if _, err := io.WriteString(w.out, strings.ToValidUTF8(command, "\ufffd")); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return &githubWriter{selection: newSelection(), out: out, options: options, workspace: currentWorkspace()}
 }
 
 func (w *githubWriter) properties(file string, f *diag.Finding) string {
@@ -63,9 +50,43 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 	return fmt.Sprintf("file=%s,%s,%s", prose.Printable(githubProperty.Replace(w.workspace.path(file))), place, title)
 }
 
-// Close writes a line of counts, which holds no text of the user's.
+// Close writes the errors, the warnings, what GitHub will not show, and the counts.
 func (w *githubWriter) Close(summary diag.Summary) error {
-	_, err := fmt.Fprintf(w.out, "%s on Kubernetes %s: %d accepted, %d rejected, %d skipped\n",
-		prose.Count(summary.Documents(), "document"), w.options.Target, summary.Accepted, summary.Rejected, summary.Skipped)
+	var text strings.Builder
+	command := func(level, properties, message string) {
+		fmt.Fprintf(&text, "::%s %s::%s\n", level, properties, githubMessage.Replace(message))
+	}
+	entries, omitted := w.entries()
+	var notices []string
+	for _, severity := range []diag.Severity{diag.Error, diag.Warning} {
+		count := w.counts[severity]
+		for _, remark := range summary.Remarks {
+			if remark.Severity == severity {
+				command(string(severity), "title=crdsmith "+remark.Name, prose.Printable(remark.Message))
+				count++
+			}
+		}
+		for _, e := range entries {
+			if e.finding.Severity == severity {
+				// The job's log shows the message alone, so that repeats the place.
+				command(string(severity), w.properties(e.result.File, &e.finding), logLines(&e.result, &e.finding, w.options.Target))
+			}
+		}
+		if count > maxAnnotations {
+			notices = append(notices, fmt.Sprintf("GitHub shows only %d of these %d %ss as annotations; the other %d are in the step's log",
+				maxAnnotations, count, severity, count-maxAnnotations))
+		}
+	}
+	if omitted != "" {
+		notices = append(notices, omitted)
+	}
+	for _, notice := range notices {
+		command("notice", "title=crdsmith", notice)
+	}
+	if summary.Partial > 0 {
+		fmt.Fprintf(&text, "%s only partly checked\n", prose.Count(summary.Partial, "document"))
+	}
+	text.WriteString(plainSummary(summary, w.options.Target))
+	_, err := io.WriteString(w.out, strings.ToValidUTF8(text.String(), "\ufffd"))
 	return err
 }

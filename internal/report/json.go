@@ -65,6 +65,16 @@ type jsonSummary struct {
 	Accepted int `json:"accepted"`
 	Rejected int `json:"rejected"`
 	Skipped  int `json:"skipped"`
+	Partial  int `json:"partial,omitempty"`
+	Updates  int `json:"updates,omitempty"`
+	Ignored  int `json:"ignored,omitempty"`
+	Excluded int `json:"excluded,omitempty"`
+}
+
+type jsonRemark struct {
+	Severity diag.Severity `json:"severity"`
+	Name     string        `json:"name"`
+	Message  string        `json:"message"`
 }
 
 // jsonWriter writes one JSON object, with a line for each result.
@@ -118,7 +128,21 @@ func (w *jsonWriter) Close(summary diag.Summary) error {
 	if !w.started {
 		before = jsonOpening
 	}
-	return writeJSON(w.out, &w.buffer, before+`], "summary": `, jsonSummary{summary.Accepted, summary.Rejected, summary.Skipped}, "}\n")
+	before += "], "
+	if len(summary.Remarks) > 0 {
+		remarks := make([]jsonRemark, len(summary.Remarks))
+		for i, remark := range summary.Remarks {
+			remarks[i] = jsonRemark(remark)
+		}
+		if err := writeJSON(w.out, &w.buffer, before+`"remarks": `, remarks, ""); err != nil {
+			return err
+		}
+		before = ", "
+	}
+	return writeJSON(w.out, &w.buffer, before+`"summary": `, jsonSummary{
+		Accepted: summary.Accepted, Rejected: summary.Rejected, Skipped: summary.Skipped,
+		Partial: summary.Partial, Updates: summary.Updates, Ignored: summary.Ignored, Excluded: summary.Excluded,
+	}, "}\n")
 }
 
 // writeJSON writes a value on one line, between two texts.

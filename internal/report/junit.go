@@ -24,6 +24,7 @@ type junitSuite struct {
 	Errors   int         `xml:"errors,attr"` // always 0, but some readers require it
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -101,6 +102,9 @@ func (w *junitWriter) testCase(result *diag.Result) junitCase {
 		test.Skipped = &junitOutcome{Message: strings.Join(reasons, "; ")}
 	default:
 		test.Output = log
+		if result.Partial {
+			test.Output = strings.TrimSpace("only partly checked: a built-in kind, by shape only\n" + log)
+		}
 	}
 	return test
 }
@@ -121,7 +125,7 @@ func (w *junitWriter) flush() error {
 			return err
 		}
 	}
-	if w.suite.Tests == 0 {
+	if w.suite.Tests == 0 && w.suite.Output == "" {
 		return nil
 	}
 	text, err := xml.MarshalIndent(w.suite, "  ", "  ")
@@ -132,7 +136,29 @@ func (w *junitWriter) flush() error {
 	return err
 }
 
-func (w *junitWriter) Close(diag.Summary) error {
+// summarySuite says what no document's case does. It is empty if there is nothing to say.
+func (w *junitWriter) summarySuite(summary diag.Summary) junitSuite {
+	suite := junitSuite{Name: "crdsmith"}
+	if len(summary.Remarks)+summary.Ignored+summary.Excluded+summary.Updates == 0 {
+		return suite
+	}
+	for _, remark := range summary.Remarks {
+		message := prose.Printable(remark.Message)
+		suite.Output += message + "\n"
+		if remark.Severity == diag.Error {
+			suite.Cases = append(suite.Cases, junitCase{Name: remark.Name, Class: suite.Name, Failure: &junitOutcome{Message: message}})
+		}
+	}
+	suite.Tests, suite.Failures = len(suite.Cases), len(suite.Cases)
+	suite.Output += plainSummary(summary, w.target)
+	return suite
+}
+
+func (w *junitWriter) Close(summary diag.Summary) error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	w.suite = w.summarySuite(summary)
 	if err := w.flush(); err != nil {
 		return err
 	}

@@ -1,5 +1,6 @@
 // Package report writes results in each output format. A writer keeps only
-// what its summary needs, so memory does not grow with the input.
+// what its summary needs, or a bounded number of findings, so memory does not
+// grow with the input.
 package report
 
 import (

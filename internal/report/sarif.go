@@ -67,6 +67,16 @@ type sarifRegion struct {
 	EndColumn   int `json:"endColumn,omitempty"`
 }
 
+type sarifInvocation struct {
+	Successful    bool                `json:"executionSuccessful"`
+	Notifications []sarifNotification `json:"toolExecutionNotifications"`
+}
+
+type sarifNotification struct {
+	Level   string    `json:"level"`
+	Message sarifText `json:"message"`
+}
+
 type sarifDriver struct {
 	Name           string      `json:"name"`
 	Version        string      `json:"version,omitempty"`
@@ -83,11 +93,11 @@ type sarifRule struct {
 
 // sarifWriter writes a SARIF 2.1.0 log of one run, with a line for each finding.
 type sarifWriter struct {
+	selection
 	out       io.Writer
 	target    release.Target
 	version   string
 	workspace workspace
-	started   bool
 	buffer    bytes.Buffer
 }
 
@@ -96,22 +106,7 @@ func init() {
 }
 
 func newSARIF(out io.Writer, options Options) Writer {
-	return &sarifWriter{out: out, target: options.Target, version: options.Version, workspace: currentWorkspace()}
-}
-
-func (w *sarifWriter) Write(result *diag.Result) error {
-	for i := range result.Findings {
-		if f := &result.Findings[i]; f.IsShown() {
-			before := ",\n"
-			if !w.started {
-				w.started, before = true, sarifOpening+"\n"
-			}
-			if err := writeJSON(w.out, &w.buffer, before, w.finding(result, f), ""); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return &sarifWriter{selection: newSelection(), out: out, target: options.Target, version: options.Version, workspace: currentWorkspace()}
 }
 
 func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult {
@@ -164,7 +159,40 @@ func sarifMessage(text string) sarifText {
 	return sarifText{Text: sarifBraces.Replace(text)}
 }
 
-func (w *sarifWriter) Close(diag.Summary) error {
+// invocation holds what is said of the run as a whole.
+func (w *sarifWriter) invocation(summary diag.Summary, omitted string) sarifInvocation {
+	run := sarifInvocation{Successful: true}
+	notify := func(level, message string) {
+		run.Notifications = append(run.Notifications, sarifNotification{level, sarifMessage(prose.Printable(message))})
+	}
+	for _, remark := range summary.Remarks {
+		notify(string(remark.Severity), remark.Message)
+		run.Successful = run.Successful && remark.Severity != diag.Error
+	}
+	if omitted != "" {
+		notify(string(diag.Warning), omitted)
+	}
+	for line := range strings.Lines(plainSummary(summary, w.target)) {
+		notify("note", strings.TrimSpace(line))
+	}
+	return run
+}
+
+func (w *sarifWriter) Close(summary diag.Summary) error {
+	if _, err := io.WriteString(w.out, sarifOpening); err != nil {
+		return err
+	}
+	entries, omitted := w.entries()
+	before := "\n"
+	for _, e := range entries {
+		if err := writeJSON(w.out, &w.buffer, before, w.finding(&e.result, &e.finding), ""); err != nil {
+			return err
+		}
+		before = ",\n"
+	}
+	if err := writeJSON(w.out, &w.buffer, "\n"+`], "invocations": [`, w.invocation(summary, omitted), "\n"); err != nil {
+		return err
+	}
 	driver := sarifDriver{Name: "crdsmith", Version: w.version, InformationURI: "https://github.com/crdsmith/crdsmith"}
 	for _, entry := range diag.Catalogue() {
 		help := entry.Summary + " " + entry.Detail
@@ -173,9 +201,5 @@ func (w *sarifWriter) Close(diag.Summary) error {
 			FullDescription: sarifText{Text: help}, Help: sarifText{Text: help, Markdown: help},
 		})
 	}
-	before := "\n"
-	if !w.started {
-		before = sarifOpening
-	}
-	return writeJSON(w.out, &w.buffer, before+`], "tool": {"driver": `, driver, "}}]}\n")
+	return writeJSON(w.out, &w.buffer, `], "tool": {"driver": `, driver, "}}]}\n")
 }

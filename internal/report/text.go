@@ -106,23 +106,13 @@ func (t *Text) excerpt(text *strings.Builder, position diag.Position, color styl
 
 // Close writes the table of releases, over a range, and the summary line.
 func (t *Text) Close(summary diag.Summary) error {
-	count := func(n int, verdict string, color style) string {
-		text := strconv.Itoa(n) + " " + verdict
-		if n == 0 {
-			return text
-		}
-		return t.paint(color, text)
-	}
-	counts := []string{count(summary.Accepted, "accepted", green), count(summary.Rejected, "rejected", red), count(summary.Skipped, "skipped", yellow)}
-	if summary.Partial > 0 {
-		counts[0] += fmt.Sprintf(" (%d built-in, by shape only)", summary.Partial)
-	}
+	line := t.counts(summary, t.target)
 	if summary.Warnings > 0 {
-		counts = append(counts, t.paint(yellow, prose.Count(summary.Warnings, "warning")))
+		line += ", " + t.paint(yellow, prose.Count(summary.Warnings, "warning"))
 	}
 	if t.fixable > 0 {
-		counts[len(counts)-1] += "; crdsmith fix can repair " + prose.Count(t.fixable, "finding")
+		line += "; crdsmith fix can repair " + prose.Count(t.fixable, "finding")
 	}
-	_, err := fmt.Fprintf(t.out, "%s%s%s on Kubernetes %s: %s\n", t.supportTable(), t.skips.String(), prose.Count(summary.Documents(), "document"), t.target, strings.Join(counts, ", "))
+	_, err := fmt.Fprintln(t.out, t.supportTable()+t.skips.String()+leftOut(summary)+line)
 	return err
 }

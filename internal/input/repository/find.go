@@ -3,16 +3,24 @@
 package repository
 
 import (
+	"errors"
 	"io"
 	"os"
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
+// ErrEmptyStdin says that standard input has no document, as when the command before a pipe fails.
+var ErrEmptyStdin = errors.New("standard input holds no object; check the command that writes to it")
+
 // A Finder turns the paths of one run into files.
 type Finder struct {
 	Stdin   io.Reader // what "-" stands for
 	Exclude Patterns  // left out of directories
+	// AllowEmpty leaves it to the caller to report an empty standard input.
+	AllowEmpty bool
+	// LeftOut grows with each directory that is found.
+	LeftOut LeftOut
 	// Each stream can be read only once, but named twice.
 	streams map[string]*source.File
 }
@@ -36,14 +44,18 @@ func (f *Finder) find(path string) ([]*source.File, error) {
 		return []*source.File{stream}, nil
 	}
 	if path == "-" && f.Stdin != nil {
-		return f.keep(path, f.Stdin)
+		files, err := f.keep(path, f.Stdin)
+		if err == nil && !f.AllowEmpty && isEmpty(files[0]) {
+			return nil, ErrEmptyStdin
+		}
+		return files, err
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, source.Unreadable(path, err)
 	case info.IsDir():
-		return walk(path, f.Exclude)
+		return walk(path, f.Exclude, &f.LeftOut)
 	case info.Mode().IsRegular():
 		return []*source.File{{Name: path}}, nil
 	}
@@ -53,6 +65,18 @@ func (f *Finder) find(path string) ([]*source.File, error) {
 	}
 	defer pipe.Close()
 	return f.keep(path, pipe)
+}
+
+// IsStream reports whether a path that was found is standard input or a pipe.
+func (f *Finder) IsStream(path string) bool { return f.streams[path] != nil }
+
+func isEmpty(file *source.File) bool {
+	for chunk, err := range file.Chunks() {
+		if err != nil || len(chunk.Decode()) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *Finder) keep(name string, stream io.Reader) ([]*source.File, error) {

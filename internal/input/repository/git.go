@@ -86,7 +86,7 @@ func (g git) run(stdin io.Reader, args ...string) ([]byte, error) {
 func isNeeded(file, target string) bool {
 	isBelow := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }
 	base := path.Base(file)
-	isSetting := base == ".gitignore" || base == "Chart.yaml" || slices.Contains(kustomizationNames, base)
+	isSetting := base == "Chart.yaml" || slices.Contains(kustomizationNames, base)
 	return file == target || isBelow(file, target) && (isSetting || isManifestName(base)) || isSetting && isBelow(target, path.Dir(file))
 }
 

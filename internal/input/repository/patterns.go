@@ -2,56 +2,101 @@ package repository
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
-// Patterns are lines of .gitignore files, each tied to its directory.
-type Patterns []gitignore.Pattern
+// Patterns are lines in the syntax of .gitignore, each tied to its directory.
+// The last one that matches a path decides.
+type Patterns []pattern
 
-// respell gives a line the meaning that git, or a shell's completion, has in mind.
-var respell = strings.NewReplacer("[!", "[^", "/**\n", "/*\n", "\n./", "\n/")
+type pattern struct {
+	dir       string // absolute, and ends in a separator
+	glob      string // for the path below dir
+	takesBack bool
+	dirsOnly  bool
+}
 
-// With adds patterns that are relative to an absolute directory.
+// With adds patterns that a user typed, relative to an absolute directory.
+// Unlike git, it reads ./x as /x, since that is how a shell completes a path.
 func (p Patterns) With(dir string, lines ...string) Patterns {
 	p = slices.Clip(p)
 	for _, line := range lines {
-		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			p = append(p, gitignore.ParsePattern(strings.TrimSuffix(respell.Replace("\n"+line+"\n"), "\n")[1:], segments(dir)))
+		if strings.HasPrefix(line, "./") {
+			line = line[len("."):]
 		}
+		p = p.withLine(dir, line)
 	}
 	return p
 }
 
-func (p Patterns) withGitignoreOf(dir string) Patterns {
-	text, _ := source.ReadText(filepath.Join(dir, ".gitignore")) // most directories have none
-	return p.With(dir, strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' })...)
+// withFile adds the patterns of a file in an absolute directory, if it has that file.
+func (p Patterns) withFile(dir, name string) Patterns {
+	text, _ := source.ReadText(filepath.Join(dir, name))
+	p = slices.Clip(p)
+	for line := range strings.Lines(text) {
+		p = p.withLine(dir, strings.TrimRight(line, "\r\n"))
+	}
+	return p
 }
 
-func (p Patterns) match(absolute string, isDir bool) bool {
-	if len(p) == 0 {
-		return false
+var (
+	trailingSpaces = regexp.MustCompile(`(\\.)? *$`)
+	manyStars      = regexp.MustCompile(`\*{3,}`)
+	// Git has no alternatives in braces.
+	literalBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+)
+
+func (p Patterns) withLine(dir, line string) Patterns {
+	if strings.HasPrefix(line, "#") {
+		return p
 	}
-	path, parentIsBack := segments(absolute), false
+	const separator = string(filepath.Separator)
+	next := pattern{dir: strings.TrimSuffix(dir, separator) + separator}
+	line = trailingSpaces.ReplaceAllString(line, "$1")
+	line, next.takesBack = strings.CutPrefix(line, "!")
+	line, next.dirsOnly = strings.CutSuffix(line, "/")
+	if line == "" {
+		return p
+	}
+	if !strings.Contains(line, "/") {
+		line = "**/" + line
+	}
+	line = manyStars.ReplaceAllString(line, "**")
+	if strings.HasSuffix(line, "/**") {
+		line += "/*" // what is in the directory, and not the directory itself
+	}
+	next.glob = literalBraces.Replace(strings.TrimPrefix(line, "/"))
+	return append(p, next)
+}
+
+// match reports whether the patterns leave out an entry of a directory that they keep.
+func (p Patterns) match(absolute string, isDir bool) bool {
 	for _, pattern := range slices.Backward(p) {
-		result := pattern.Match(path, isDir)
-		// To take a directory back in undoes what left it out, and no pattern for the files in it.
-		isOfParent := result != gitignore.NoMatch && pattern.Match(path[:len(path)-1], true) != gitignore.NoMatch
-		switch {
-		case result == gitignore.NoMatch || isOfParent && parentIsBack:
-		case result == gitignore.Include && isOfParent && !isDir:
-			parentIsBack = true
-		default:
-			return result == gitignore.Exclude
+		below, isBelow := strings.CutPrefix(absolute, pattern.dir)
+		if !isBelow || pattern.dirsOnly && !isDir {
+			continue
+		}
+		// As in git, a malformed pattern matches nothing.
+		if matches, _ := doublestar.Match(pattern.glob, filepath.ToSlash(below)); matches {
+			return !pattern.takesBack
 		}
 	}
 	return false
 }
 
-func segments(path string) []string {
-	return strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' })
+// cover reports whether the patterns leave out a directory, or one above it.
+func (p Patterns) cover(dir string) bool {
+	const isDir = true
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if p.match(dir, isDir) {
+			return true
+		}
+	}
+	return false
 }

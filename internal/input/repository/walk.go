@@ -14,12 +14,13 @@ import (
 // A place is a directory, with what it inherits from those above it.
 type place struct {
 	name, absolute string
-	ignored        Patterns
+	ignored        gitignore
 	chart          string // the nearest directory with a Chart.yaml
 }
 
 type walker struct {
 	exclude   Patterns
+	leftOut   *LeftOut
 	kustomize kustomizations
 	files     []*source.File
 	absolutes []string // of each file
@@ -27,29 +28,23 @@ type walker struct {
 
 // walk returns the manifests below dir. Like kubectl, it reads a link to a
 // file and does not enter a link to a directory.
-func walk(dir string, exclude Patterns) ([]*source.File, error) {
+func walk(dir string, exclude Patterns, leftOut *LeftOut) ([]*source.File, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, source.Unreadable(dir, err)
 	}
-	w := walker{kustomize: kustomizations{}}
+	w := walker{leftOut: leftOut, kustomize: kustomizations{}}
 	var top place
-	parents, inGit := parentsOf(absolute)
+	parents, _ := parentsOf(absolute)
 	for _, parent := range parents {
 		top.absolute = parent
-		if inGit {
-			top.ignored = top.ignored.withGitignoreOf(parent)
-		}
 		w.enter(&top)
 	}
 	// A directory that the user names is read even if a pattern leaves it out.
-	if top.ignored.match(absolute, true) {
-		top.ignored = nil
-	}
-	if !exclude.match(absolute, true) {
+	if !exclude.cover(absolute) {
 		w.exclude = exclude
 	}
-	top.name, top.absolute = dir, absolute
+	top.name, top.absolute, top.ignored = dir, absolute, gitignoreAt(absolute)
 	if err := w.walk(top); err != nil {
 		return nil, err
 	}
@@ -89,15 +84,21 @@ func (w *walker) walk(at place) error {
 	if err != nil {
 		return source.Unreadable(at.name, err)
 	}
-	at.ignored = at.ignored.withGitignoreOf(at.absolute)
+	at.ignored = at.ignored.enter(at.absolute)
 	w.enter(&at)
 	for _, entry := range entries {
 		below := at
 		below.name, below.absolute = join(at.name, entry.Name()), filepath.Join(at.absolute, entry.Name())
 		switch {
 		case entry.Name() == ".git" || !entry.IsDir() && !isManifestName(entry.Name()):
-		case at.ignored.match(below.absolute, entry.IsDir()) || w.exclude.match(below.absolute, entry.IsDir()):
+		case at.ignored.match(below.absolute, entry.IsDir()):
+			w.leftOut.ignored = append(w.leftOut.ignored, below.absolute)
+		case w.exclude.match(below.absolute, entry.IsDir()):
+			w.leftOut.excluded = append(w.leftOut.excluded, below.absolute)
 		case entry.IsDir():
+			if exists(below.absolute, ".git") {
+				below.ignored = gitignoreAt(below.absolute)
+			}
 			if err := w.walk(below); err != nil {
 				return err
 			}

@@ -1,0 +1,52 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+)
+
+// plainCRD spares the usual CRD a parse that the run may never need.
+var plainCRD = regexp.MustCompile(`\nkind: ` + crd.Kind + `\r?\n`)
+
+// HoldsCRD reports whether any of the files defines a kind.
+func HoldsCRD(files []*source.File) bool {
+	for _, file := range files {
+		if file.Skip != nil {
+			continue
+		}
+		for chunk, err := range file.SmallestChunks() {
+			if err != nil {
+				break // the run reports it
+			}
+			if plainCRD.Match(chunk.Text) || load.MayContain(chunk, crd.Kind) && slices.ContainsFunc(chunk.Decode(), crd.Is) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// EmptyResult is kubectl's refusal of an input without any document.
+func EmptyResult(name string) diag.Result {
+	fault := diag.Errorf(diag.EmptyInput, nil, "this input holds no object, which kubectl refuses").
+		WithRepair("check the command that writes it").At(diag.AtDocument)
+	fault.Position = diag.Position{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}
+	fault.Server = "no objects passed to create"
+	return diag.Result{File: name, Line: 1, Verdict: diag.Rejected, Findings: []diag.Finding{fault}}
+}
+
+// oldFileOf names the file of the object that doc was judged as an update of.
+func (r *run) oldFileOf(doc *source.Document) string {
+	const namespaced = true
+	for _, old := range []*source.Document{r.old.find(doc, namespaced), r.old.findByName(doc)} {
+		if old != nil {
+			return old.Chunk.File.Name
+		}
+	}
+	return ""
+}
