@@ -23,13 +23,17 @@ func HoldsCRD(files []*source.File) bool {
 			if err != nil {
 				break // the run reports it
 			}
-			if plainCRD.Match(chunk.Text) || load.MayContain(chunk, crd.Kind) && slices.ContainsFunc(chunk.Decode(), crd.Is) {
+			if plainCRD.Match(chunk.Text) || load.MayContain(chunk, crd.Kind, xrdKind) && slices.ContainsFunc(chunk.Decode(), definesKind) {
 				return true
 			}
 		}
 	}
 	return false
 }
+
+const xrdKind = "CompositeResourceDefinition"
+
+func definesKind(doc *source.Document) bool { return crd.Is(doc) || doc.Kind() == xrdKind }
 
 // EmptyResult is kubectl's refusal of an input without any document.
 func EmptyResult(name string) diag.Result {

@@ -116,6 +116,9 @@ func dropped(fields []string, before, after map[string]any) []diag.Path {
 }
 
 func (a *attempt) explainUnknown(fields []string) []diag.Finding {
+	if len(fields) > maxFaults {
+		fields = slices.Sorted(slices.Values(fields))[:maxFaults]
+	}
 	findings := make([]diag.Finding, len(fields))
 	a.meant = map[string]bool{}
 	for i, path := range dropped(fields, a.Doc.Object, a.object) {

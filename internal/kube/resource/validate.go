@@ -46,7 +46,7 @@ type replay struct{ result *validate.Result }
 
 func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result { return r.result }
 
-// maxFaults bounds the memory for explanations. It is far more than a result lists.
+// maxFaults bounds the time and memory for explanations. It is far more than a result lists.
 const maxFaults = 10_000
 
 func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
