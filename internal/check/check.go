@@ -152,6 +152,10 @@ type run struct {
 	// kept holds the chunks that the first pass decoded and found CRDs in.
 	kept       map[source.ChunkID][]*source.Document
 	definition map[*source.Document]*crd.Definition
+	// derived holds the CRDs that Crossplane makes of each XRD among the inputs.
+	derived map[*source.Document][]*crd.Definition
+	// keptOld holds the CRDs in Old that no input replaces.
+	keptOld *crd.Set
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error) {
@@ -166,25 +170,32 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 	}
 	var inputs []*crd.Definition
 	compiler := &celrules.Compiler{} // not the Checker's, which would grow with every run
+	define := func(doc *source.Document) *crd.Definition {
+		return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
+	}
+	r.derived = map[*source.Document][]*crd.Definition{}
 	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
-		if !load.MayContain(chunk, crd.Kind) {
+		if !load.MayContain(chunk, crd.Kind, crd.XRDKind) {
 			return nil
 		}
 		return chunk.Decode()
 	}, func(chunk *source.Chunk, docs []*source.Document) error {
 		for _, doc := range docs {
 			if crd.Is(doc) {
-				definition := &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
+				definition := define(doc)
 				if old := c.old.findByName(doc); old != nil {
 					definition.Old = &crd.Definition{Doc: old}
 				}
 				inputs = append(inputs, definition)
 				r.definition[doc], r.kept[chunk.ID()] = definition, docs
+			} else if derived := crd.FromXRD(doc, define); derived != nil {
+				inputs = append(inputs, derived...)
+				r.derived[doc], r.kept[chunk.ID()] = derived, docs
 			}
 		}
 		return nil
 	})
-	r.crds = load.NewCatalogue(inputs, c.given)
+	r.crds, r.keptOld = load.NewCatalogue(inputs, c.given), r.keptCRDs(inputs)
 	return r, err
 }
 

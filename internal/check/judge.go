@@ -9,7 +9,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
-	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/lint"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/resource"
@@ -95,14 +94,16 @@ func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Docum
 	if linter.Definition != nil {
 		return r.answerDefinition(b, linter)
 	}
-	return r.answerResource(ctx, b, doc)
+	a = r.answerResource(ctx, b, doc)
+	a.findings = append(a.findings, r.faultsOfXRD(b, doc)...)
+	return a
 }
 
 func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer {
 	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
-	if conflict := r.crds.Conflict(definition); conflict != nil {
+	if conflict := r.conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
 	if r.options.Stored && judgement.CRD != nil {
@@ -113,12 +114,6 @@ func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer
 		}
 	}
 	return a
-}
-
-func conflictFinding(conflict *crd.Conflict) diag.Finding {
-	finding := diag.Warningf(diag.DefinitionConflict, conflict.Path, "a different CRD also claims %s, and a cluster can serve only one of them", conflict.What)
-	finding.Related = []diag.Related{conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "the other CRD")}
-	return finding
 }
 
 var (
@@ -161,31 +156,13 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	outcome := resource.Write(ctx, b, resource.Request{
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored, WithStatus: r.options.WithStatus,
 	})
-	findings := slices.Concat(outcome.Findings, r.unreportedConflict(definition))
+	findings := slices.Concat(outcome.Findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))
 	if diag.FirstError(findings) == nil {
-		findings = append(findings, lint.SizeOfResource(doc.Object)...)
+		findings = slices.Concat(findings, lint.SizeOfResource(doc.Object), lint.NullsOfResource(version, doc.Object))
 	}
 	if elsewhere := r.old.findByName(doc); old == nil && elsewhere != nil && doc.Namespace() == "" {
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
 		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
 	}
 	return &answer{findings: findings, stored: outcome.Stored, update: old != nil}
-}
-
-// unreportedConflict warns a resource of a conflict between CRDs that have no
-// results of their own to carry the warning.
-func (r *run) unreportedConflict(definition *crd.Definition) []diag.Finding {
-	if r.definition[definition.Doc] != nil {
-		return nil
-	}
-	conflict := r.crds.Conflict(definition)
-	if conflict == nil {
-		return nil
-	}
-	finding := diag.Warningf(diag.DefinitionConflict, kindPath, "two different CRDs claim %s, and a cluster can serve only one of them", conflict.What)
-	finding.Related = []diag.Related{
-		definition.Doc.Relate(conflict.Path, diag.AtValue, "this one was used"),
-		conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "this one was not"),
-	}
-	return []diag.Finding{finding}
 }

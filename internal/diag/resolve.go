@@ -60,6 +60,11 @@ func read(readings []reading, value any, rest string, prefix Path) []reading {
 			if child, found := value[name]; found {
 				readings = read(readings, child, rest[end:], prefix.Key(name))
 			}
+			if key, isKey := cutMapKey(rest[:end]); isKey {
+				if child, found := value[key]; found {
+					readings = read(readings, child, rest[end:], prefix.Key(key))
+				}
+			}
 		case []any:
 			if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(value) {
 				readings = read(readings, value[i], rest[end:], prefix.Index(i))
@@ -69,10 +74,22 @@ func read(readings []reading, value any, rest string, prefix Path) []reading {
 	return readings
 }
 
+// cutMapKey reads .[key], which is how the server spells a rule's fieldPath into the map that has the rule.
+func cutMapKey(step string) (key string, isKey bool) {
+	key, opens := strings.CutPrefix(step, ".[")
+	key, closes := strings.CutSuffix(key, "]")
+	return key, opens && closes
+}
+
 // split reads a spelling that names nothing in the document.
 func split(rest string) Path {
 	var path Path
 	for rest != "" {
+		closed := strings.Index(rest, "]") + 1
+		if key, isKey := cutMapKey(rest[:closed]); isKey {
+			path, rest = path.Key(key), rest[closed:]
+			continue
+		}
 		if inside, after, closed := strings.Cut(rest[1:], "]"); rest[0] == '[' && closed {
 			if i, err := strconv.Atoi(inside); err == nil {
 				path = path.Index(i)

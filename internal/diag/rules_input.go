@@ -28,7 +28,7 @@ var (
 		"A cluster cannot hold the CRD, so it cannot hold the resource either. The finding points at the first fault in the CRD; check the CRD itself to see them all.")
 	DefinitionConflict = define(OnInput, "definition-conflict",
 		"Two different CRDs claim one name or kind.",
-		"A cluster holds one CRD for each name. Within a group it gives a kind or resource name to the first CRD that asks, and never serves the second. Resources are checked against one of them: a CRD that the server accepts before one it refuses, an input before `--crds`, and then the first by file name.")
+		"A cluster holds one CRD for each name. Within a group it gives a kind, list kind, plural, singular or short name to the first CRD that asks, and never serves the second. Defaulted names count, and so do CRDs under `--old`. Resources are checked against one of them: a CRD that the server accepts before one it refuses, an input before `--crds`, and then the first by file name.")
 	NotAnUpdate = define(OnInput, "not-an-update",
 		"The object under `--old` is in another namespace.",
 		"A manifest without a namespace is in `default`, so it does not replace an object of the same name elsewhere, and no transition rule was run. Write the namespace into the manifest.")

@@ -29,6 +29,18 @@ var (
 	CrossedBounds = define(OnMishandling, "crossed-bounds",
 		"A minimum lies above its maximum.",
 		"The server accepts the CRD, and then refuses every value of the field.")
+	NoValue = define(OnMishandling, "no-value",
+		"A field can hold no value.",
+		"The server accepts the CRD, and then refuses every value of the field, and of each parent that requires it. From 1.36 on that is so if a bound does not fit the type or format, as with `format: int32` and `maximum: 4294967295`, which a Go `uint32` invites. Other causes are an enum whose values all fail another check, a range without an integer or a multiple, and a number of fields that cannot be met.")
+	NotEstablished = define(OnMishandling, "not-established",
+		"The conversion webhook's `caBundle` holds no certificate.",
+		"From 1.31 on the server stores such a CRD but does not establish it, so kubectl does not find its kind. The usual cause is the placeholder `Cg==`; leave the key out instead. The CRD gets a warning. Its resources get an error, or a warning if an annotation asks cert-manager or OpenShift to inject a certificate.")
+	NamesNotAccepted = define(OnMishandling, "names-not-accepted",
+		"An update gives a CRD a name that it already has in another role.",
+		"A new CRD may have its singular as a short name, but an update may not add it. The server takes the update, sets the condition `NamesAccepted` to false, and goes on serving the old names.")
+	ApplyNull = define(OnMishandling, "server-side-apply-null",
+		"A null that a create drops fails server-side apply.",
+		"A key without a value is null. Unless the field is `nullable` or has a default, `kubectl apply --server-side` refuses the object, and so does any tool that applies that way. Nulls in `metadata`, and in a `status` that has a subresource, do no harm.")
 	EnumType = define(OnMishandling, "enum-type",
 		"An enum value does not have the field's type.",
 		"No object can use that value. Often YAML has read an unquoted `on`, `no` or `1.0` as a boolean or number, or the enum belongs under `items`.")

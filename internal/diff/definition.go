@@ -9,6 +9,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 )
 
 type (
@@ -75,6 +76,14 @@ func (p *pair) compareNames(before, after apiextensions.CustomResourceDefinition
 		if name.was != name.is && (name.key == "kind" || before.Kind == after.Kind) {
 			p.add(diag.Breaking, kebab(name.key)+"-changed", "", at.Key(name.key), "%s changes from %s to %s", name.key, name.was, name.is).Reason = name.reason
 		}
+	}
+	if unaccepted := crd.FindUnacceptedName(before, after); unaccepted != nil {
+		p.add(diag.Breaking, "names-not-accepted", "", unaccepted.Path, "the name %s is already another of the CRD's names", unaccepted.Name).
+			Reason = "the server takes the update, sets NamesAccepted to False and keeps the old names"
+		// That name must not also be listed as a compatible addition.
+		after.ShortNames = slices.DeleteFunc(slices.Clone(after.ShortNames), func(name string) bool {
+			return name == unaccepted.Name && !slices.Contains(before.ShortNames, name)
+		})
 	}
 	p.compareLists("short-name", "short name", "", at.Key("shortNames"), before.ShortNames, after.ShortNames, "kubectl no longer knows it")
 	p.compareLists("category", "category", "", at.Key("categories"), before.Categories, after.Categories, "kubectl get leaves these objects out of it")

@@ -42,11 +42,16 @@ func AllCRDs(ctx context.Context, files []*source.File, define Define) (*CRDs, e
 	c := &CRDs{define: define}
 	var err error
 	c.Broken, err = EachObject(ctx, files, func(doc *source.Document) {
-		if crd.Is(doc) {
-			c.parsed = append(c.parsed, define(doc))
-		}
+		c.parsed = append(c.parsed, c.definedBy(doc)...)
 	})
 	return c, err
+}
+
+func (c *CRDs) definedBy(doc *source.Document) []*crd.Definition {
+	if crd.Is(doc) {
+		return []*crd.Definition{c.define(doc)}
+	}
+	return crd.FromXRD(doc, c.define)
 }
 
 // CRDsOnDemand leaves each file that may hold a CRD unparsed, until a
@@ -63,7 +68,7 @@ func CRDsOnDemand(ctx context.Context, files []*source.File, define Define) (*CR
 			}
 			var err error // parsing the file at once reports it
 			words[i], err = wordsOfFile(files[i], &buffer)
-			canWait[i] = err == nil && words[i].mayHold(crd.Kind)
+			canWait[i] = err == nil && (words[i].mayHold(crd.Kind) || words[i].mayHold(crd.XRDKind))
 		}
 	})
 	var now []*source.File
@@ -105,8 +110,8 @@ func (c *CRDs) parse(chunk *source.Chunk) (definitions []*crd.Definition, isBrok
 	for _, doc := range chunk.Decode() {
 		if IsUnreadable(doc) {
 			isBroken = true
-		} else if crd.Is(doc) {
-			definitions = append(definitions, c.define(doc))
+		} else {
+			definitions = append(definitions, c.definedBy(doc)...)
 		}
 	}
 	return definitions, isBroken

@@ -96,7 +96,9 @@ func wordsOf(text []byte) wordSet {
 		end = blankStart(text, end)
 		if start := wordStart(text, end); start < end && !endsProse(text[:blankStart(text, start)]) {
 			if _, known := words[string(text[start:end])]; !known {
-				words[string(text[start:end])] = struct{}{}
+				word := string(text[start:end])
+				words[word] = struct{}{}
+				words[strings.ToLower(word)] = struct{}{} // a kind implies its singular
 			}
 		}
 	}

@@ -10,6 +10,7 @@
 //
 // The explain files turn the server's errors into findings. version.go compiles
 // a version when a resource needs it, and set.go finds the CRD of a kind.
+// establish.go follows a stored CRD further, and xrd.go makes CRDs of Crossplane's XRDs.
 package crd
 
 import (
@@ -50,6 +51,7 @@ type Definition struct {
 	// Compiler may be shared, so that equal rules of several CRDs compile once.
 	Compiler    *celrules.Compiler
 	ownCompiler celrules.Compiler
+	role        xrdRole
 
 	decodeOnce sync.Once
 	decoded    decoded

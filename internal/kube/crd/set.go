@@ -15,6 +15,7 @@ import (
 // A Set finds CRDs by the names they claim. It does not change once made.
 type Set struct {
 	byClaim   map[claim][]*Definition
+	byKind    map[claim][]*Definition
 	kinds     map[string][]string
 	conflicts sync.Map // *Conflict by *Definition
 }
@@ -35,27 +36,38 @@ type placedClaim struct {
 }
 
 func (d *Definition) claims() []placedClaim {
-	object, group := d.Doc.Object, d.Group()
+	group, names := d.Group(), objectAt(d.Doc.Object, "spec", "names")
+	at := diag.Keys("spec", string(cmp.Or(d.role, compositeRole)))
+	// A name that is not written is derived from the kind.
+	named := func(what, key, derived string) placedClaim {
+		if name := diag.Keys(key).Text(names); name != "" || d.Kind() == "" {
+			return placedClaim{claim{group, what, name}, at.Key(key)}
+		}
+		return placedClaim{claim{group, what, derived}, at.Key("kind")}
+	}
 	claims := []placedClaim{
 		{claim{"", claimName, d.Doc.Name()}, diag.Keys("metadata", "name")},
-		{claim{group, claimKind, d.Kind()}, kindPath},
+		named(claimKind, "kind", ""),
+		named(claimResource, "plural", ""),
+		named(claimResource, "singular", strings.ToLower(d.Kind())),
+		named(claimKind, "listKind", d.Kind()+"List"),
 	}
-	resourceNames := []diag.Path{namesPath.Key("plural"), namesPath.Key("singular")}
-	shortNames, _ := namesPath.Key("shortNames").In(object)
-	list, _ := shortNames.([]any)
-	for i := range list {
-		resourceNames = append(resourceNames, namesPath.Key("shortNames").Index(i))
-	}
-	for _, path := range resourceNames {
-		claims = append(claims, placedClaim{claim{group, claimResource, path.Text(object)}, path})
+	shortNames, _ := names["shortNames"].([]any)
+	for i, item := range shortNames {
+		name, _ := item.(string)
+		claims = append(claims, placedClaim{claim{group, claimResource, name}, at.Key("shortNames").Index(i)})
 	}
 	return slices.DeleteFunc(claims, func(c placedClaim) bool { return c.name == "" })
 }
 
-// Claims returns the names that no other CRD of the group may have.
+// Claims returns the names that no other CRD of the group may have, and the
+// kinds from which another would derive one of them as its list kind.
 func (d *Definition) Claims() (names []string) {
 	for _, c := range d.claims() {
 		names = append(names, c.name)
+		if kind, isList := strings.CutSuffix(c.name, "List"); isList && kind != d.Kind() {
+			names = append(names, kind)
+		}
 	}
 	return names
 }
@@ -63,28 +75,34 @@ func (d *Definition) Claims() (names []string) {
 // NewSet indexes CRDs. Where two claim one kind, one of an earlier rank is
 // preferred; within a rank, the order given does not matter.
 func NewSet(ranks ...[]*Definition) *Set {
-	s := &Set{byClaim: map[claim][]*Definition{}, kinds: map[string][]string{}}
+	s := &Set{byClaim: map[claim][]*Definition{}, byKind: map[claim][]*Definition{}, kinds: map[string][]string{}}
 	for _, rank := range ranks {
 		for _, d := range slices.SortedStableFunc(slices.Values(rank), byPlace) {
 			for _, c := range d.claims() {
-				if c.what == claimKind && s.byClaim[c.claim] == nil {
-					s.kinds[c.name] = append(s.kinds[c.name], c.group)
-				}
 				s.byClaim[c.claim] = append(s.byClaim[c.claim], d)
 			}
+			kind := claim{d.Group(), claimKind, d.Kind()}
+			if kind.name == "" {
+				continue
+			}
+			if s.byKind[kind] == nil {
+				s.kinds[kind.name] = append(s.kinds[kind.name], kind.group)
+			}
+			s.byKind[kind] = append(s.byKind[kind], d)
 		}
 	}
 	return s
 }
 
+// byPlace puts written CRDs before those made of an XRD.
 func byPlace(a, b *Definition) int {
-	return cmp.Or(strings.Compare(a.Doc.Chunk.File.Name, b.Doc.Chunk.File.Name), cmp.Compare(a.Doc.Chunk.Line, b.Doc.Chunk.Line))
+	return cmp.Or(cmp.Compare(a.role, b.role), strings.Compare(a.Doc.Chunk.File.Name, b.Doc.Chunk.File.Name), cmp.Compare(a.Doc.Chunk.Line, b.Doc.Chunk.Line))
 }
 
 // Find returns the CRD that defines a kind on the release, or nil. It returns
 // one that the release refuses only if there is no other.
 func (s *Set) Find(b *release.Behavior, group, kind string) *Definition {
-	candidates := s.byClaim[claim{group, claimKind, kind}]
+	candidates := s.byKind[claim{group, claimKind, kind}]
 	if len(candidates) == 0 {
 		return nil
 	}
@@ -128,8 +146,13 @@ func (s *Set) findConflict(d *Definition) *Conflict {
 }
 
 // sameAs ignores metadata and spelt-out defaults, so that a copy exported
-// from a cluster or labelled by Helm is the same CRD.
+// from a cluster or labelled by Helm is the same CRD. So is the one that
+// Crossplane has made of an XRD.
 func (d *Definition) sameAs(other *Definition) bool {
+	isOneDerived := (d.role == notFromXRD) != (other.role == notFromXRD)
+	if isOneDerived && d.Doc.Name() == other.Doc.Name() {
+		return true
+	}
 	if reflect.DeepEqual(d.Doc.Object["spec"], other.Doc.Object["spec"]) {
 		return true
 	}

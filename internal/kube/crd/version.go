@@ -39,6 +39,8 @@ type Version struct {
 	Structural func() *structural.Structural
 	Pruner     *pruner.Node // nil unless the version prunes
 	Validator  *validator.Node
+	// StatusValidator is for writes to the status subresource.
+	StatusValidator *validator.Node
 	// Rules compiles the CEL rules on first use. It returns nil if there are none.
 	Rules func() *cel.Validator
 	// QuickRules judges most new objects without that. It is nil if there are no rules.
@@ -89,6 +91,7 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 	})
 	asked := *b
 	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) })
+	v.StatusValidator = validator.Compile(statusOf(root), func(s *spec.Schema) error { return adapt(new(asked), s) })
 	if anyRules {
 		v.QuickRules = rules.Prepare(d.compiler(), v.Structural())
 	}

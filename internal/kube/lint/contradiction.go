@@ -24,6 +24,7 @@ func contradictions(stored *apiextensions.CustomResourceDefinition, s crd.Schema
 			crossedBounds(n, "minItems", n.MinItems, "maxItems", n.MaxItems),
 			crossedBounds(n, "minProperties", n.MinProperties, "maxProperties", n.MaxProperties),
 			unknownType(n), mistypedEnum(n), undeclaredRequired(n, prunes(stored)),
+			emptyRange(n), impossibleCount(n, prunes(stored)),
 		)
 		for _, finding := range found {
 			findings = append(findings, s.Finding(finding))
@@ -42,7 +43,7 @@ func crossedBounds[N int64 | float64](n *schema.Node, lowName string, low *N, hi
 		return nil
 	}
 	return []diag.Finding{diag.Warningf(diag.CrossedBounds, n.Path().Key(lowName),
-		"%s has the %s %v and the %s %v, so no value is accepted", n.Subject(), lowName, *low, highName, *high).WithRepair("correct one of the two")}
+		"%s has the %s %v and the %s %v, so no value is accepted%s", n.Subject(), lowName, *low, highName, *high, consequence(n)).WithRepair("correct one of the two")}
 }
 
 // unknownType finds something only in v1beta1, since v1 refuses an unknown type.

@@ -2,6 +2,9 @@
 //
 //   - objects whose content is pruned away (pruning.go)
 //   - keywords that contradict each other (contradiction.go)
+//   - fields that can hold no value (novalue.go)
+//   - CRDs that are not established, or are denied a name (conditions.go)
+//   - nulls that server-side apply refuses (nulls.go)
 //   - printer columns and scale paths that name no field (paths.go)
 //   - objects too large to apply or to store (size.go)
 //   - CRDs that crash old releases (crash.go)
@@ -23,9 +26,10 @@ import (
 type Linter struct {
 	Definition *crd.Definition
 
-	once    sync.Once
-	always  []diag.Finding // the same on every release
-	crashes []diag.Path    // each x-kubernetes-int-or-string
+	once     sync.Once
+	always   []diag.Finding // the same on every release
+	crashes  []diag.Path    // each x-kubernetes-int-or-string
+	suspects []suspect
 }
 
 // Findings returns the release's findings on the CRD and, if it is accepted, the warnings.
@@ -45,13 +49,20 @@ func (l *Linter) warnings(b *release.Behavior, stored *apiextensions.CustomResou
 		for _, s := range d.Schemas(stored) {
 			l.always = slices.Concat(l.always, prunedObjects(d, stored, s), contradictions(stored, s))
 			schema.Walk(s.Root, func(n *schema.Node) {
+				if isSuspect(n) {
+					l.suspects = append(l.suspects, suspect{s, n})
+				}
 				if n.XIntOrString {
 					l.crashes = append(l.crashes, s.Path.Join(n.Path()).Key(schema.IntOrString))
 				}
 			})
 		}
 	})
-	return slices.Concat(l.always, l.intOrStringCrash(b), oneLetterKind(b, stored))
+	findings := slices.Concat(l.always, l.intOrStringCrash(b), oneLetterKind(b, stored), failedConditions(b, d))
+	for _, s := range l.suspects {
+		findings = append(findings, s.findings(b)...)
+	}
+	return findings
 }
 
 // standardFields are those that every object has, whether or not its schema declares them.

@@ -27,12 +27,15 @@ const (
 	PreservingIsNonStructural
 	NullPruning
 	CompleteDefaults
+	ManagerErrorPaths
 	V1beta1Removed
 	RulesKnown
 	IndexedSchemaErrors
 	Rules
 	FieldValidation
+	StatusListTypes
 	MessageExpressions
+	StatusSchema
 	RuleReasons
 	CELQuantity
 	EnumsBoundCost
@@ -45,9 +48,11 @@ const (
 	SelectableFields
 	CELAddresses
 	ValidCABundles
+	StatusErrorPaths
 	CELFormats
 	CELTwoVariables
 	CELOptionalLists
+	StatusRatcheting
 	CELSemver
 	NameFormats
 	CELListExtensions
@@ -82,12 +87,15 @@ var table = [featureCount]change{
 	PreservingIsNonStructural: {Release{20, 0}, "1.18, 1.20", "`spec.preserveUnknownFields: true` gives the condition `NonStructuralSchema`."},
 	NullPruning:               {Release{20, 0}, "1.18, 1.20", "A null in a field that is not nullable is dropped or defaulted, and no longer refused."},
 	CompleteDefaults:          {Release{20, 0}, "1.18, 1.20", "A default must itself hold the required fields that have defaults."},
+	ManagerErrorPaths:         {Release{21, 0}, "1.20, 1.21", "An error in `managedFields` names its entry."},
 	V1beta1Removed:            {Release{22, 0}, "1.21, 1.22", "`apiextensions.k8s.io/v1beta1` is no longer served."},
 	RulesKnown:                {Release{23, 0}, "1.22, 1.23", "`x-kubernetes-validations` is known. It is still dropped, and refused inside a junctor."},
 	IndexedSchemaErrors:       {Release{24, 0}, "1.23, 1.24", "The field of a schema error names list indexes."},
 	Rules:                     {Release{25, 0}, "1.24, 1.25", "CEL rules are compiled and enforced."},
 	FieldValidation:           {Release{25, 0}, "1.24, 1.25", "Unknown fields are refused on request, and no longer just dropped."},
+	StatusListTypes:           {Release{26, 0}, "1.25, 1.29", "A write to the status subresource must keep the items of set and map lists unique."},
 	MessageExpressions:        {Release{27, 0}, "1.25, 1.29", "A rule's `messageExpression` is known."},
+	StatusSchema:              {Release{28, 0}, "1.25, 1.29", "A write to the status subresource is held to the schema of `status` alone, and its errors leave out `status`."},
 	RuleReasons:               {Release{28, 0}, "1.25, 1.29", "A rule's `reason` and `fieldPath` are known."},
 
 	CELQuantity:           {Release{29, 0}, "1.25, 1.29", "CEL: quantities, optionals, and comparing across number types."},
@@ -100,10 +108,12 @@ var table = [featureCount]change{
 	SelectableFieldsKnown: {Release{30, 0}, "1.29, 1.30", "`selectableFields` is known, but still dropped."},
 	SelectableFields:      {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
 	CELAddresses:          {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
-	ValidCABundles:        {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`."},
+	ValidCABundles:        {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`, and a new CRD with one is not established."},
+	StatusErrorPaths:      {Release{31, 0}, "1.30, 1.31", "In a write to the status subresource, the field of a schema error starts with `status` again."},
 	CELFormats:            {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
 	CELTwoVariables:       {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
 	CELOptionalLists:      {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
+	StatusRatcheting:      {Release{33, 0}, "1.32, 1.33", "A write to the status subresource may keep invalid values that do not change."},
 	CELSemver:             {Release{34, 0}, "1.33, 1.34", "CEL: semantic versions."},
 
 	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},

@@ -125,6 +125,9 @@ func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, 
 	case openapierrors.PatternFailCode:
 		f.Rule = diag.Pattern
 		f.Message = fmt.Sprintf("%s is %s, which does not match the pattern %s", subject, prose.Value(value), prose.Shorten(keyword.Pattern, 200))
+		if text, isText := value.(string); isText {
+			a.adviseOnPattern(&f, text, keyword.Pattern)
+		}
 	case openapierrors.TooLongFailCode, openapierrors.TooShortFailCode:
 		text, _ := value.(string)
 		f.Rule, f.Message = diag.Length, lengthMessage(subject, utf8.RuneCountInString(text), "character", keyword)
@@ -188,6 +191,12 @@ func (a *attempt) explainType(f *diag.Finding, value any, types []string) {
 			f.Rule, f.Message = diag.Format, fmt.Sprintf("%s is %s, which does not have the format %s", f.Path, prose.Value(value), wanted)
 			if example := formatExamples[wanted]; example != "" {
 				f.Repair = "write it like " + example
+			}
+			if wanted == "duration" {
+				text, _ := value.(string)
+				if respellings := explain.Duration.Respellings(text, explain.Duration.Parses); len(respellings) > 0 {
+					f.Repair = "write " + prose.List(respellings, "or")
+				}
 			}
 			return
 		}

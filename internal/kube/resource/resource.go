@@ -7,7 +7,8 @@
 //  4. what the server sets: namespace, generated name, status
 //  5. validation: metadata, schema, scale, embedded resources, list types (validate.go)
 //  6. CEL rules (rules.go)
-//  7. warnings, and the trip through the storage version (store.go)
+//  7. on request, a second write, to the status subresource (status.go)
+//  8. warnings, and the trip through the storage version (store.go)
 //
 // The server ends a strict request at step 2 if a field is unknown. Here the
 // pruned object goes on, so that one run shows all its faults.
@@ -15,6 +16,7 @@ package resource
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -35,7 +37,7 @@ type Request struct {
 	Old        *source.Document
 	Strictness diag.Strictness
 	WantStored bool
-	// WithStatus keeps the status, as if it had been written through its subresource.
+	// WithStatus then writes the status through its subresource, if the version has one.
 	WithStatus bool
 	// Unconverted stores the object as if its version were the storage version.
 	Unconverted bool
@@ -55,6 +57,10 @@ type attempt struct {
 	object, old   map[string]any
 	meta, oldMeta *metav1.ObjectMeta
 
+	// What the request holds and the first write does not store as it is.
+	sentStatus   any
+	sentManagers []metav1.ManagedFieldsEntry
+
 	// Whether the object may embed resources, and repeat items of sets and map lists.
 	mayEmbed, mayRepeat bool
 
@@ -63,10 +69,12 @@ type attempt struct {
 	meant map[string]bool
 	// singleRules holds rules compiled one by one, by their path in the schema.
 	singleRules map[string]*cel.Validator
+	// patterns holds the patterns that values failed, compiled.
+	patterns map[string]*regexp.Regexp
 }
 
 // Write answers the request as the release would. It changes no document.
-func Write(ctx context.Context, b *release.Behavior, request Request) Outcome {
+func Write(ctx context.Context, b *release.Behavior, request Request) (outcome Outcome) {
 	if tooLarge := write.CheckSize(request.Doc.Object); tooLarge != nil {
 		return Outcome{Findings: tooLarge}
 	}
@@ -75,7 +83,16 @@ func Write(ctx context.Context, b *release.Behavior, request Request) Outcome {
 	if !a.decode() || !a.prepare() {
 		return Outcome{Findings: a.findings}
 	}
+	ofDecoding := len(a.findings)
 	a.validate(ctx)
+	switch {
+	case !a.writesStatus():
+	case diag.FirstError(a.findings[ofDecoding:]) != nil:
+		a.previewStatus()
+	default:
+		a.writeStatus(ctx)
+		defer func() { outcome.Findings = withoutRepeats(outcome.Findings) }()
+	}
 	if diag.FirstError(a.findings) != nil {
 		return Outcome{Findings: a.findings}
 	}
@@ -88,9 +105,10 @@ func (a *attempt) report(findings ...diag.Finding) { a.findings = append(a.findi
 
 // prepare sets what the server does not take from the request.
 func (a *attempt) prepare() bool {
-	ownsStatus := a.Version.Subresources.Status != nil && !a.WithStatus
+	ownsStatus := a.Version.Subresources.Status != nil
+	a.sentStatus, a.sentManagers = a.object[statusKey], a.meta.ManagedFields
 	if ownsStatus {
-		delete(a.object, "status")
+		delete(a.object, statusKey)
 	}
 	if a.Old == nil {
 		write.PrepareCreate(a.meta, a.Version.Namespaced)
@@ -102,8 +120,8 @@ func (a *attempt) prepare() bool {
 		return false
 	}
 	write.PrepareUpdate(a.meta, a.oldMeta, a.Version.Namespaced)
-	if status, found := a.old["status"]; found && ownsStatus {
-		a.object["status"] = status
+	if status, found := a.old[statusKey]; found && ownsStatus {
+		a.object[statusKey] = status
 	}
 	setMetadata(a.object, a.meta)
 	return true

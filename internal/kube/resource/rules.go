@@ -89,7 +89,8 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	for i, candidate := range candidates {
 		rules[i] = candidate.rule()
 	}
-	switch said := servererr.ReadRule(err, rules); {
+	said := servererr.ReadRule(err, rules)
+	switch {
 	case said.Outcome == servererr.RuleOverBudget:
 		f.Rule, f.Message = diag.CELBudget, "the CEL rules ran out of their cost budget at "+subject+", and the rest were not run"
 		f.Repair = "make the lists and strings that they read smaller"
@@ -103,6 +104,7 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	default:
 		f.Message = subject + " fails a rule: " + said.Text
 	}
+	a.adviseOnRule(&f, err, said, rules)
 	if at := a.findRule(ctx, candidates, err); at != nil {
 		f.Related = []diag.Related{a.relateToSchema(at, "the rule")}
 	}

@@ -50,16 +50,30 @@ func (a *attempt) warnOfFinalizers() {
 	}
 }
 
-// store takes an accepted object to the storage version and back, as the
-// server does before it answers. Reading applies the defaults once more,
-// which is how a status that was reset gets its default.
-func (a *attempt) store() map[string]any {
-	name, _ := apiextensions.GetCRDStorageVersion(a.Version.CRD) // an accepted CRD has one
+// storage names the version in which the object is stored.
+func (a *attempt) storage() (name string, hasWebhook bool) {
+	name, _ = apiextensions.GetCRDStorageVersion(a.Version.CRD) // an accepted CRD has one
 	if a.Unconverted {
 		name = a.Version.Name
 	}
 	conversion := a.Version.CRD.Spec.Conversion
-	hasWebhook := conversion != nil && conversion.Strategy == apiextensions.WebhookConverter
+	return name, conversion != nil && conversion.Strategy == apiextensions.WebhookConverter
+}
+
+// readBack gives the object as the next write finds it. A conversion webhook is taken to lose nothing.
+func (a *attempt) readBack() {
+	a.object = runtime.DeepCopyJSON(a.object)
+	if name, hasWebhook := a.storage(); name != a.Version.Name && !hasWebhook {
+		a.convertThrough(a.Version.Definition.Version(a.behavior, name), hasWebhook)
+	}
+	applyDefaults(a.Version, a.object)
+}
+
+// store takes an accepted object to the storage version and back, as the
+// server does before it answers. Reading applies the defaults once more,
+// which is how a status that was reset gets its default.
+func (a *attempt) store() map[string]any {
+	name, hasWebhook := a.storage()
 	if !a.WantStored && (name == a.Version.Name || hasWebhook) {
 		return nil
 	}

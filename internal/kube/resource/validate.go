@@ -3,7 +3,6 @@ package resource
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/kube-openapi/pkg/validation/validate"
@@ -33,8 +31,10 @@ func (a *attempt) validate(ctx context.Context) {
 	}
 	errs := slices.Concat(
 		a.validateMetadata(),
+		a.validateManagedFields(),
 		a.validateSchema(unchanged),
-		a.validateScale(),
+		a.validateScaleSpec(),
+		a.validateScaleStatus(),
 		a.validateEmbedded(ctx),
 		a.validateListTypes(),
 	)
@@ -50,7 +50,11 @@ func (r replay) Validate(any, ...validation.ValidationOption) *validate.Result {
 const maxFaults = 10_000
 
 func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.ErrorList {
-	faults := a.Version.Validator.Validate(a.object, unchanged)
+	return a.reportSchemaFaults(nil, a.Version.Validator.Validate(a.object, unchanged))
+}
+
+// reportSchemaFaults puts the prefix before the server's name for each field.
+func (a *attempt) reportSchemaFaults(prefix *field.Path, faults []validator.Fault) field.ErrorList {
 	if len(faults) == 0 {
 		return nil
 	}
@@ -63,43 +67,8 @@ func (a *attempt) validateSchema(unchanged *common.CorrelatedObject) field.Error
 	for _, fault := range faults {
 		result.Errors = append(result.Errors, fault.Err)
 	}
-	errs := validation.ValidateCustomResource(nil, a.object, replay{&result})
+	errs := validation.ValidateCustomResource(prefix, a.object, replay{&result})
 	a.report(a.explainSchemaErrors(faults, errs)...)
-	return errs
-}
-
-func (a *attempt) validateScale() field.ErrorList {
-	scale := a.Version.Subresources.Scale
-	if scale == nil {
-		return nil
-	}
-	var errs field.ErrorList
-	check := func(jsonPath, demand string, valid func(keys []string) bool) {
-		keys := strings.Split(strings.TrimPrefix(jsonPath, "."), ".")
-		if valid(keys) {
-			return
-		}
-		errs = append(errs, field.Invalid(field.NewPath(jsonPath), field.OmitValueType{}, "must be "+demand))
-		path := diag.Keys(keys...)
-		finding := diag.Errorf(diag.Scale, path, "%s must be %s, because the scale subresource reads it", path, demand)
-		finding.Field = jsonPath
-		finding.Folded = slices.ContainsFunc(a.findings, func(f diag.Finding) bool {
-			return f.Severity == diag.Error && len(f.Path) > 0 && path.HasPrefix(f.Path)
-		})
-		a.report(finding)
-	}
-	for _, jsonPath := range []string{scale.SpecReplicasPath, scale.StatusReplicasPath} {
-		check(jsonPath, "an integer from 0 to 2147483647", func(keys []string) bool {
-			replicas, _, err := unstructured.NestedInt64(a.object, keys...)
-			return err == nil && replicas >= 0 && replicas <= math.MaxInt32
-		})
-	}
-	if scale.LabelSelectorPath != nil {
-		check(*scale.LabelSelectorPath, "a string", func(keys []string) bool {
-			_, _, err := unstructured.NestedString(a.object, keys...)
-			return err == nil
-		})
-	}
 	return errs
 }
 

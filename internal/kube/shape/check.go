@@ -10,6 +10,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 // Faults are the ways in which a value does not fit a type.
@@ -129,11 +130,24 @@ func (c *checker) checkSelfDecoding(t Type, value any) {
 	switch name := t.goType.Name(); name {
 	case "Time":
 		c.refuse("is not a time", "write it like "+time.DateOnly+"T"+time.TimeOnly+"Z")
+	case "Quantity":
+		c.refuseMeasure(explain.Quantity, value, "string", "number")
+	case "Duration":
+		c.refuseMeasure(explain.Duration, value, "string")
 	case "JSONSchemaPropsOrBool":
 		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, "object", "boolean"))
 	default:
 		c.refuse("is not a valid "+name+": "+strings.TrimPrefix(err.Error(), "json: "), "")
 	}
+}
+
+func (c *checker) refuseMeasure(measure *explain.Measure, value any, types ...string) {
+	text, isText := value.(string)
+	if !isText {
+		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, types...))
+		return
+	}
+	c.refuse("is "+prose.Value(text)+", which is not a "+measure.Name, measure.Advice(text, measure.Parses))
 }
 
 func (c *checker) refuse(predicate, repair string) {
