@@ -159,6 +159,7 @@ var (
 )
 
 func (r *repairer) repairBranch(branch, outer *node, at position) {
+	r.keepRefusingNull(branch, outer, at)
 	r.moveOut(branch, outer, at)
 	r.replaceType(branch, outer, at)
 	properties := child(branch.fields, schema.Properties)
@@ -173,6 +174,25 @@ func (r *repairer) repairBranch(branch, outer *node, at position) {
 		r.repairBranch(below, r.declare(below, outer, at), belowAt)
 	}
 	r.repairJunctors(branch, outer, at)
+}
+
+// keepRefusingNull makes up for the type that a field or item loses inside a
+// oneOf or not. There a null that no longer fails can make the whole fail.
+func (r *repairer) keepRefusingNull(branch, outer *node, at position) {
+	refusesNull := branch.has("type") && !branch.is("nullable") && !branch.has("enum")
+	isUntyped := !outer.has("type") && !outer.is(schema.IntOrString)
+	storesNull := r.open && !outer.has("enum") && (isUntyped || outer.is("nullable"))
+	if !refusesNull || !storesNull || effectOfRemoving(branch) != diag.Changed {
+		return
+	}
+	switch branch.keyword {
+	case schema.Properties:
+		// The server checks a null against type and enum only, so nothing else passes this.
+		isNull := object{"required": []any{branch.name}, schema.Properties: object{branch.name: never()}}
+		require(branch.parent.fields, object{schema.Not: isNull})
+	case schema.Items:
+		r.note(diag.Changed, branch, "type", "the %s no longer refuses a null as %s, since a junctor may not name a type", at.junctor, outer.subject())
+	}
 }
 
 // declare returns the node outside for a field or item that a junctor mentions.

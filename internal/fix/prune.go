@@ -136,7 +136,7 @@ func (r *repairer) declareUsed(n *node, samples []sample) {
 		}
 		field := &node{object{}, n, schema.Properties, name}
 		uses := samplesOf(field, samples)
-		properties[name] = describe(uses, field.isRequired())
+		properties[name] = describe(uses)
 		if len(uses) == 0 {
 			r.note(diag.Same, n, "required", "declared %s, which is required and would be pruned", field.subject())
 			continue
@@ -162,13 +162,13 @@ func (n *node) walkOwnChecks(visit func(*node)) {
 
 // describe returns a schema that keeps all the samples whole. It looks no
 // deeper than their type, since the keys of an object may be data.
-func describe(samples []sample, isRequired bool) object {
+func describe(samples []sample) object {
 	types := map[string]bool{}
 	for _, s := range samples {
 		types[typeOf(s.value)] = true
 	}
 	described := object{}
-	if types[""] && isRequired {
+	if types[""] {
 		described["nullable"] = true
 	}
 	delete(types, "")

@@ -55,9 +55,16 @@ func (r *repairer) repairStructure(n *node, wasStructural bool) {
 }
 
 // keepNull marks as nullable a node that accepted null because it had no type.
-// It does so only where the server would refuse the object after dropping the null.
+// Without that, a CRD that prunes would drop the null.
 func (r *repairer) keepNull(n *node) {
-	if r.open && !n.has("enum") && !n.has("nullable") && (n.isRequired() || n.keyword == schema.Items) {
+	if r.open {
+		r.allowNull(n)
+	}
+}
+
+// allowNull leaves alone a node with an enum, which refuses null, and one whose default replaces it.
+func (r *repairer) allowNull(n *node) {
+	if !n.has("enum") && !n.has("default") && !n.is("nullable") {
 		r.setMarked(n.fields, "nullable")
 	}
 }
@@ -78,7 +85,7 @@ func (r *repairer) addMissingType(n *node) {
 		return
 	}
 	r.note(diag.Same, n, "type", "%s has no type, so it now says that it takes any value", n.subject())
-	r.keepNull(n)
+	r.allowNull(n)
 	r.setMarked(n.fields, schema.PreserveUnknown)
 }
 
