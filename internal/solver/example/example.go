@@ -23,7 +23,7 @@ import (
 )
 
 // maxSize is roughly the most bytes an example gets, whatever its schema asks for.
-const maxSize = 16 << 10
+const maxSize = 1 << 20
 
 // Minimal returns a small object of the version, the same one each time. If
 // the newest release would not create it, it is the nearest that was found,
@@ -50,17 +50,22 @@ func Minimal(v *crd.Version) (object map[string]any, refusal *diag.Finding) {
 		Shrink(object, KeepItems, func() bool { return hasSpec.Holds(object) && accepts(object) })
 		return object, nil
 	}
+	obstacle := solver.Obstacle
 	if object == nil {
 		object = map[string]any{
 			"apiVersion": v.CRD.Spec.Group + "/" + v.Name,
 			"kind":       v.CRD.Spec.Names.Kind,
 			"metadata":   map[string]any{"name": logic.Placeholder},
 		}
-		if hasSpec != logic.True {
-			object["spec"] = map[string]any{}
-		}
+	}
+	// The server would drop a null spec unchecked, and so accept an example of nothing.
+	if !hasSpec.Holds(object) {
+		object["spec"] = map[string]any{}
 	}
 	refusal = refuse(object)
+	if refusal != nil && obstacle != "" {
+		refusal.Message += "; the search ended because " + obstacle
+	}
 	if solver.Refutes(hasSpec, root.Formula(encode.Created)) {
 		at := contradiction(solver, root, nil)
 		refusal = new(diag.Errorf(diag.CrossedBounds, at, "no value of %s can meet all its checks", prose.Subject(at)))

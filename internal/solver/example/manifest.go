@@ -67,7 +67,7 @@ func comment(text string, depth int) string {
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		words := strings.TrimSpace(line)
 		indent := strings.Repeat(" ", strings.Index(line, words))
-		if words == "" && strings.HasSuffix(strings.Join(lines, "\n"), "#") {
+		if words == "" && len(lines) > 0 && strings.HasSuffix(lines[len(lines)-1], "#") {
 			continue
 		}
 		for wrapped := range strings.SplitSeq(prose.Wrap(words, max(commentWidth-2*depth, commentWidth/2)), "\n") {
