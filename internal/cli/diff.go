@@ -19,6 +19,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diff"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
@@ -75,6 +76,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	var before, after []*source.File
 	var errBefore, errAfter error
+	var addMoved oldFinder
 	if fromGit {
 		scratch, err := os.MkdirTemp("", "crdsmith-")
 		if err != nil {
@@ -82,6 +84,9 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 		defer os.RemoveAll(scratch)
 		before, after, errBefore = f.findInGit(cmd, finder, paths, scratch)
+		addMoved = func(olds, news []*crd.Definition) ([]*crd.Definition, error) {
+			return followRenames(cmd.Context(), f.git, scratch, paths, olds, news)
+		}
 	} else {
 		before, errBefore = finder.Find(paths[:1])
 		after, errAfter = finder.Find(paths[1:])
@@ -91,7 +96,7 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	collector.Pace(slices.Concat(before, after, objects))
-	return f.compare(cmd, before, after, objects)
+	return f.compare(cmd, before, after, objects, addMoved)
 }
 
 func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, paths []string, scratch string) (before, after []*source.File, _ error) {
@@ -114,7 +119,10 @@ func (f *diffFlags) findInGit(cmd *cobra.Command, finder *repository.Finder, pat
 	return before, after, nil
 }
 
-func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source.File) error {
+// An oldFinder completes the old CRDs, once the new ones are known.
+type oldFinder func(olds, news []*crd.Definition) ([]*crd.Definition, error)
+
+func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source.File, addMoved oldFinder) error {
 	ctx := cmd.Context()
 	// An unknown key in the old CRD can no longer be repaired, so only the new one is read strictly.
 	olds, brokenOld, errOld := load.Inherited(ctx, before, diag.Warn)
@@ -127,6 +135,12 @@ func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source
 		err := reportFaults(cmd, broken)
 		cmd.PrintErrln("crdsmith: nothing was compared, because a file cannot be read")
 		return cmp.Or[error](err, errFaults)
+	}
+	if addMoved != nil {
+		olds, errOld = addMoved(olds, news)
+		if errOld != nil {
+			return fmt.Errorf("--git: %w", errOld)
+		}
 	}
 	remarkOnTemplates(cmd, slices.Concat(before, after))
 	switch {

@@ -13,38 +13,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
-
-// FindInGit returns the files that a path named in a commit, or none if it did
-// not exist. They are copied below scratch, with all that says which files are
-// manifests, so that the same ones are passed over as in the work tree.
-func FindInGit(ctx context.Context, ref, name, scratch string) ([]*source.File, error) {
-	g, inRepository, err := openGit(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := g.run(nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
-	if err != nil {
-		return nil, fmt.Errorf("the repository of %s has no commit %q; a shallow clone may have to fetch it", name, ref)
-	}
-	if err := g.export(strings.TrimSpace(string(tree)), inRepository, scratch); err != nil {
-		return nil, err
-	}
-	copied := filepath.Join(scratch, filepath.FromSlash(inRepository))
-	if !exists(copied, "") {
-		return nil, nil
-	}
-	files, err := (&Finder{}).find(copied)
-	for _, file := range files {
-		relative, _ := filepath.Rel(scratch, file.Name) // it lies below
-		file.Path, file.Name = file.Name, ref+":"+filepath.ToSlash(relative)
-	}
-	return files, err
-}
 
 type git struct {
 	ctx context.Context
@@ -82,15 +54,14 @@ func (g git) run(stdin io.Reader, args ...string) ([]byte, error) {
 	return output, err
 }
 
-// isNeeded reports whether a walk of target reads the file.
-func isNeeded(file, target string) bool {
-	isBelow := func(name, dir string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }
-	base := path.Base(file)
-	isSetting := base == "Chart.yaml" || slices.Contains(kustomizationNames, base)
-	return file == target || isBelow(file, target) && (isSetting || isManifestName(base)) || isSetting && isBelow(target, path.Dir(file))
+// treeOf returns the name of a commit's tree.
+func (g git) treeOf(ref string) (string, error) {
+	tree, err := g.run(nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
+	return strings.TrimSpace(string(tree)), err
 }
 
-func (g git) export(tree, target, scratch string) error {
+// export copies the wanted files of a tree to a scratch directory. Their names start at the top of the repository.
+func (g git) export(tree, scratch string, isWanted func(name string) bool) error {
 	listing, err := g.run(nil, "ls-tree", "-r", "-z", "--full-tree", tree)
 	if err != nil {
 		return err
@@ -99,7 +70,7 @@ func (g git) export(tree, target, scratch string) error {
 	var requests strings.Builder
 	for entry := range strings.SplitSeq(string(listing), "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); len(fields) == 3 && fields[1] == "blob" && isNeeded(name, target) {
+		if fields := strings.Fields(about); len(fields) == 3 && fields[1] == "blob" && isWanted(name) {
 			object := fields[2]
 			if fields[0] == "120000" && !strings.Contains(name, "\n") { // a link, which git follows by name
 				object = tree + ":" + name
