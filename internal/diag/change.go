@@ -33,6 +33,8 @@ type Change struct {
 	Witness, OldWitness map[string]any
 	// Subresource names the one that the witness must be written through, if any.
 	Subresource string
+	// Kubernetes names the last release on which the witness holds, if that is not the newest.
+	Kubernetes string
 }
 
 // DescribeEffect words an effect of the new CRD so that it can stand by itself.
@@ -40,6 +42,9 @@ func DescribeEffect(effect string) string { return "now " + effect }
 
 // Why returns the effect on the witness if there is one, and else the reason.
 func (c *Change) Why() string {
+	if c.Effect != "" && c.Kubernetes != "" {
+		return DescribeEffect(c.Effect) + " (Kubernetes " + c.Kubernetes + " and earlier can hold such an object)"
+	}
 	if c.Effect != "" {
 		return DescribeEffect(c.Effect)
 	}

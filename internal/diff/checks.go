@@ -1,14 +1,11 @@
 package diff
 
 import (
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
-
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -35,12 +32,16 @@ func (s *location) failing(check *logic.Formula) question {
 	return question{location: s, breaks: logic.And(logic.Not(logic.Is(logic.Null)), logic.Not(check))}
 }
 
-// counterpart returns the check with the same keyword and field, or nil.
-func counterpart(check encode.Check, others []encode.Check) *encode.Check {
-	if i := slices.IndexFunc(others, func(o encode.Check) bool { return o.Keyword == check.Keyword && o.Field == check.Field }); i >= 0 {
-		return &others[i]
+type checkID struct{ keyword, field string }
+
+func idOf(check encode.Check) checkID { return checkID{check.Keyword, check.Field} }
+
+func indexChecks(checks []encode.Check) map[checkID]*encode.Check {
+	index := make(map[checkID]*encode.Check, len(checks))
+	for i, check := range checks {
+		index[idOf(check)] = &checks[i]
 	}
-	return nil
+	return index
 }
 
 // compareChecks reports the changes to keywords. If no value has both the old
@@ -48,8 +49,9 @@ func counterpart(check encode.Check, others []encode.Check) *encode.Check {
 func (c *comparer) compareChecks(s *location) {
 	typesOverlap := s.old.Kinds()&s.new.Kinds() != 0
 	before, after := s.old.Checks(), s.new.Checks()
+	oldChecks, newChecks := indexChecks(before), indexChecks(after)
 	for _, is := range after {
-		was := counterpart(is, before)
+		was := oldChecks[idOf(is)]
 		switch {
 		case c.shouldStop() || is.Keyword == schema.Embedded || !typesOverlap && is.Keyword != "type":
 		case was == nil || was.Text != is.Text:
@@ -63,7 +65,7 @@ func (c *comparer) compareChecks(s *location) {
 	}
 	for _, was := range before {
 		switch {
-		case counterpart(was, after) != nil || !typesOverlap:
+		case newChecks[idOf(was)] != nil || !typesOverlap:
 		case was.Keyword == schema.Embedded || was.Keyword == encode.Scale:
 		// compareEmbedding and compareSubresources report these.
 		case was.Keyword == "required":
@@ -71,7 +73,9 @@ func (c *comparer) compareChecks(s *location) {
 				c.note(field, nil, "required-removed", "the field is no longer required")
 			}
 		case was.Keyword == schema.ListType:
-			c.noteRemoval(s, was.At, "list-type-changed", "the list type changes from %s to atomic", was.Text).Reason = mergesDifferently
+			change := c.noteRemoval(s, was.At, "list-type-changed", "the list type changes from %s to atomic", was.Text)
+			change.Reason = mergesDifferently
+			s.judgeListOwners(change)
 		default:
 			c.noteRemoval(s, was.At, kebab(was.Keyword)+"-removed", "%s is removed", describe(&was))
 		}
@@ -83,6 +87,8 @@ func (s *location) mayJudgeDifferently(keyword string) bool {
 	switch keyword {
 	case "minimum", "maximum", "multipleOf", "format":
 		return s.old.Kinds() != s.new.Kinds() || s.old.Format != s.new.Format
+	case "type": // on some releases a format lets strings through
+		return s.old.Kinds() != s.new.Kinds()
 	case "minProperties", "maxProperties":
 		return s.new.InputChanged()
 	}
@@ -96,8 +102,7 @@ func readsBelow(keyword string) bool {
 
 // changesCorrelation reports whether new list keys can give a rule on an item another oldSelf than before.
 func (s *location) changesCorrelation() bool {
-	onlyGainsKeys := !slices.ContainsFunc(s.old.XListMapKeys, func(key string) bool { return !slices.Contains(s.new.XListMapKeys, key) })
-	isAffected := func(r encode.Rule) bool { return r.IsTransition && (r.OptionalOld || !onlyGainsKeys) }
+	isAffected := func(r encode.Rule) bool { return r.IsTransition && (r.OptionalOld || !s.onlyGainsKeys()) }
 	return len(s.old.XListMapKeys) > 0 && hasRule(s.new.Items(), isAffected)
 }
 
@@ -174,18 +179,28 @@ func (c *comparer) compareCheck(s *location, was, is *encode.Check) {
 	}
 	q := s.failing(is.Formula)
 	q.field = is.Field
+	if was != nil {
+		q.replaces = was.Formula
+	}
 	// A new object is judged without the status, which then gets its default.
 	q.rewritten = s.parent == nil && is.Field == "status"
 	c.decide(change, q, compatibleReason)
 	if is.Keyword == schema.ListType && change.Impact == diag.Compatible && s.changesCorrelation() {
 		change.Impact, change.Reason = diag.Undecided, "the keys decide which old item a transition rule sees, so an update may now be refused"
 	}
+	if is.Keyword == schema.ListType {
+		s.judgeListOwners(change)
+	}
 }
 
 func (c *comparer) noteEnum(s *location, at diag.Path) (_ *change, compatibleReason string) {
 	onlyIn := func(a, b *encode.Node) (texts []string) {
+		inOther := make(map[string]bool, len(b.Enum))
+		for _, value := range b.Enum {
+			inOther[encode.JSONText(value)] = true
+		}
 		for _, value := range a.Enum {
-			if !slices.ContainsFunc(b.Enum, func(other apiextensions.JSON) bool { return reflect.DeepEqual(value, other) }) {
+			if !inOther[encode.JSONText(value)] {
 				texts = append(texts, valueText(value))
 			}
 		}

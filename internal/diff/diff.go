@@ -11,7 +11,8 @@
 //  2. compare scope, names, versions and subresources (definition.go)
 //  3. walk the two schemas of each version (schema.go, location.go), comparing
 //     keywords (checks.go), CEL rules (rules.go), defaults and nulls (missing.go)
-//  4. decide each change: refute its formula, or find a witness (witness.go)
+//     and how server-side apply merges (apply.go), on each release that differs (releases.go)
+//  4. decide each change: refute its formula (proof.go), or find a witness (witness.go)
 //  5. write the witness under both CRDs (replay.go) and compare the results (effect.go)
 //  6. do the same with the user's own objects, if there are any (objects.go)
 package diff
@@ -49,6 +50,8 @@ type pair struct {
 type change struct {
 	diag.Change
 	try func(object map[string]any) // nil unless it is undecided
+	// isVacuous says that it is undecided only because a required field around it can have no value.
+	isVacuous bool
 }
 
 func newest() *release.Behavior { return release.Newest.Behavior() }

@@ -18,7 +18,7 @@ import (
 )
 
 // define returns nil if the server would refuse the schema of spec.
-func define(t *testing.T, spec map[string]any) *crd.Definition {
+func define(t testing.TB, spec map[string]any) *crd.Definition {
 	t.Helper()
 	file := source.Bytes("crd.json", testutil.Must(json.Marshal(random.CRD(spec))))
 	definitions, _, err := load.Inherited(t.Context(), []*source.File{file}, diag.Strict)
@@ -31,7 +31,7 @@ func define(t *testing.T, spec map[string]any) *crd.Definition {
 	return definitions[0]
 }
 
-func changesOf(t *testing.T, before, after *crd.Definition) []diag.Change {
+func changesOf(t testing.TB, before, after *crd.Definition) []diag.Change {
 	t.Helper()
 	return testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after})).Changes
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/solver/encode"
-	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
 // An effect is what the new CRD does to an object that the old one accepts.
@@ -55,38 +54,53 @@ func (e effect) String() string {
 }
 
 // differences compares two stored values at the paths that a schema declares or preserves.
-func differences(n *encode.Node, at diag.Path, was, is any) (all []difference) {
-	here := []difference{{path: at, was: was, is: is, existed: true, exists: true}}
-	if logic.KindOf(was) != logic.KindOf(is) {
-		return here
+func differences(n *encode.Node, was, is any) []difference {
+	var w differenceWalk
+	w.compare(n, was, is)
+	return w.found
+}
+
+// A differenceWalk copies its path only for a difference, since a copy at each level is quadratic in the depth.
+type differenceWalk struct {
+	path  diag.Path
+	found []difference
+}
+
+func (w *differenceWalk) compare(n *encode.Node, was, is any) {
+	wasFields, wasObject := was.(map[string]any)
+	fields, isObject := is.(map[string]any)
+	wasItems, wasList := was.([]any)
+	items, isList := is.([]any)
+	switch {
+	case wasObject && isObject:
+		w.compareFields(n, wasFields, fields)
+	case wasList && isList && len(wasItems) == len(items):
+		for i := range items {
+			w.below(diag.Step{Index: i, IsIndex: true}, n.Items(), wasItems[i], items[i])
+		}
+	case wasObject || wasList || was != is:
+		w.found = append(w.found, difference{path: slices.Clone(w.path), was: was, is: is, existed: true, exists: true})
 	}
-	switch was := was.(type) {
-	case map[string]any:
-		is, both := is.(map[string]any), maps.Clone(was)
-		maps.Copy(both, is)
-		for _, name := range slices.Sorted(maps.Keys(both)) {
-			a, existed := was[name]
-			b, exists := is[name]
-			switch child := n.Field(name); {
-			case child == nil:
-			case existed != exists:
-				all = append(all, difference{at.Key(name), a, b, existed, exists})
-			default:
-				all = append(all, differences(child, at.Key(name), a, b)...)
-			}
-		}
-	case []any:
-		is := is.([]any)
-		if len(was) != len(is) {
-			return here
-		}
-		for i := range was {
-			all = append(all, differences(n.Items(), at.Index(i), was[i], is[i])...)
-		}
-	default:
-		if was != is {
-			return here
+}
+
+func (w *differenceWalk) compareFields(n *encode.Node, was, is map[string]any) {
+	both := maps.Clone(was)
+	maps.Copy(both, is)
+	for _, name := range slices.Sorted(maps.Keys(both)) {
+		a, existed := was[name]
+		b, exists := is[name]
+		switch child := n.Field(name); {
+		case child == nil:
+		case existed != exists:
+			w.found = append(w.found, difference{w.path.Key(name), a, b, existed, exists})
+		default:
+			w.below(diag.Step{Key: name}, child, a, b)
 		}
 	}
-	return all
+}
+
+func (w *differenceWalk) below(step diag.Step, n *encode.Node, was, is any) {
+	w.path = append(w.path, step)
+	w.compare(n, was, is)
+	w.path = w.path[:len(w.path)-1]
 }

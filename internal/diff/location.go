@@ -17,6 +17,58 @@ type location struct {
 	parent   *location
 	step     step
 	name     string // of a field
+
+	known *facts
+}
+
+// The facts of a location are what each change at or below it asks about.
+type facts struct {
+	oldRequired, newRequired map[string]bool
+	// gainsRequired says that the new schema requires another field, here or above.
+	gainsRequired bool
+	// isWide says that an outline leaves out fields, here or above.
+	isWide bool
+	// width counts the checks, rules and defaults that a witness meets, here and above. fields counts the fields.
+	width, fields int
+	// emptyField is filled in by comparer.emptyField.
+	emptyField *string
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+func (s *location) facts() *facts {
+	if s == nil {
+		return &facts{}
+	}
+	if s.known != nil {
+		return s.known
+	}
+	above := s.parent.facts()
+	f := &facts{
+		oldRequired:   setOf(s.old.Required),
+		gainsRequired: above.gainsRequired,
+		isWide:        above.isWide || s.old.IsWide(),
+		width:         above.width + len(s.old.Checks()) + len(s.old.XValidations),
+		fields:        above.fields + len(s.old.Properties),
+	}
+	if s.new != nil {
+		f.newRequired = setOf(s.new.Required)
+		f.gainsRequired = f.gainsRequired || slices.ContainsFunc(s.new.Required, func(name string) bool { return !f.oldRequired[name] })
+		f.width += len(s.new.Checks()) + len(s.new.XValidations)
+		for _, name := range s.new.Names() {
+			if s.new.Field(name).Default != nil {
+				f.width++
+			}
+		}
+	}
+	s.known = f
+	return f
 }
 
 type step int
@@ -28,14 +80,16 @@ const (
 )
 
 func (s *location) field(name string) *location {
-	return &location{s.old.Field(name), s.new.Field(name), s, toField, name}
+	return &location{old: s.old.Field(name), new: s.new.Field(name), parent: s, step: toField, name: name}
 }
 
 func (s *location) others() *location {
-	return &location{s.old.Others(), s.new.Others(), s, toOthers, ""}
+	return &location{old: s.old.Others(), new: s.new.Others(), parent: s, step: toOthers}
 }
 
-func (s *location) items() *location { return &location{s.old.Items(), s.new.Items(), s, toItems, ""} }
+func (s *location) items() *location {
+	return &location{old: s.old.Items(), new: s.new.Items(), parent: s, step: toItems}
+}
 
 // names lists the fields that either schema knows by name.
 func (s *location) names() []string {
@@ -74,27 +128,26 @@ func (s *location) inParent(f *logic.Formula) *logic.Formula {
 	return logic.Field(s.name, f)
 }
 
-// gainsRequired reports whether the new schema requires another field, here or above.
-func (s *location) gainsRequired() bool {
-	if s == nil {
-		return false
+// liftOutlined is lift that adds the outline of each old schema on the way.
+func (s *location) liftOutlined(f *logic.Formula, origin encode.Origin) *logic.Formula {
+	f = logic.And(f, s.old.FieldsIn(f, origin))
+	for at := s; at != nil; at = at.parent {
+		f = at.inParent(logic.And(f, at.old.Outline(origin)))
 	}
-	if s.parent.gainsRequired() {
-		return true
-	}
-	wasOptional := func(name string) bool { return !slices.Contains(s.old.Required, name) }
-	return s.new != nil && slices.ContainsFunc(s.new.Required, wasOptional)
+	return f
 }
 
 // liftRequired is lift that also asks for the fields which the new schema
 // requires on the way, so that a witness breaks for one reason only.
 func (s *location) liftRequired(f *logic.Formula) *logic.Formula {
 	for at := s; at != nil; at = at.parent {
+		parts := []*logic.Formula{f}
 		for i := 0; at.new != nil && i < len(at.new.Required); i++ {
 			if name := at.new.Required[i]; at.old.Field(name) != nil {
-				f = logic.And(f, logic.When(logic.Object, logic.Has(name)))
+				parts = append(parts, logic.When(logic.Object, logic.Has(name)))
 			}
 		}
+		f = logic.And(parts...)
 		f = at.inParent(f)
 	}
 	return f

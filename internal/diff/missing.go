@@ -102,7 +102,7 @@ func (c *comparer) compareDefaults(s *location, was, is any, q question, compati
 		c.decide(c.noteRemoval(s, at, "default-removed", "the default %s is removed", valueText(was)), q, "no object could rely on it")
 	default:
 		change := c.note(s, at, "default-changed", "the default changes from %s to %s", valueText(*s.old.Default), valueText(*s.new.Default))
-		changesOldFields := len(differences(s.old, nil, was, is)) > 0
+		changesOldFields := len(differences(s.old, was, is)) > 0
 		changesCheckedValue := !c.storageOnly && !reflect.DeepEqual(s.new.WithDefaults(was), is) && s.isCheckedAbove()
 		if changesOldFields || changesCheckedValue {
 			c.decide(change, q, "no object could rely on it")

@@ -9,6 +9,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
@@ -77,9 +78,9 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		}
 		object["metadata"] = metadata
 	}
-	t := replay{ctx: ctx, before: p.old.Version(newest(), version)}
+	t := replay{ctx: ctx}
 	t.converts = !hasWebhook(before.CRD) && p.new != nil && !hasWebhook(p.new.Judge(newest()).CRD)
-	was, errors := t.write(t.before, diag.Ignore, object, nil, keepStatus)
+	was, errors := p.store(&t, version, object)
 	switch {
 	case len(errors) > 0:
 		return breaks(errors[0].Path, errors[0].Message), false
@@ -92,7 +93,7 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 	case !slices.Contains(p.new.Judge(newest()).ServedVersions(), version):
 		return breaks(diag.Keys("apiVersion"), "its version is no longer served"), true
 	}
-	t.after = p.new.Version(newest(), version)
+	t.after = serve(p.new, version, t.before.release)
 	e := t.effectOn(object, was, keepStatus)
 	if !e.breaks() {
 		return nil, true
@@ -111,4 +112,21 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 	_, errors = t.write(t.after, diag.Ignore, was, was, keepStatus)
 	broken.Ratcheted = len(errors) == 0
 	return broken, true
+}
+
+// store writes an object under the old CRD, on the newest release that accepts
+// it, and sets t.before to that. If none does, the errors are the newest's.
+func (p *pair) store(t *replay, version string, object map[string]any) (stored map[string]any, errors []diag.Finding) {
+	t.before = serve(p.old, version, release.Newest)
+	stored, errors = t.write(t.before, diag.Ignore, object, nil, keepStatus)
+	if len(errors) == 0 {
+		return stored, nil
+	}
+	for _, r := range p.releasesOf(t.before.Version)[1:] {
+		t.before = serve(p.old, version, r)
+		if stored, refusals := t.write(t.before, diag.Ignore, object, nil, keepStatus); len(refusals) == 0 {
+			return stored, nil
+		}
+	}
+	return nil, errors
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/resource"
 	"github.com/crdsmith/crdsmith/internal/solver/encode"
 )
@@ -14,7 +13,7 @@ import (
 // A replay takes objects through the write path of a version, under the old CRD and the new one.
 type replay struct {
 	ctx           context.Context
-	before, after *crd.Version
+	before, after servedVersion
 	converts      bool         // to the storage version and back
 	shape         *encode.Node // the old schema, encoded when first needed
 }
@@ -36,9 +35,9 @@ func (t *replay) statusModes() []statusMode {
 }
 
 // write returns the stored object, or the errors. It is an update if old is not nil.
-func (t *replay) write(v *crd.Version, strictness diag.Strictness, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
+func (t *replay) write(v servedVersion, strictness diag.Strictness, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
 	request := resource.Request{
-		Version:     v,
+		Version:     v.Version,
 		Doc:         source.FromObject("witness", object),
 		Strictness:  strictness,
 		WantStored:  true,
@@ -48,7 +47,7 @@ func (t *replay) write(v *crd.Version, strictness diag.Strictness, object, old m
 	if old != nil {
 		request.Old = source.FromObject("old witness", old)
 	}
-	outcome := resource.Write(t.ctx, newest(), request)
+	outcome := resource.Write(t.ctx, v.release.Behavior(), request)
 	errors = slices.DeleteFunc(outcome.Findings, func(f diag.Finding) bool { return f.Severity != diag.Error })
 	diag.Sort(errors)
 	slices.SortStableFunc(errors, func(a, b diag.Finding) int { return foldedLast(a) - foldedLast(b) })
@@ -81,9 +80,9 @@ func (t *replay) effectOn(object, was map[string]any, mode statusMode) effect {
 	// A schema cannot change how metadata is stored, and a change of scope is reported separately.
 	is["metadata"] = was["metadata"]
 	if t.shape == nil {
-		t.shape = encode.Of(t.before)
+		t.shape = encode.Of(t.before.Version)
 	}
-	return effect{was: was, differences: differences(t.shape, nil, was, is)}
+	return effect{was: was, differences: differences(t.shape, was, is)}
 }
 
 // update is create for an update from old to updated.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/solver/encode"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
@@ -29,38 +30,62 @@ type comparer struct {
 	stopAtBreak bool
 	// lostUnknown says that the end of spec.preserveUnknownFields has been reported.
 	lostUnknown bool
+	// broken holds the changes for which a newer release already has a witness.
+	broken map[changeID]bool
+	// budget is what is left of maxWidth.
+	budget int
 }
 
-func (p *pair) newComparer(t replay, after *crd.Version) *comparer {
-	old := encode.Of(t.before)
+func (p *pair) newComparer(t replay, after servedVersion) *comparer {
+	old := encode.On(t.before.release, t.before.Version)
 	return &comparer{
-		pair:      p,
+		pair:      &pair{old: p.old, new: p.new},
 		replay:    t,
-		root:      &location{old: old, new: encode.After(old, after)},
+		root:      &location{old: old, new: encode.After(old, after.release, after.Version)},
 		solver:    logic.NewSolver(maxWitnessSize),
 		oldSchema: t.before.Schema,
 		newSchema: after.Schema,
+		budget:    maxWidth,
 	}
 }
 
-func (p *pair) replay(ctx context.Context, version string) replay {
-	return replay{ctx: ctx, before: p.old.Version(newest(), version), after: p.new.Version(newest(), version)}
+func (p *pair) replay(ctx context.Context, version string, r release.Release) replay {
+	return replay{ctx: ctx, before: serve(p.old, version, r), after: serve(p.new, version, r)}
 }
 
 func (p *pair) compareSchemas(ctx context.Context, version string) {
-	t := p.replay(ctx, version)
-	c := p.newComparer(t, t.after)
-	c.compare(c.root)
+	var changes []*change
+	for _, r := range p.releasesOf(p.old.Version(newest(), version), p.new.Version(newest(), version)) {
+		t := p.replay(ctx, version, r)
+		c := p.newComparer(t, t.after)
+		c.broken = map[changeID]bool{}
+		for _, change := range changes {
+			c.broken[change.id()] = change.Impact == diag.Breaking
+		}
+		c.compare(c.root)
+		if r == release.Newest {
+			changes = c.changes
+		} else {
+			changes = mergeOlder(changes, c.changes)
+		}
+	}
+	p.changes = append(p.changes, changes...)
 }
 
 // compareStoredForms decides a move of the storage version, for which the server prunes and defaults by the new one.
 func (p *pair) compareStoredForms(ctx context.Context, move *change, was, is string) {
-	t := p.replay(ctx, was)
-	t.converts = true
-	c := p.newComparer(t, p.new.Version(newest(), is))
-	c.storageOnly = true
-	worst := c.mostSevere(func() { c.compare(c.root) })
-	if worst == nil {
+	var worst *change
+	for _, r := range p.releasesOf(p.old.Version(newest(), was)) {
+		t := p.replay(ctx, was, r)
+		t.converts = true
+		c := p.newComparer(t, serve(p.new, is, r))
+		c.storageOnly = true
+		found := cmp.Or(c.mostSevere(func() { c.compare(c.root) }), &change{Change: diag.Change{Impact: diag.Compatible}})
+		if worst == nil || found.weight() > worst.weight() {
+			worst = found
+		}
+	}
+	if worst.Impact == diag.Compatible {
 		move.Impact, move.Reason = diag.Compatible, is+" stores all that "+was+" did; migrate the objects before "+was+" is removed"
 		return
 	}
@@ -76,12 +101,11 @@ func (c *comparer) mostSevere(compare func()) *change {
 	compare()
 	found := c.changes
 	c.changes, c.stopAtBreak = reported, only
-	for _, impact := range []diag.Impact{diag.Breaking, diag.Undecided} {
-		if i := slices.IndexFunc(found, func(c *change) bool { return c.Impact == impact }); i >= 0 {
-			return found[i]
-		}
+	found = slices.DeleteFunc(found, func(c *change) bool { return c.Impact == diag.Compatible })
+	if len(found) == 0 {
+		return nil
 	}
-	return nil
+	return slices.MaxFunc(found, func(a, b *change) int { return a.weight() - b.weight() })
 }
 
 // adopt takes over the verdict of a change that this one stands for.
@@ -90,6 +114,8 @@ func (c *change) adopt(other *change) {
 		return
 	}
 	c.Impact = other.Impact
+	c.isVacuous = other.isVacuous
+	c.Kubernetes = other.Kubernetes
 	c.Reason = other.Reason
 	c.Effect = other.Effect
 	c.Subresource = other.Subresource
@@ -122,8 +148,8 @@ func (c *comparer) noteRemoval(s *location, keyword diag.Path, rule, format stri
 
 // shouldStop reports whether the rest of the walk is unwanted.
 func (c *comparer) shouldStop() bool {
-	isBreaking := func(c *change) bool { return c.Impact == diag.Breaking }
-	return c.ctx.Err() != nil || c.stopAtBreak && slices.ContainsFunc(c.changes, isBreaking)
+	hasJustBroken := len(c.changes) > 0 && c.changes[len(c.changes)-1].Impact == diag.Breaking
+	return c.ctx.Err() != nil || c.stopAtBreak && hasJustBroken
 }
 
 // isUntouched reports whether all is the same at and below the location.
@@ -171,13 +197,8 @@ func (c *comparer) compareFields(s *location) {
 	if !s.old.IsUnchecked() || !s.new.IsUnchecked() || s.new.Others() == nil {
 		c.compareChild(s.others())
 	}
-	mapType := func(n *encode.Node) string { return *cmp.Or(n.XMapType, new("granular")) }
-	if was, is := mapType(s.old), mapType(s.new); was != is {
-		c.note(s, diag.Keys(schema.MapType), "map-type-changed", "the map type changes from %s to %s", was, is).Reason = mergesDifferently
-	}
+	c.compareMapTypes(s)
 }
-
-const mergesDifferently = "server-side apply merges it differently"
 
 // compareChild reports the changes to a field, to the other fields or to the items.
 func (c *comparer) compareChild(s *location) {
@@ -214,7 +235,7 @@ func (c *comparer) compareAdded(s *location) {
 		fails := logic.And(logic.Is(logic.Object), logic.If(!c.storageOnly && !s.new.Formula(encode.Created).Holds(value)))
 		change := c.note(s, nil, "field-added-with-default", "the field is new, with the default %s", valueText(value))
 		c.decide(change, question{location: s.parent, breaks: fails}, "existing objects gain it when they are read")
-	case !slices.Contains(s.parent.new.Required, s.name): // else the check reports it
+	case !s.parent.facts().newRequired[s.name]: // else the check reports it
 		c.note(s, nil, "field-added", "the field is new, and optional")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/solver/encode"
 	"github.com/crdsmith/crdsmith/internal/solver/example"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
@@ -16,6 +17,8 @@ type question struct {
 	location *location
 	// breaks holds for the value at the location, as the old schema stores it, if the object breaks.
 	breaks *logic.Formula
+	// replaces, if set, is a check of the old schema on the same value, from which a proof is likely.
+	replaces *logic.Formula
 	// sends, if set, turns such an object into the request that breaks.
 	sends edit
 	// field names the field that the change is about, if the location's value lacks it.
@@ -52,7 +55,7 @@ func withNull(name string) edit {
 
 // markUndecided records that the solver found neither a proof nor a witness.
 func (c *comparer) markUndecided(change *change) {
-	change.Impact = diag.Undecided
+	change.Impact, change.isVacuous = diag.Undecided, false
 	change.Reason = "crdsmith found no proof that objects survive it, and no object that it breaks"
 	if c.solver.Obstacle != "" {
 		change.Reason += ", because " + c.solver.Obstacle
@@ -61,22 +64,51 @@ func (c *comparer) markUndecided(change *change) {
 
 // decide gives a change its verdict, with compatibleReason as the reason if no object can break.
 func (c *comparer) decide(change *change, q question, compatibleReason string) {
-	origin := encode.CreatedOrUpdated
-	if q.onCreation {
-		origin = encode.Created
-	}
-	whole := q.location.lift(q.breaks)
+	s := q.location
 	c.solver.Obstacle = ""
-	noObjectBreaks := c.solver.Refutes(q.breaks, q.location.old.Formula(origin)) ||
-		c.solver.Refutes(whole, c.root.old.Formula(encode.CreatedOrUpdated))
-	if noObjectBreaks {
+	switch {
+	case c.broken[change.id()]:
+		change.Impact = diag.Breaking
+		return
+	case c.followsFromReplaced(q):
 		change.Reason = compatibleReason
 		return
 	}
 	proves := func(value any) bool { return c.prove(change, q, value.(map[string]any)) }
+	change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
+	if !c.affords(change, s.facts().width) {
+		return
+	}
+	if s.facts().isWide && !s.facts().gainsRequired {
+		if _, found := c.solver.Find(proves, s.liftOutlined(q.breaks, encode.Created)); found {
+			return
+		}
+	}
+	origin := encode.CreatedOrUpdated
+	if q.onCreation {
+		origin = encode.Created
+	}
+	isRefutedHere := s.old.IsWide() && c.solver.Refutes(q.breaks, s.old.FieldsIn(q.breaks, origin), s.old.Outline(origin)) ||
+		!s.old.IsWide() && c.solver.Refutes(q.breaks, s.old.Formula(origin))
+	if isRefutedHere {
+		markProved(change, compatibleReason, c.emptyField(s))
+		change.try = nil
+		return
+	}
+	if !c.affords(change, s.facts().fields) {
+		return
+	}
+	whole := s.lift(q.breaks)
+	isRefuted := s.old.IsWide() && c.solver.Refutes(q.breaks, s.old.Formula(origin)) ||
+		c.solver.Refutes(whole, c.root.old.Formula(encode.CreatedOrUpdated))
+	if isRefuted {
+		markProved(change, compatibleReason, c.emptyFieldAround(s))
+		change.try = nil
+		return
+	}
 	goals := []*logic.Formula{whole}
-	if q.location.gainsRequired() {
-		goals = []*logic.Formula{q.location.liftRequired(q.breaks), whole}
+	if s.facts().gainsRequired {
+		goals = []*logic.Formula{s.liftRequired(q.breaks), whole}
 	}
 	for _, goal := range goals {
 		if _, found := c.solver.Find(proves, goal, c.root.old.Formula(encode.Created)); found {
@@ -84,7 +116,6 @@ func (c *comparer) decide(change *change, q question, compatibleReason string) {
 		}
 	}
 	c.markUndecided(change)
-	change.try = func(object map[string]any) { proves(runtime.DeepCopyJSON(object)) }
 }
 
 // prove makes the object the change's witness, if the write path confirms it.
@@ -136,7 +167,10 @@ func shrink(run func() effect, objects ...map[string]any) effect {
 
 // markBreaking records the effect that the write path has shown.
 func (c *comparer) markBreaking(change *change, e effect, mode statusMode) {
-	change.Impact = diag.Breaking
+	change.Impact, change.isVacuous = diag.Breaking, false
+	if c.before.release != release.Newest {
+		change.Kubernetes = c.before.release.String()
+	}
 	change.Reason = ""
 	change.Effect = e.String()
 	change.try = nil
@@ -149,10 +183,13 @@ func (c *comparer) markBreaking(change *change, e effect, mode statusMode) {
 // If no update can break, the change keeps the impact that it has.
 func (c *comparer) decideUpdate(change *change, s *location, breaks *logic.Formula) {
 	c.solver.Obstacle = ""
-	noUpdateBreaks := c.solver.Refutes(breaks, encode.Pair(s.old.Formula(encode.CreatedOrUpdated))) ||
-		c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated))
-	if noUpdateBreaks {
-		change.Reason = cmp.Or(change.Reason, "every update that the old schema accepts meets it")
+	reason := cmp.Or(change.Reason, "every update that the old schema accepts meets it")
+	switch {
+	case c.solver.Refutes(breaks, encode.Pair(s.old.Formula(encode.CreatedOrUpdated))):
+		markProved(change, reason, c.emptyField(s))
+		return
+	case c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated)):
+		markProved(change, reason, c.emptyFieldAround(s))
 		return
 	}
 	// embed runs inside c.solver.Find, which is not re-entrant, so it needs a solver of its own.

@@ -96,12 +96,16 @@ func witnessListings(c *diag.Change) (all []listing) {
 	if c.Subresource != "" {
 		through = " through the " + c.Subresource + " subresource"
 	}
+	oldCRD := "the old CRD"
+	if c.Kubernetes != "" {
+		oldCRD = "up to Kubernetes " + c.Kubernetes + ", the old CRD"
+	}
 	switch {
 	case c.OldWitness != nil:
-		add("the old CRD lets this object", c.OldWitness)
+		add(oldCRD+" lets this object", c.OldWitness)
 		add("be updated"+through+" to", c.Witness)
 	case c.Witness != nil:
-		add("the old CRD accepts"+through, c.Witness)
+		add(oldCRD+" accepts"+through, c.Witness)
 	}
 	return all
 }

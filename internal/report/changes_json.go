@@ -24,6 +24,7 @@ type jsonChange struct {
 	Witness     map[string]any `json:"witness,omitempty"`
 	OldWitness  map[string]any `json:"oldWitness,omitempty"`
 	Subresource string         `json:"subresource,omitempty"`
+	Kubernetes  string         `json:"kubernetes,omitempty"`
 }
 
 type jsonBrokenObject struct {
@@ -69,6 +70,7 @@ func changesJSON(out io.Writer, c *diag.Comparison) error {
 			Witness:     c.Witness,
 			OldWitness:  c.OldWitness,
 			Subresource: c.Subresource,
+			Kubernetes:  c.Kubernetes,
 		}
 		if r := c.Before; r != nil {
 			j.Related = []jsonRelated{{r.File, r.Line, r.Column, r.Message}}

@@ -132,7 +132,7 @@
 
 # Lists
 - {old: {type: array, items: {type: string}}, new: {type: array, items: {type: string}, x-kubernetes-list-type: atomic}, want: ""}
-- {old: {type: array, items: {type: string}, x-kubernetes-list-type: set}, new: {type: array, items: {type: string}}, want: list-type-changed}
+- {old: {type: array, items: {type: string}, x-kubernetes-list-type: set}, new: {type: array, items: {type: string}}, want: "?list-type-changed"}
 - {old: {type: array, maxItems: 1, items: {type: string}}, new: {type: array, maxItems: 1, items: {type: string}, x-kubernetes-list-type: set}, want: list-type-changed}
 - {old: {type: array, items: {type: string}}, new: {type: array, minItems: 1, items: {type: string}}, want: "!min-items-added"}
 - {old: {type: array, maxItems: 0, items: {type: string}}, new: {type: array, maxItems: 0, items: {type: integer}}, want: type-changed}
@@ -283,3 +283,29 @@
 - old: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: boolean}}}
   new: {x-kubernetes-preserve-unknown-fields: true, properties: {a: {type: boolean, not: {}, rules: [self != oldSelf]}}}
   want: "!not-added ?rule-added"
+
+# What older releases store
+- old: {type: object, required: [asn], properties: {asn: &asn {type: integer, format: int32, maximum: 4294967295}, password: {type: string}}}
+  new: {type: object, required: [asn], properties: {asn: {type: integer, format: int64, maximum: 4294967295}}}
+  want: "!field-removed format-changed"
+- old: {type: object, required: [asn], properties: {asn: *asn, a: {type: string, maxLength: 3}}}
+  new: {type: object, required: [asn], properties: {asn: *asn, a: {type: string, maxLength: 4}}}
+  want: max-length-raised
+- {old: {type: integer, format: int32}, new: {type: integer, format: int32, maximum: 2147483647}, want: "!maximum-added"}
+- {old: {type: integer, format: int32, minimum: 1}, new: {type: integer, format: int32, minimum: 0}, want: minimum-lowered}
+- {old: {type: string, format: k8s-short-name}, new: {type: string, format: k8s-short-name, maxLength: 63}, want: "!max-length-added"}
+
+# A required field without a value proves nothing
+- old: {type: object, required: [a], properties: {a: &none {type: integer, minimum: 2, maximum: 1}, b: {type: string}}}
+  new: {type: object, required: [a], properties: {a: *none}}
+  want: "?field-removed"
+- old: {type: object, required: [a], properties: {a: *none}}
+  new: {type: object, required: [a], properties: {a: {type: integer, minimum: 2, maximum: 3}}}
+  want: maximum-raised
+
+# Server-side apply
+- {old: {type: object, additionalProperties: {type: string}}, new: {type: object, additionalProperties: {type: string}, x-kubernetes-map-type: atomic}, want: "?map-type-changed"}
+- {old: {type: object, additionalProperties: {type: string}, x-kubernetes-map-type: atomic}, new: {type: object, additionalProperties: {type: string}}, want: map-type-changed}
+- old: {type: array, items: {type: array, items: {type: string}, x-kubernetes-list-type: set}}
+  new: {type: array, items: {type: array, items: {type: string}}}
+  want: list-type-changed

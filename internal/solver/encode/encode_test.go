@@ -91,7 +91,7 @@ func TestInputChanged(t *testing.T) {
 		"a: {type: string}, b: {type: string, default: b}": true,
 		"a: {type: string, format: duration}":              true,
 	} {
-		upgraded := After(old, versionWith(t, "type: object, properties: {"+properties+"}"))
+		upgraded := After(old, release.Newest, versionWith(t, "type: object, properties: {"+properties+"}"))
 		if got := upgraded.Field("spec").InputChanged(); got != want {
 			t.Errorf("%s: got %v, want %v", properties, got, want)
 		}

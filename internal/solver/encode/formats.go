@@ -8,6 +8,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
@@ -70,16 +71,20 @@ var formats = map[string]format{
 
 // formatFormula encodes a format. It ignores one quirk of the validator, which
 // accepts a list in place of a string with a format.
-func formatFormula(s *schema.Props) *logic.Formula {
+func formatFormula(s *schema.Props, n *Node) *logic.Formula {
 	within := func(low, high float64) *logic.Formula {
 		return logic.When(logic.Number, logic.And(logic.AtLeast(low), logic.Not(logic.Above(high))))
 	}
 	name := strings.ReplaceAll(s.Format, "-", "")
 	switch _, known := formats[name]; {
-	case s.XIntOrString || s.Type == "string":
+	case isNameFormat(s) && !n.has(release.NameFormats):
+		return logic.True
+	case s.XIntOrString || n.kindsIn(s)&logic.String != 0 && s.Type != "":
 		return logic.When(logic.String, stringsOf(name))
 	case s.Type == "" && known:
 		return logic.Or(logic.Is(logic.List), stringsOf(name))
+	case !n.has(release.NumberRanges):
+		return logic.True
 	case s.Type == "integer" && s.Format == "int32":
 		return within(math.MinInt32, math.MaxInt32)
 	case s.Type == "number" && s.Format == "float":

@@ -19,48 +19,75 @@ const (
 // Formula holds for the values that the place stores.
 func (n *Node) Formula(origin Origin) *logic.Formula {
 	if n.formulas[origin] == nil {
-		parts := []*logic.Formula{logic.Not(logic.Is(logic.Null)), n.fieldsFormula(origin), n.suggestion()}
-		if !n.Items().IsUnchecked() {
-			parts = append(parts, logic.Not(logic.Item(logic.Not(n.Items().Formula(origin)))))
-		}
-		for _, check := range n.Checks() {
-			parts = append(parts, check.Formula)
-		}
-		for _, rule := range n.Rules() {
-			if !rule.IsTransition || origin == Created && rule.OptionalOld {
-				parts = append(parts, rule.OnCreate())
-			}
-		}
-		if n.isRoot() {
-			parts = append(parts, n.identity(origin))
-		}
-		storesNull := !n.isRoot() && (n.OnNull() == NullKept || n.belowNull && allowsNull(n.Props))
-		n.formulas[origin] = logic.Or(logic.And(logic.If(storesNull), logic.Is(logic.Null)), logic.And(parts...))
+		n.formulas[origin] = n.assemble(n.fieldsFormula(origin, (*Node).Formula), origin, (*Node).Formula)
 	}
 	return n.formulas[origin]
 }
 
-func (n *Node) fieldsFormula(origin Origin) *logic.Formula {
+// An encoding gives the formula of a child: Formula or Outline.
+type encoding func(*Node, Origin) *logic.Formula
+
+// assemble adds all else that the node demands to a formula on its fields.
+func (n *Node) assemble(fields *logic.Formula, origin Origin, encode encoding) *logic.Formula {
+	parts := []*logic.Formula{logic.Not(logic.Is(logic.Null)), fields, n.suggestion()}
+	if !n.Items().IsUnchecked() {
+		parts = append(parts, logic.Not(logic.Item(logic.Not(encode(n.Items(), origin)))))
+	}
+	parts = append(parts, n.ownFormula(origin))
+	storesNull := !n.isRoot() && (n.OnNull() == NullKept || n.belowNull && allowsNull(n.Props))
+	return logic.Or(logic.And(logic.If(storesNull), logic.Is(logic.Null)), logic.And(parts...))
+}
+
+// ownFormula joins the node's checks and rules.
+func (n *Node) ownFormula(origin Origin) *logic.Formula {
+	if n.ownFormulas[origin] != nil {
+		return n.ownFormulas[origin]
+	}
+	var parts []*logic.Formula
+	for _, check := range n.Checks() {
+		parts = append(parts, check.Formula)
+	}
+	for _, rule := range n.Rules() {
+		if !rule.IsTransition || origin == Created && rule.OptionalOld {
+			parts = append(parts, rule.OnCreate())
+		}
+	}
+	if n.isRoot() {
+		parts = append(parts, n.identity(origin))
+	}
+	n.ownFormulas[origin] = logic.And(parts...)
+	return n.ownFormulas[origin]
+}
+
+func (n *Node) fieldsFormula(origin Origin, encode encoding) *logic.Formula {
 	if kindsOf(n.Props)&logic.Object == 0 {
 		return logic.True
 	}
-	var parts []*logic.Formula
 	names := n.Names()
-	for _, name := range names {
-		child := n.Field(name)
-		_, isProperty := n.Properties[name]
-		isAlwaysStored := isProperty && child.Default != nil && !n.resets(name)
-		if isAlwaysStored {
-			parts = append(parts, logic.When(logic.Object, logic.Field(name, child.Formula(origin))))
-		} else {
-			parts = append(parts, logic.Not(logic.Field(name, logic.Not(child.Formula(origin)))))
-		}
-	}
+	parts := []*logic.Formula{n.namedFields(names, origin, encode)}
 	switch others := n.Others(); {
 	case others == nil:
 		parts = append(parts, logic.Not(logic.Other(names, logic.True)))
 	case !others.IsUnchecked() || !others.KeepsUnknown:
-		parts = append(parts, logic.Not(logic.Other(names, logic.Not(others.Formula(origin)))))
+		parts = append(parts, logic.Not(logic.Other(names, logic.Not(encode(others, origin)))))
+	}
+	return logic.And(parts...)
+}
+
+func (n *Node) namedFields(names []string, origin Origin, encode encoding) *logic.Formula {
+	parts := make([]*logic.Formula, len(names))
+	for i, name := range names {
+		_, isProperty := n.Properties[name]
+		switch child := n.Field(name); {
+		case child == nil:
+			parts[i] = logic.Not(logic.Has(name))
+		case isProperty && child.Default != nil && !n.resets(name):
+			parts[i] = logic.When(logic.Object, logic.Field(name, encode(child, origin)))
+		case child.IsUnchecked() && child.KeepsUnknown && !isProperty:
+			parts[i] = logic.True
+		default:
+			parts[i] = logic.Not(logic.Field(name, logic.Not(encode(child, origin))))
+		}
 	}
 	return logic.And(parts...)
 }

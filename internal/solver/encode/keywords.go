@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
@@ -39,7 +40,8 @@ func (l *checkList) add(keyword, text string, f *logic.Formula) *Check {
 	return &(*l)[len(*l)-1]
 }
 
-func jsonText(value any) string {
+// JSONText spells a JSON value, alike for equal ones.
+func JSONText(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -52,23 +54,25 @@ func checksOf(s *schema.Props, n *Node) (l checkList) {
 	if s.XIntOrString {
 		l.add("type", "int-or-string", logic.Is(kindsOf(s))).At = diag.Keys(schema.IntOrString)
 	} else if s.Type != "" {
-		l.add("type", s.Type, logic.Is(kindsOf(s)))
+		l.add("type", s.Type, logic.Is(n.kindsIn(s)))
 	}
 	if len(s.Enum) > 0 {
 		l.addEnum(s, n)
 	}
 	if s.Format != "" {
-		l.add("format", s.Format, formatFormula(s))
+		l.add("format", s.Format, formatFormula(s, n))
 	}
-	l.addNumberChecks(s)
+	l.addNumberChecks(s, n)
 	l.addSizes("Length", logic.String, s.MinLength, s.MaxLength, 0)
 	l.addSizes("Items", logic.List, s.MinItems, s.MaxItems, 0)
 	l.addSizes("Properties", logic.Object, s.MinProperties, s.MaxProperties, n.gainedCount())
 	if s.Pattern != "" {
 		l.add("pattern", s.Pattern, logic.When(logic.String, logic.Matches(s.Pattern)))
 	}
+	listed := map[string]bool{}
 	for i, name := range s.Required {
-		if slices.Index(s.Required, name) == i {
+		if !listed[name] {
+			listed[name] = true
 			check := l.add("required", name, logic.When(logic.Object, n.Having(name, logic.True)))
 			check.Field, check.At = name, check.At.Index(i)
 		}
@@ -87,7 +91,7 @@ func checksOf(s *schema.Props, n *Node) (l checkList) {
 }
 
 // Kinds returns the kinds of values, null aside, that the node's type allows.
-func (n *Node) Kinds() logic.Kind { return kindsOf(n.Props) }
+func (n *Node) Kinds() logic.Kind { return n.kindsIn(n.Props) }
 
 func kindsOf(s *schema.Props) logic.Kind {
 	if s.XIntOrString {
@@ -106,7 +110,7 @@ func (l *checkList) addEnum(s *schema.Props, n *Node) {
 	var texts []string
 	var options []*logic.Formula
 	for _, value := range s.Enum {
-		texts = append(texts, jsonText(value))
+		texts = append(texts, JSONText(value))
 		if value != nil {
 			values = append(values, value)
 			options = append(options, converted(value, kindsOf(s)))
@@ -153,15 +157,15 @@ func converted(listed any, kinds logic.Kind) *logic.Formula {
 // addSizes adds a pair such as minItems and maxItems. gained counts the fields that new defaults add.
 func (l *checkList) addSizes(noun string, kind logic.Kind, least, most *int64, gained int64) {
 	if least != nil {
-		l.add("min"+noun, jsonText(least), logic.When(kind, logic.SizeAtLeast(*least-gained))).Limit = float64(*least)
+		l.add("min"+noun, JSONText(least), logic.When(kind, logic.SizeAtLeast(*least-gained))).Limit = float64(*least)
 	}
 	if most != nil {
 		isTooLarge := logic.SizeAtLeast(min(*most, math.MaxInt32) - gained + 1)
-		l.add("max"+noun, jsonText(most), logic.When(kind, logic.Not(isTooLarge))).Limit = float64(*most)
+		l.add("max"+noun, JSONText(most), logic.When(kind, logic.Not(isTooLarge))).Limit = float64(*most)
 	}
 }
 
-func (l *checkList) addNumberChecks(s *schema.Props) {
+func (l *checkList) addNumberChecks(s *schema.Props, n *Node) {
 	add := func(keyword string, limit *float64, suffix string, meets func(float64) *logic.Formula) {
 		if limit == nil {
 			return
@@ -171,10 +175,10 @@ func (l *checkList) addNumberChecks(s *schema.Props) {
 			logic.And(logic.Is(logic.Integer), meets(float64(int64(*limit)))),
 			logic.And(logic.Is(logic.Fraction), meets(*limit)),
 		)
-		if !fitsType(s, *limit) {
+		if n.has(release.NumberRanges) && !fitsType(s, *limit) {
 			f = logic.False
 		}
-		l.add(keyword, jsonText(limit)+suffix, logic.When(logic.Number, f)).Limit = *limit
+		l.add(keyword, JSONText(limit)+suffix, logic.When(logic.Number, f)).Limit = *limit
 	}
 	const exclusive = " (exclusive)"
 	if s.ExclusiveMinimum {
@@ -209,7 +213,7 @@ func branch(s *schema.Props, n *Node) (_ *logic.Formula, text string) {
 	parts, texts := []*logic.Formula{logic.Not(logic.Is(logic.Null))}, []string{}
 	for _, check := range checksOf(s, n) {
 		parts = append(parts, check.Formula)
-		texts = append(texts, check.Keyword+": "+jsonText(check.Text))
+		texts = append(texts, check.Keyword+": "+JSONText(check.Text))
 	}
 	every := func(label string, child *schema.Props, node *Node, some func(*logic.Formula) *logic.Formula) {
 		if child != nil {
@@ -220,7 +224,7 @@ func branch(s *schema.Props, n *Node) (_ *logic.Formula, text string) {
 	}
 	names := slices.Sorted(maps.Keys(s.Properties))
 	for _, name := range names {
-		every(jsonText(name), new(s.Properties[name]), n.Field(name), func(f *logic.Formula) *logic.Formula { return n.Having(name, f) })
+		every(JSONText(name), new(s.Properties[name]), n.Field(name), func(f *logic.Formula) *logic.Formula { return n.Having(name, f) })
 	}
 	every(schema.Items, schema.ItemsOf(s), n.Items(), logic.Item)
 	every(schema.AdditionalProperties, schema.ValuesOf(s), n.Others(), func(f *logic.Formula) *logic.Formula { return logic.Other(names, f) })

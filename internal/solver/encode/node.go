@@ -1,5 +1,5 @@
 // Package encode turns the schema of a CRD's version into formulas on the
-// objects that the newest release stores: pruned, defaulted and valid.
+// objects that a release stores: pruned, defaulted and valid.
 //
 // Its parts:
 //
@@ -9,6 +9,7 @@
 //   - CEL rules (rule.go): parsing (expression.go), field access (term.go),
 //     comparisons (comparison.go), sizes and counts (measure.go), and whatever
 //     can only be evaluated (predicate.go)
+//   - what differs by release (releases.go), and short formulas for wide objects (outline.go)
 //   - how a new schema sees the objects that an old one stored (upgrade.go)
 package encode
 
@@ -21,8 +22,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
@@ -50,6 +52,10 @@ type Node struct {
 	fields        map[string]*Node
 	others, items *Node
 	formulas      [2]*logic.Formula // by Origin
+	outlines      [2]*logic.Formula // by Origin
+	ownFormulas   [2]*logic.Formula // by Origin
+	names         []string
+	rules         []Rule
 	checks        []Check
 	inputChange   *inputChange
 	structure     *structural.Structural
@@ -58,22 +64,26 @@ type Node struct {
 
 type tree struct {
 	version     *crd.Version
+	behavior    *release.Behavior
 	compiler    celrules.Compiler
 	expressions map[string]*expression
 }
 
-// Of returns the root of a version's schema.
-func Of(v *crd.Version) *Node { return After(nil, v) }
+// Of returns the root of a version's schema, as the newest release reads it.
+func Of(v *crd.Version) *Node { return On(release.Newest, v) }
+
+// On is Of for any release.
+func On(r release.Release, v *crd.Version) *Node { return After(nil, r, v) }
 
 // After returns the root of a later schema. Its checks are formulas on what
 // the earlier one stores, and allow for the defaults of the fields that it adds.
-func After(earlier *Node, v *crd.Version) *Node {
+func After(earlier *Node, r release.Release, v *crd.Version) *Node {
 	n := &Node{
 		Props:      v.Schema.Root,
 		IsDeclared: true,
 		IsResource: true,
 		before:     earlier,
-		tree:       &tree{version: v, expressions: map[string]*expression{}},
+		tree:       &tree{version: v, behavior: r.Behavior(), expressions: map[string]*expression{}},
 	}
 	if n.Props == nil {
 		n.Props = &schema.Props{}
@@ -113,12 +123,16 @@ func (n *Node) IsUnchecked() bool { return !n.IsDeclared && n.Type == "" }
 
 // Names lists the fields that have a schema of their own, in order.
 func (n *Node) Names() []string {
+	if n.names != nil {
+		return n.names
+	}
 	names := slices.Collect(maps.Keys(n.Properties))
 	if n.IsResource {
 		names = append(names, "apiVersion", "kind", "metadata")
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	n.names = slices.Clip(slices.Compact(names))
+	return n.names
 }
 
 // Field returns the node of a field of any name.

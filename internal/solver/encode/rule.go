@@ -23,6 +23,9 @@ type Rule struct {
 
 // Rules lists the node's own rules.
 func (n *Node) Rules() []Rule {
+	if n.rules != nil {
+		return n.rules
+	}
 	rules := make([]Rule, len(n.XValidations))
 	for i, rule := range n.XValidations {
 		e := n.tree.parse(rule.Rule)
@@ -35,6 +38,7 @@ func (n *Node) Rules() []Rule {
 			expr:         e.Expr,
 		}
 	}
+	n.rules = rules
 	return rules
 }
 

@@ -24,6 +24,20 @@ func summarize(all []*Formula) *summary {
 	return l
 }
 
+// FieldNames lists the fields of a value that the formula names or reads, in order.
+func (f *Formula) FieldNames() []string {
+	l := summarize([]*Formula{f})
+	for _, predicate := range l.predicates {
+		for _, path := range predicate.Reads {
+			if len(path) > 0 && path[0] != Each && path[0] != NoFurther {
+				l.names = append(l.names, path[0])
+			}
+		}
+	}
+	slices.Sort(l.names)
+	return slices.Compact(l.names)
+}
+
 func (l *summary) add(all []*Formula) {
 	for _, f := range all {
 		switch a := f.atom.(type) {
