@@ -23,7 +23,7 @@ func HoldsCRD(files []*source.File) bool {
 			if err != nil {
 				break // the run reports it
 			}
-			if plainCRD.Match(chunk.Text) || load.MayContain(chunk, crd.Kind, xrdKind) && slices.ContainsFunc(chunk.Decode(), definesKind) {
+			if plainCRD.Match(chunk.Text) || load.MayContain(chunk, crd.Kind, crd.XRDKind) && slices.ContainsFunc(chunk.Decode(), definesKind) {
 				return true
 			}
 		}
@@ -31,9 +31,7 @@ func HoldsCRD(files []*source.File) bool {
 	return false
 }
 
-const xrdKind = "CompositeResourceDefinition"
-
-func definesKind(doc *source.Document) bool { return crd.Is(doc) || doc.Kind() == xrdKind }
+func definesKind(doc *source.Document) bool { return crd.Is(doc) || doc.Kind() == crd.XRDKind }
 
 // EmptyResult is kubectl's refusal of an input without any document.
 func EmptyResult(name string) diag.Result {
