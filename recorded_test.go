@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -177,6 +178,8 @@ func sameJSON(a, b map[string]any) bool {
 	return bytes.Equal(first, second)
 }
 
+var upgradeNote = regexp.MustCompile(`; the CRD installs on \S+ and is refused after an upgrade to 1\.\d+`)
+
 // A range must give each release the findings that it gets by itself, although
 // releases share what is computed.
 func TestARangeAgreesWithItsReleases(t *testing.T) {
@@ -187,7 +190,7 @@ func TestARangeAgreesWithItsReleases(t *testing.T) {
 			var got, want []string
 			for _, f := range merged[i].Findings {
 				if slices.Contains(f.Releases, release) || f.Releases == nil {
-					got = append(got, f.Message)
+					got = append(got, upgradeNote.ReplaceAllString(f.Message, ""))
 				}
 			}
 			for _, f := range single.Findings {

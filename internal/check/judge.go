@@ -40,6 +40,9 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	}
 	newest := answers[len(answers)-1]
 	findings := merge(r.options.Target, answers)
+	if r.definition[doc] != nil {
+		noteUpgrade(r.options.Target, answers, findings)
+	}
 	r.keepCommonVersions(doc, findings)
 	result := doc.Result(findings)
 	blameVariables(doc, result.Findings)

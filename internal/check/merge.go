@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -33,6 +34,7 @@ func merge(target release.Target, answers []*answer) []diag.Finding {
 				index, indexOf[id] = len(merged), len(merged)
 				merged, holdsFor = append(merged, f), append(holdsFor, nil)
 			}
+			merged[index].Server = f.Server // the newest release's words
 			merged[index].Folded = merged[index].Folded && f.Folded
 			holdsFor[index] = append(holdsFor[index], target[i])
 		}
@@ -41,4 +43,24 @@ func merge(target release.Target, answers []*answer) []diag.Finding {
 		merged[i].Releases = holdsFor[i].Names()
 	}
 	return merged
+}
+
+// noteUpgrade says of each error on a CRD that it comes with an upgrade, if
+// an earlier release of the target accepts the CRD.
+func noteUpgrade(target release.Target, answers []*answer, findings []diag.Finding) {
+	isRefused := func(a *answer) bool { return diag.FirstError(a.findings) != nil }
+	first := slices.IndexFunc(answers, func(a *answer) bool { return !isRefused(a) })
+	if first < 0 {
+		return
+	}
+	count := slices.IndexFunc(answers[first:], isRefused)
+	if count < 0 {
+		return
+	}
+	installsOn, refusedOn := target[first:first+count], target[first+count]
+	for i, f := range findings {
+		if f.Severity == diag.Error && slices.Contains(f.Releases, refusedOn.String()) {
+			findings[i].Message += fmt.Sprintf("; the CRD installs on %s, and is refused after an upgrade to %s", installsOn, refusedOn)
+		}
+	}
 }

@@ -77,6 +77,15 @@ Kubernetes object are skipped, and what git ignores is left out.`,
 func addKubernetesFlag(cmd *cobra.Command, value *string) {
 	cmd.Flags().StringVar(value, "kubernetes", release.Newest.String(), "Kubernetes `RELEASE`, such as 1.34 or 1.34.2, or a range such as 1.29..1.37")
 	completeWith(cmd, "kubernetes", release.Minors()...)
+	// The remark comes last, so that it stays on the screen, and after settings have filled in the value.
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := run(cmd, args)
+		if remark := release.Remark(*value); remark != "" {
+			cmd.PrintErrln("crdsmith:", remark)
+		}
+		return err
+	}
 }
 
 // configure fills in from the project's file what no flag says, and returns what to exclude.

@@ -2,7 +2,9 @@
 // only compiles all rules of a node together, and anew for each use.
 //
 //   - celrules.go compiles an expression, once for each type that it is written on
-//   - cost.go estimates what the server charges for it
+//   - cost.go estimates what a release charges for it, and oldcost.go does so before 1.33
+//   - rewrite.go makes the newest evaluator treat it as an older release does
+//   - syntax.go reads it without types
 //   - probe.go evaluates parts of rules for the solver
 //   - walk.go finds the nodes that have rules
 package celrules
@@ -13,6 +15,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/google/cel-go/common/types"
 
 	celgo "github.com/google/cel-go/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -39,12 +43,28 @@ type Expression struct {
 	output      *celgo.Type
 	maxCost     uint64
 	UsesOldSelf bool
-	Program     celgo.Program
+	// UsesDurationOfInt says that only releases before 1.37 compile it.
+	UsesDurationOfInt bool
+	checked           *celgo.Ast
+	Program           celgo.Program
 }
 
 func environments() *environment.EnvSet {
 	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())
 }
+
+// durationOfInt is an overload that cel-go has removed.
+const durationOfInt = "int64_to_duration"
+
+// baseEnv has all that any release compiles in a new rule.
+var baseEnv = sync.OnceValue(func() *celgo.Env {
+	env, err := environments().NewExpressionsEnv().Extend(
+		celgo.Function("duration", celgo.Overload(durationOfInt, []*celgo.Type{celgo.IntType}, celgo.DurationType, celgo.UnaryBinding(types.MaybeNoSuchOverloadErr))))
+	if err != nil {
+		panic(err)
+	}
+	return env
+})
 
 // A Scope compiles the expressions of one node.
 type Scope struct {
@@ -79,7 +99,7 @@ func once[T any](cache *sync.Map, key any, compute func() T) T {
 	return known.(func() T)()
 }
 
-// Compile returns nil unless a new CRD may have the expression.
+// Compile returns nil unless some release lets a new CRD have the expression.
 func (s *Scope) Compile(text string, optionalOldSelf *bool) *Expression {
 	optional := optionalOldSelf != nil && *optionalOldSelf
 	return once(&s.compiler.expressions, expressionKey{text, s.digest, optional}, func() *Expression {
@@ -102,9 +122,10 @@ func (s *Scope) Compile(text string, optionalOldSelf *bool) *Expression {
 		if err != nil {
 			return nil
 		}
-		e := &Expression{output: checked.OutputType(), maxCost: cost.Max, Program: program}
+		e := &Expression{output: checked.OutputType(), maxCost: cost.Max, Program: program, checked: checked}
 		for _, reference := range checked.NativeRep().ReferenceMap() {
 			e.UsesOldSelf = e.UsesOldSelf || reference.Name == cel.OldScopedVarName
+			e.UsesDurationOfInt = e.UsesDurationOfInt || slices.Equal(reference.OverloadIDs, []string{durationOfInt})
 		}
 		return e
 	})
@@ -114,7 +135,7 @@ func (s *Scope) Compile(text string, optionalOldSelf *bool) *Expression {
 func (s *Scope) env(optional bool) *celgo.Env {
 	if s.envs[optional] == nil {
 		// A rule must not be able to name the type. A space in its name sees to that.
-		self, base := s.self.MaybeAssignTypeName("self type"), environments().NewExpressionsEnv()
+		self, base := s.self.MaybeAssignTypeName("self type"), baseEnv()
 		provider := apicel.NewDeclTypeProvider(self)
 		provider.SetRecognizeKeywordAsFieldName(true)
 		options, err := provider.EnvOptions(base.CELTypeProvider())

@@ -1,8 +1,11 @@
 package celrules
 
 import (
-	"math"
-	"math/bits"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"k8s.io/apiserver/pkg/cel/library"
+
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 
 	celgo "github.com/google/cel-go/cel"
 	"github.com/google/cel-go/checker"
@@ -11,34 +14,69 @@ import (
 	apicel "k8s.io/apiserver/pkg/cel"
 )
 
-// Estimate returns the cost that the server reckons for each rule and
-// messageExpression of a node, if all compile. repeats is how often a value of
-// the node can occur in an object, or nil if only the request's size limits that.
-func (c *Compiler) Estimate(rules apiextensions.ValidationRules, self *apicel.DeclType, repeats *uint64) (costs []uint64, compiles bool) {
+// A Cost is what the server charges for a rule or its messageExpression.
+type Cost struct {
+	Index int    // of the rule
+	Key   string // rule or messageExpression
+	Max   uint64
+	// Expression is nil, and Max is 0, if the release does not compile it.
+	Expression *Expression
+}
+
+// Estimate returns the costs of a node's rules on a release. repeats is how often a
+// value of the node can occur in an object, or nil if only the request's size limits that.
+func (c *Compiler) Estimate(b *release.Behavior, rules apiextensions.ValidationRules, self *apicel.DeclType, repeats *uint64) (costs []Cost) {
 	if repeats == nil {
 		repeats = new(uint64(celconfig.MaxRequestSizeBytes / (self.MinSerializedSize + int64(len(",")))))
 	}
 	s := c.Scope(self)
-	for _, rule := range rules {
-		e := s.Compile(rule.Rule, rule.OptionalOldSelf)
-		if e == nil || e.output != celgo.BoolType {
-			return nil, false
-		}
-		overflow, cost := bits.Mul64(e.maxCost, *repeats)
-		if overflow > 0 {
-			cost = math.MaxUint64
-		}
+	for i, rule := range rules {
+		cost := s.estimate(b, s.Compile(rule.Rule, rule.OptionalOldSelf), celgo.BoolType)
+		cost.Index, cost.Key = i, "rule"
+		cost.Max = checker.FixedCostEstimate(cost.Max).Multiply(checker.FixedCostEstimate(*repeats)).Max
 		costs = append(costs, cost)
-		if rule.MessageExpression == "" {
-			continue
+		if cost.Expression != nil && rule.MessageExpression != "" {
+			cost = s.estimate(b, s.Compile(rule.MessageExpression, rule.OptionalOldSelf), celgo.StringType)
+			cost.Index, cost.Key = i, "messageExpression"
+			costs = append(costs, cost)
 		}
-		e = s.Compile(rule.MessageExpression, rule.OptionalOldSelf)
-		if e == nil || e.output != celgo.StringType {
-			return nil, false
-		}
-		costs = append(costs, e.maxCost)
 	}
-	return costs, true
+	return costs
+}
+
+func (s *Scope) estimate(b *release.Behavior, e *Expression, output *celgo.Type) Cost {
+	if e == nil || e.output != output || e.UsesDurationOfInt && b.Has(release.CELDurationOfIntRemoved) {
+		return Cost{}
+	}
+	if b.Has(release.CELMatchesCost) {
+		return Cost{Max: e.maxCost, Expression: e}
+	}
+	calls := olderCalls{&library.CostEstimator{SizeEstimator: sizes{s.self}}, b}
+	if !b.Has(release.CELSizeTracking) {
+		return Cost{Max: oldCost(e.checked.NativeRep(), calls), Expression: e}
+	}
+	cost, _ := baseEnv().EstimateCost(e.checked, calls) // it succeeded for the newest release
+	return Cost{Max: cost.Max, Expression: e}
+}
+
+// olderCalls prices the functions that a release before 1.37 prices differently.
+type olderCalls struct {
+	checker.CostEstimator
+	behavior *release.Behavior
+}
+
+func (c olderCalls) EstimateCallCost(function, overload string, target *checker.AstNode, args []checker.AstNode) *checker.CallEstimate {
+	estimate := c.CostEstimator.EstimateCallCost(function, overload, target, args)
+	switch {
+	case overload == overloads.Matches,
+		(function == "quantity" || function == "isQuantity") && !c.behavior.Has(release.CELQuantityCosts):
+		return &checker.CallEstimate{CostEstimate: checker.FixedCostEstimate(1)}
+	case estimate == nil, function == operators.Equals && !c.behavior.Has(release.CELEqualityCosts):
+		return nil
+	case function == "url" && !c.behavior.Has(release.CELEqualityCosts):
+		estimate.ResultSize = nil
+	}
+	return estimate
 }
 
 // sizes tells the estimator how long the values below self can be.

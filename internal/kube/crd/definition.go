@@ -4,7 +4,7 @@
 //  1. the API version, and the size of the request
 //  2. decoding, defaults and conversion (decode.go)
 //  3. dropping the keys that the release lacks (latekeys.go)
-//  4. validation (validate.go, v1beta1.go), and of CEL rules (rules.go)
+//  4. validation (validate.go, v1beta1.go), of CEL rules (rules.go, costs.go) and of patterns (patterns.go)
 //  5. the faults that the server would find once those are repaired (stages.go)
 //  6. warnings, and conditions that the server sets afterwards (warnings.go)
 //
@@ -56,9 +56,9 @@ type Definition struct {
 	decodeOnce sync.Once
 	decoded    decoded
 	// What is costly, and the same for several releases.
-	newest, enumless onceFaults
-	needsOnce        sync.Once
-	needs            []need
+	newest    onceFaults
+	needsOnce sync.Once
+	needs     []need
 
 	judgements release.Memo[*Judgement]
 	compiled   sync.Map // *release.Memo[*Version] by name

@@ -20,6 +20,7 @@ import (
 // An explainer turns the server's errors on one CRD into findings.
 type explainer struct {
 	*Definition
+	behavior *release.Behavior
 	crd      *internalCRD
 	schemas  []Schema
 	metadata explain.Metadata
@@ -28,7 +29,7 @@ type explainer struct {
 }
 
 func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, faults []fault) []diag.Finding {
-	e := explainer{d, crd, d.Schemas(crd), explain.Metadata{Object: d.Doc.Object, Behavior: b}, map[string]bool{}}
+	e := explainer{d, b, crd, d.Schemas(crd), explain.Metadata{Object: d.Doc.Object, Behavior: b}, map[string]bool{}}
 	// The first fault of a cause stands for it, so put first those that name a
 	// field the user wrote, and make the order repeatable.
 	faults = slices.SortedStableFunc(slices.Values(faults), func(a, b fault) int {
@@ -87,7 +88,7 @@ func (e *explainer) explain(cause fault) diag.Finding {
 			return e.explainInSchema(s, path, cause)
 		}
 	}
-	f := explain.FromServer(ruleOutsideSchemas(cause), path, err)
+	f := explain.FromServer(e.behavior, ruleOutsideSchemas(cause), path, err)
 	if f.Rule == diag.Metadata {
 		return e.metadata.Explain(new(*err))
 	}

@@ -5,10 +5,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+
 	"github.com/crdsmith/crdsmith/internal/prose"
 
-	celgo "github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/ast"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	apiservercel "k8s.io/apiserver/pkg/cel"
 
@@ -79,41 +80,62 @@ func (e *explainer) explainCost(f *diag.Finding, s *schemaFault) {
 	}
 	key := s.Rest.Last()
 	f.Message = fmt.Sprintf("the %s on %s is estimated to cost %s times its budget", key, s.Subject, factor)
-	if factor == "" {
+	if s.Cause == servererr.AmongCostliest {
 		f.Message = fmt.Sprintf("the %s on %s is among the costliest of a schema whose rules together are over budget", key, s.Subject)
+		// A rule that is over its own budget is the likely cause of the total too.
+		f.Folded = e.causes[total]
 	} else {
 		e.causes[total] = true
 	}
 	e.fold(f, "cost "+f.Path.String())
+	e.adviseOnCost(f, s)
+}
 
+func (e *explainer) adviseOnCost(f *diag.Finding, s *schemaFault) {
+	expression := f.Path.Text(e.Doc.Object)
+	if formatted, found := celrules.WithFormat(expression); found {
+		f.Message += ", because the result of string() has no bound in estimates"
+		f.Repair = "in place of the concatenation, write " + formatted
+		if !e.behavior.Has(release.CELSets) {
+			f.Repair += ", which needs Kubernetes " + release.CELSets.Since()
+		}
+		return
+	}
+	read := celrules.FieldsRead(expression)
 	var repairs []string
-	for _, open := range unboundedFor(s, f.Path.Text(e.Doc.Object)) {
+	for _, open := range unboundedFor(e.behavior, s, read) {
 		subject := schema.Split(open.path).Subject
 		repairs = append(repairs, open.bound+" to "+subject)
 		f.Related = append(f.Related, e.Doc.Relate(s.in.Path.Join(open.path), diag.AtKey, subject+" has no "+open.bound))
+		f.Fixable = f.Fixable || open.hasEnum && s.isLifted
 	}
-	f.Repair = "lower the limits of the lists and strings that it reads, or simplify it"
-	if len(repairs) > 0 {
+	readsName := len(s.Owner) == 0 && read["metadata"] && (read["name"] || read["generateName"])
+	switch {
+	case len(repairs) > 0:
 		f.Repair = "add " + prose.List(repairs, "and")
-	}
-	if s.acceptedFrom != "" {
-		f.Fixable = true
-		f.Repair = "add maxLength beside each enum that it reads; to be bounded by the enum alone, it needs Kubernetes " + s.acceptedFrom
+	case readsName && !declaresNames(s.owner) && !e.behavior.Has(release.NameBoundsCost):
+		f.Repair = "declare apiVersion and kind, and metadata.name and metadata.generateName with maxLength; before Kubernetes " +
+			release.NameBoundsCost.Since() + " a name is bounded only if all four are declared"
+	case s.isLifted:
+		f.Repair = "simplify it, or lower the limits of what it reads; Kubernetes " + release.Newest.String() + " estimates it within budget"
+	default:
+		f.Repair = "lower the limits of the lists and strings that it reads, or simplify it"
 	}
 }
 
 // An unbounded node is one that the estimator assumes to fill a whole request.
 type unbounded struct {
-	path  diag.Path
-	bound string
+	path    diag.Path
+	bound   string
+	hasEnum bool
 }
 
 // unboundedFor finds the nodes without a bound that a rule runs inside or reads.
-func unboundedFor(s *schemaFault, expression string) []unbounded {
+func unboundedFor(b *release.Behavior, s *schemaFault, selected map[string]bool) []unbounded {
 	var found []unbounded
 	note := func(node *schema.Props, path diag.Path) {
-		if bound := missingBound(node); bound != "" {
-			found = append(found, unbounded{path, bound})
+		if bound := missingBound(b, node); bound != "" {
+			found = append(found, unbounded{path, bound, isBoundByEnum(node)})
 		}
 	}
 	for end := range s.Owner {
@@ -121,7 +143,6 @@ func unboundedFor(s *schemaFault, expression string) []unbounded {
 			note(schema.At(s.in.Root, above), above)
 		}
 	}
-	selected := selectedNames(expression)
 	var visit func(node *schema.Props, path diag.Path)
 	visit = func(node *schema.Props, path diag.Path) {
 		if node == nil {
@@ -140,7 +161,7 @@ func unboundedFor(s *schemaFault, expression string) []unbounded {
 	return found
 }
 
-func missingBound(node *schema.Props) string {
+func missingBound(b *release.Behavior, node *schema.Props) string {
 	switch {
 	case node == nil:
 		return ""
@@ -148,32 +169,11 @@ func missingBound(node *schema.Props) string {
 		return "maxItems"
 	case schema.ValuesOf(node) != nil && node.MaxProperties == nil:
 		return "maxProperties"
+	case isBoundByEnum(node) && !b.Has(release.EnumsBoundCost):
+		return "maxLength"
 	case (node.Type == "string" || node.XIntOrString) && node.MaxLength == nil && len(node.Enum) == 0 &&
 		!slices.Contains([]string{"date", "date-time", "duration"}, node.Format):
 		return "maxLength"
 	}
 	return ""
-}
-
-// selectedNames returns the fields whose values an expression reads. A field
-// that it only tests with has() costs nothing.
-func selectedNames(expression string) map[string]bool {
-	names := map[string]bool{}
-	parser, err := celgo.NewEnv(celgo.OptionalTypes())
-	if err != nil {
-		return names
-	}
-	parsed, issues := parser.Parse(expression)
-	if issues.Err() != nil {
-		return names
-	}
-	ast.PreOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
-		if e.Kind() == ast.SelectKind && !e.AsSelect().IsTestOnly() {
-			names[e.AsSelect().FieldName()] = true
-		}
-		if e.Kind() == ast.LiteralKind { // as in self.?name and self['name']
-			names[fmt.Sprint(e.AsLiteral().Value())] = true
-		}
-	}))
-	return names
 }

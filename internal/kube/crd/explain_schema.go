@@ -29,7 +29,11 @@ func (e *explainer) explainInSchema(in Schema, path diag.Path, said fault) diag.
 	err := said.err
 	fault := &schemaFault{Place: schema.Split(path[len(in.Path):]), fault: said, in: in}
 	fault.owner = cmp.Or(schema.At(in.Root, fault.Owner), &schema.Props{})
-	f := explain.FromServer(diag.CRDInvalid, path, err)
+	if fault.Cause == servererr.DefaultFailsRule {
+		failing, _ := schema.Describing(fault.owner, fault.Rest[1:])
+		err = servererr.RuleErrorOn(e.behavior, err, cmp.Or(failing, fault.owner).Type)
+	}
+	f := explain.FromServer(e.behavior, diag.CRDInvalid, path, err)
 	f.Message = nameIn(fault.Place) + " " + servererr.Predicate(err)
 	owner := in.Path.Join(fault.Owner).String()
 	switch keyword := fault.Keyword(); {
@@ -158,7 +162,9 @@ func explainStructure(f *diag.Finding, s *schemaFault) {
 		explainUnconvertible(f, s)
 	case keyword == "pattern":
 		set(diag.SchemaPattern, fmt.Sprintf("the pattern of %s is not a Go regular expression: %s", s.Subject, s.Argument), "")
-		if lookaround.MatchString(fmt.Sprint(s.err.BadValue)) {
+		if s.acceptedFrom != "" {
+			f.Repair = "this syntax needs Kubernetes " + s.acceptedFrom
+		} else if lookaround.MatchString(fmt.Sprint(s.err.BadValue)) {
 			f.Repair = "RE2 has no lookahead or lookbehind; use not: {pattern: ...} or a CEL rule"
 		}
 	case s.Cause == servererr.OnlyInJunctor:

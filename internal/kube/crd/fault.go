@@ -15,6 +15,8 @@ type fault struct {
 	servererr.Definition
 	// acceptedFrom names the first release that does not give the error, if it is known.
 	acceptedFrom string
+	// isLifted marks a cost that the newest release finds within budget.
+	isLifted bool
 }
 
 func newFault(err *field.Error) fault {

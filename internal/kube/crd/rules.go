@@ -1,8 +1,9 @@
 package crd
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 
@@ -63,13 +64,6 @@ type need struct {
 	complaint              string // of the compiler that lacks it
 }
 
-// Upstream does not pin the version of the optional library, so every
-// environment here has the functions that it gained later.
-var (
-	optionalListCall = regexp.MustCompile(`\.\s*(first|last|unwrap|unwrapOpt)\s*\(`)
-	stringLiteral    = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"`)
-)
-
 // libraryNeeds finds the expressions that the newest release compiles and
 // some older one does not. Libraries only grow, so most nodes are settled by
 // one compilation with the oldest.
@@ -82,8 +76,8 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 			}
 			for i := range n.XValidations {
 				for _, e := range []expression{{i, "rule"}, {i, "messageExpression"}} {
-					if call := optionalListCall.FindStringSubmatch(stringLiteral.ReplaceAllString(e.text(n), "''")); call != nil {
-						needs = append(needs, need{pathOf(e), e.key, e.text(n), release.CELOptionalLists, "compilation failed: ERROR: <input>:1:1: undeclared reference to '" + call[1] + "'"})
+					for _, late := range celrules.LateSyntaxIn(e.text(n)) {
+						needs = append(needs, need{pathOf(e), e.key, e.text(n), late.Feature, servererr.CompileErrorText(e.key, late.Complaint)})
 					}
 				}
 			}
@@ -108,7 +102,7 @@ func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature)
 // rulesTooNew refuses expressions whose library the release lacks, unless the
 // old CRD already has them.
 func (d *Definition) rulesTooNew(b *release.Behavior, crd, old *internalCRD, lost dropped) []fault {
-	if b.Has(release.CELLibraries[len(release.CELLibraries)-1]) {
+	if b.Has(release.CELEscapedNames) {
 		return nil
 	}
 	d.needsOnce.Do(func() { d.needs = d.libraryNeeds(crd, release.CELLibraries) })

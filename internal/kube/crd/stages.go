@@ -34,7 +34,7 @@ func (d *Definition) hiddenFaults(b *release.Behavior, crd, old *internalCRD, fa
 				faulty.blank(n)
 			}
 		})
-		faults = d.withoutLaterChecks(b, crd, old, d.validate(crd, old))
+		faults = d.asOnRelease(b, crd, old, d.validate(crd, old))
 		for _, f := range faults {
 			if !known[f.err.Field] && d.isWritten(f.err.Field) {
 				hidden = append(hidden, f)

@@ -45,11 +45,11 @@ func (d *Definition) validateOn(b *release.Behavior, whole, stored, old *interna
 	if len(lost) > 0 && len(faults) > 0 || lost["optionalOldSelf"] {
 		faults = d.validate(stored, old)
 	}
-	faults = d.withoutLaterChecks(b, stored, old, faults)
+	faults = d.asOnRelease(b, stored, old, faults)
 	if len(d.faultsByNode(faults)) > 0 || !d.uses(stored, hasRules) {
 		return faults // as in the server, rules are not compiled against a broken schema
 	}
-	return slices.Concat(faults, d.rulesTooNew(b, whole, old, lost), d.costsWithoutEnums(b, stored, old))
+	return append(faults, d.rulesTooNew(b, whole, old, lost)...)
 }
 
 // laterChecks gives the feature with which the server began to check for a cause.
@@ -62,18 +62,27 @@ var laterChecks = map[servererr.Cause]release.Feature{
 	servererr.DefaultOutOfRange: release.NumberRanges,
 }
 
-// withoutLaterChecks returns the faults that the release finds too.
-func (d *Definition) withoutLaterChecks(b *release.Behavior, crd, old *internalCRD, faults []fault) []fault {
+// asOnRelease turns the faults of the newest release into those of an older one.
+func (d *Definition) asOnRelease(b *release.Behavior, crd, old *internalCRD, faults []fault) []fault {
+	if len(faults) > 0 && d.uses(crd, hasExample) && !b.Has(release.ExamplesAreStructural) {
+		crd = d.edited(crd, dropExample)
+		faults = d.validate(crd, old)
+	}
 	if hasCause(faults, servererr.DefaultOutOfRange) && !b.Has(release.NumberRanges) {
 		faults = d.validate(d.edited(crd, dropNumberFormat), old) // these faults hid the CEL stage
 	}
-	return slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
+	faults = slices.DeleteFunc(slices.Clone(faults), func(f fault) bool {
 		if since, isLater := laterChecks[f.Cause]; isLater {
 			return !b.Has(since)
 		}
 		return f.Cause != servererr.DefaultFailsRule && d.isDefaultedInDefault(crd, f.err) && !b.Has(release.CompleteDefaults)
 	})
+	return d.withCostsOf(b, crd, old, append(faults, d.patternsTooNew(b, crd)...))
 }
+
+func hasExample(n *schema.Node) bool { return n.Example != nil || n.ExternalDocs != nil }
+
+func dropExample(_ Schema, n *schema.Node) { n.Example, n.ExternalDocs = nil, nil }
 
 // isDefaultedInDefault recognises a default that lacks a required field which
 // has a default of its own.
@@ -89,39 +98,6 @@ func (d *Definition) isDefaultedInDefault(crd *internalCRD, err *field.Error) bo
 		}
 	}
 	return false
-}
-
-// costsWithoutEnums gives the cost errors of a release whose estimator takes a
-// string with an enum to be unbounded.
-func (d *Definition) costsWithoutEnums(b *release.Behavior, crd, old *internalCRD) []fault {
-	boundByEnum := func(n *schema.Node) bool {
-		if n.Type != "string" || len(n.Enum) == 0 || n.MaxLength != nil {
-			return false
-		}
-		for n != nil && !hasRules(n) {
-			n = n.Parent
-		}
-		return n != nil
-	}
-	if !d.uses(crd, boundByEnum) || b.Has(release.EnumsBoundCost) {
-		return nil
-	}
-	d.enumless.Do(func() {
-		faults := d.validate(d.edited(crd, func(_ Schema, n *schema.Node) {
-			clearIf(boundByEnum(n), &n.Enum)
-			for i := range n.XValidations {
-				n.XValidations[i].MessageExpression = "" // so that all these releases can share the result
-			}
-		}), old)
-		for _, f := range faults {
-			isKnown := slices.ContainsFunc(d.newest.faults, func(known fault) bool { return known.err.Field == f.err.Field })
-			if f.IsCost() && !isKnown {
-				f.acceptedFrom = release.EnumsBoundCost.Since()
-				d.enumless.faults = append(d.enumless.faults, f)
-			}
-		}
-	})
-	return d.enumless.faults
 }
 
 func dropNumberFormat(_ Schema, n *schema.Node) {

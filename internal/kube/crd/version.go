@@ -2,19 +2,15 @@ package crd
 
 import (
 	"fmt"
-	"math"
-	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	"k8s.io/apimachinery/pkg/runtime"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/pruner"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
@@ -90,9 +86,10 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 		askAboutFormat(b, n.Props)
 	})
 	asked := *b
-	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) })
-	v.StatusValidator = validator.Compile(statusOf(root), func(s *spec.Schema) error { return adapt(new(asked), s) })
+	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) }, formatsOf(new(asked)))
+	v.StatusValidator = validator.Compile(statusOf(root), func(s *spec.Schema) error { return adapt(new(asked), s) }, formatsOf(new(asked)))
 	if anyRules {
+		d.compiler().RewriteFor(b, v.Structural())
 		v.QuickRules = rules.Prepare(d.compiler(), v.Structural())
 	}
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural(), true, celconfig.PerCallLimit) })
@@ -116,15 +113,6 @@ func toStructural(root *schema.Props, allNullable bool) *structural.Structural {
 	return s
 }
 
-// askAboutFormat asks now what adapt will ask when a value first reaches the
-// node, so that only releases which agree on it share the version.
-func askAboutFormat(b *release.Behavior, s *schema.Props) {
-	if s.Format != "" || s.Type == "integer" {
-		own := schema.Props{Type: s.Type, XIntOrString: s.XIntOrString, Format: s.Format, Minimum: s.Minimum, Maximum: s.Maximum, MultipleOf: s.MultipleOf}
-		_ = validation.ConvertJSONSchemaPropsWithPostProcess(&own, &spec.Schema{}, func(s *spec.Schema) error { return adapt(b, s) })
-	}
-}
-
 // SchemaOf returns the schema of the named version.
 func (d *Definition) SchemaOf(crd *apiextensions.CustomResourceDefinition, version string) Schema {
 	if holder, err := apiextensions.GetSchemaForVersion(crd, version); err == nil && holder != nil {
@@ -135,31 +123,4 @@ func (d *Definition) SchemaOf(crd *apiextensions.CustomResourceDefinition, versi
 		}
 	}
 	return Schema{}
-}
-
-// adapt makes the newest validator treat a node as the release does.
-func adapt(b *release.Behavior, s *spec.Schema) error {
-	// Before the fixed list, the validator saw every format that it had.
-	if !isNameFormat(s.Format) && s.Type.Contains("string") && strfmt.Default.ContainsName(s.Format) && !knowsFormat(b, "string", s.Format) && !b.Has(release.FixedFormats) {
-		return nil
-	}
-	if err := validation.StripUnsupportedFormatsPostProcessorForVersion(formatsVersion(b, s.Format))(s); err != nil {
-		return err
-	}
-	if len(s.Type) != 1 {
-		return nil
-	}
-	oddBound := s.Type[0] == "integer" && slices.ContainsFunc([]*float64{s.Minimum, s.Maximum, s.MultipleOf}, isNoInteger)
-	if (oddBound || hasRangeFormat(s.Type[0], s.Format)) && !b.Has(release.NumberRanges) {
-		s.Format = ""
-		if oddBound {
-			// The validator holds bounds to the type only when there is just one.
-			s.Type = append(s.Type, s.Type[0])
-		}
-	}
-	return nil
-}
-
-func isNoInteger(bound *float64) bool {
-	return bound != nil && (*bound != math.Trunc(*bound) || math.Abs(*bound) >= math.MaxInt64)
 }

@@ -28,7 +28,7 @@ func (d *Definition) serverWarnings(b *release.Behavior, crd *internalCRD) []dia
 	for _, s := range d.Schemas(crd) {
 		schema.Scan(s.Root, func(n *schema.Node) {
 			if n.Format != "" && !knowsFormat(b, n.Type, n.Format) {
-				findings = append(findings, s.Finding(unknownFormat(n)))
+				findings = append(findings, s.Finding(unknownFormat(b, n)))
 			}
 			items := schema.ItemsOf(n.Props)
 			if n.XListType != nil && *n.XListType == "set" && items != nil &&
@@ -47,6 +47,9 @@ func (d *Definition) serverWarnings(b *release.Behavior, crd *internalCRD) []dia
 func (d *Definition) nonStructural(b *release.Behavior, crd *internalCRD) []diag.Finding {
 	if crd.Spec.PreserveUnknownFields == nil || !*crd.Spec.PreserveUnknownFields {
 		return nil
+	}
+	if d.uses(crd, hasExample) && !b.Has(release.ExamplesAreStructural) {
+		crd = d.edited(crd, dropExample)
 	}
 	var errs field.ErrorList
 	for _, s := range d.Schemas(crd) {
@@ -95,9 +98,18 @@ func knowsFormat(b *release.Behavior, schemaType, format string) bool {
 	return len(validation.GetUnrecognizedFormats(&node, formatsVersion(b, format))) == 0
 }
 
+// opensType reports whether a string format on another type takes effect on the release.
+func opensType(b *release.Behavior, schemaType, format string) bool {
+	return schemaType != "" && schemaType != "string" && format != "" && knowsFormat(b, "string", format) && !b.Has(release.FormatsFollowType)
+}
+
 var commonFormats = []string{"byte", "cidr", "date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "mac", "password", "uri", "uuid"}
 
-func unknownFormat(n *schema.Node) diag.Finding {
+func unknownFormat(b *release.Behavior, n *schema.Node) diag.Finding {
+	if opensType(b, n.Type, n.Format) {
+		return diag.Warningf(diag.UnknownFormat, n.Path().Key("format"), "%s has the type %s and the string format %q, so before Kubernetes %s the server may take a string in its place",
+			n.Subject(), n.Type, n.Format, release.FormatsFollowType.Since()).WithRepair("remove the format, or move it to the strings that it is meant for")
+	}
 	finding := diag.Warningf(diag.UnknownFormat, n.Path().Key("format"), "the server does not know the format %q of %s, and checks nothing", n.Format, n.Subject())
 	finding.Server = "unrecognized format " + strconv.Quote(n.Format)
 	similar, misspelt := prose.Closest(n.Format, commonFormats)

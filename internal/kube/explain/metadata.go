@@ -16,19 +16,13 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
-// FromServer starts a finding from an error of the server, in its own words.
-func FromServer(rule diag.Rule, path diag.Path, err *field.Error) diag.Finding {
+// FromServer starts a finding from an error of the server, in the release's own words.
+func FromServer(b *release.Behavior, rule diag.Rule, path diag.Path, err *field.Error) diag.Finding {
 	finding := diag.Errorf(rule, path, "%s %s", prose.Subject(path), servererr.Predicate(err))
 	if err.Field != "" && err.Field != "<nil>" {
 		finding.Field = err.Field
 	}
-	brief := *err
-	switch brief.BadValue.(type) {
-	case nil, string, bool, int, int32, int64, float64, []string:
-	default:
-		brief.BadValue = field.OmitValueType{} // it may be a whole schema
-	}
-	finding.Server = prose.Shorten(brief.ErrorBody(), 1000)
+	finding.Server = prose.Shorten(servererr.Body(b, err), 1000)
 	return finding
 }
 
@@ -77,7 +71,7 @@ func (m *Metadata) Explain(err *field.Error) diag.Finding {
 			path = path.Index(i)
 		}
 	}
-	finding := FromServer(diag.Metadata, path, err).At(anchor)
+	finding := FromServer(m.Behavior, diag.Metadata, path, err).At(anchor)
 	switch {
 	case anchor == diag.AtKey:
 		finding.Message = fmt.Sprintf("the key %s in %s %s", prose.Value(bad), path.Parent(), servererr.Predicate(err))

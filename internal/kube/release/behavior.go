@@ -6,7 +6,27 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
-type featureSet uint64
+// A featureSet has a bit for each feature.
+type featureSet [(featureCount + 63) / 64]uint64
+
+func (s *featureSet) add(f Feature)      { s[f/64] |= 1 << (f % 64) }
+func (s *featureSet) has(f Feature) bool { return s[f/64]&(1<<(f%64)) != 0 }
+
+func (s *featureSet) addAll(other featureSet) {
+	for i := range s {
+		s[i] |= other[i]
+	}
+}
+
+// agree reports whether two sets have the same of the features in s.
+func (s *featureSet) agree(a, b featureSet) bool {
+	for i := range s {
+		if a[i]&s[i] != b[i]&s[i] {
+			return false
+		}
+	}
+	return true
+}
 
 // A Behavior answers questions about one release and remembers which were
 // asked. Releases that give the same answers behave alike for that input, so
@@ -22,7 +42,7 @@ func (r Release) Behavior() *Behavior {
 	b := Behavior{minor: r.minor}
 	for feature := range featureCount {
 		if r.compare(table[feature].since) >= 0 {
-			b.has |= 1 << feature
+			b.has.add(feature)
 		}
 	}
 	return &b
@@ -30,8 +50,8 @@ func (r Release) Behavior() *Behavior {
 
 // Has reports whether the release has the feature.
 func (b *Behavior) Has(feature Feature) bool {
-	b.asked |= 1 << feature
-	return b.has&(1<<feature) != 0
+	b.asked.add(feature)
+	return b.has.has(feature)
 }
 
 // Reached reports whether the release is 1.minor or later, for facts that
@@ -42,7 +62,8 @@ func (b *Behavior) Reached(minor int) bool {
 }
 
 func (b *Behavior) adopt(other *Behavior) {
-	b.asked, b.askedMinor = b.asked|other.asked, b.askedMinor || other.askedMinor
+	b.asked.addAll(other.asked)
+	b.askedMinor = b.askedMinor || other.askedMinor
 }
 
 // LastWithout returns the last minor release that lacks the feature.
@@ -78,7 +99,7 @@ func (m *Memo[T]) Get(b *Behavior, compute func(*Behavior) T) T {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for _, entry := range m.entries {
-		if entry.has&entry.asked == b.has&entry.asked && (!entry.askedMinor || entry.minor == b.minor) {
+		if entry.asked.agree(entry.has, b.has) && (!entry.askedMinor || entry.minor == b.minor) {
 			b.adopt(&entry.Behavior)
 			return entry.value
 		}

@@ -36,7 +36,8 @@ func (r Release) compare(other Release) int {
 type Target []Release
 
 // Parse reads 1.34, 1.34.2 or 1.34..1.37. A release without a patch means its
-// last one, a range covers every patch, and "" means the newest release.
+// last one, a range covers every patch, and "" means the newest release. So does
+// a release that is newer than the table: see Remark.
 func Parse(text string) (Target, error) {
 	if text == "" {
 		return Target{Newest}, nil
@@ -44,7 +45,7 @@ func Parse(text string) (Target, error) {
 	from, to, isRange := strings.Cut(text, "..")
 	first, err := parseOne(from)
 	if err != nil || !isRange {
-		return Target{first}, err
+		return Target{first.orNewest()}, err
 	}
 	last, err := parseOne(to)
 	if err != nil {
@@ -56,7 +57,24 @@ func Parse(text string) (Target, error) {
 	if first.compare(last) > 0 {
 		return nil, fmt.Errorf("the range %q runs backwards: write %s..%s", text, to, from)
 	}
-	return between(first, last), nil
+	return between(first.orNewest(), last.orNewest()), nil
+}
+
+func (r Release) orNewest() Release {
+	if r.minor > newestMinor {
+		return Newest
+	}
+	return r
+}
+
+// Remark says that Parse took the newest release for a later one, or returns "".
+func Remark(text string) string {
+	ends := strings.Split(text, "..")
+	last, err := parseOne(ends[len(ends)-1])
+	if err != nil || last.minor <= newestMinor {
+		return ""
+	}
+	return fmt.Sprintf("Kubernetes %s is newer than this crdsmith knows, so it is judged as %s", last, Newest)
 }
 
 // between lists the last patch of each minor release, and before it the
@@ -89,11 +107,8 @@ func parseOne(text string) (Release, error) {
 	if match[2] != "" {
 		r.patch, _ = strconv.Atoi(match[2])
 	}
-	switch {
-	case r.minor < oldestMinor:
+	if r.minor < oldestMinor {
 		return Release{}, fmt.Errorf("release %s is too old: structural schemas came with 1.%d; %s", r, oldestMinor, known)
-	case r.minor > newestMinor:
-		return Release{}, fmt.Errorf("release %s is newer than this crdsmith; %s", r, known)
 	}
 	return r, nil
 }

@@ -16,7 +16,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%q: got %v, %v; want %s", text, target, err, want)
 		}
 	}
-	for _, text := range []string{"1", "1.4", "1.38", "2.0", "latest", "1.37..1.34", "1.34..", "..1.34", "1.34...1.35", "1.34.99999999999999999999"} {
+	for _, text := range []string{"1", "1.4", "2.0", "latest", "1.37..1.34", "1.34..", "..1.34", "1.34...1.35", "1.34.99999999999999999999"} {
 		if target, err := Parse(text); err == nil {
 			t.Errorf("%q: got %v, want an error", text, target)
 		}
@@ -66,5 +66,16 @@ func TestMemoComputesOnceForReleasesThatBehaveAlike(t *testing.T) {
 	}
 	if computed != 2 {
 		t.Errorf("computed %d times, want 2", computed)
+	}
+}
+
+func TestALaterReleaseIsJudgedAsTheNewest(t *testing.T) {
+	for text, want := range map[string]string{"1.38": "1.37", "1.40.2": "1.37", "1.36..1.39": "1.36..1.37", "1.38..1.39": "1.37"} {
+		if target, err := Parse(text); err != nil || target.String() != want || Remark(text) == "" {
+			t.Errorf("%s is %v, %v, with the remark %q", text, target, err, Remark(text))
+		}
+	}
+	if remark := Remark("1.34..1.37"); remark != "" {
+		t.Errorf("known releases draw the remark %q", remark)
 	}
 }

@@ -1,5 +1,7 @@
 package release
 
+import "slices"
+
 // To add a release, raise these numbers and give each of its changes a Feature and a row.
 const (
 	oldestMinor = 15
@@ -59,6 +61,27 @@ const (
 	NumberRanges
 	SetOfObjectsWarning
 	IndexedOwnerErrors
+	CELComprehensionSizes
+	ShortNamedGroups
+	CELQuantityCosts
+	CELEqualityCosts
+	WordsOf132
+	CELSizeTracking
+	CELExistsOne
+	CELContainsCIDR
+	WordsOf133
+	IntOrStringBoundsCost
+	WordsOf134
+	UnicodeClassNames
+	WordsOf135
+	ExamplesAreStructural
+	FormatsFollowType
+	StrictHostsInURIs
+	CELEscapedNames
+	CELDurationOfIntRemoved
+	CELMatchesCost
+	NameBoundsCost
+	CELListsRepaired
 	featureCount
 )
 
@@ -121,6 +144,28 @@ var table = [featureCount]change{
 	NumberRanges:        {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
 	SetOfObjectsWarning: {Release{37, 0}, "", "A set of objects or arrays draws a warning."},
 	IndexedOwnerErrors:  {Release{37, 0}, "", "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
+
+	CELComprehensionSizes:   {Release{30, 0}, "1.29, 1.30", "CEL: in cost estimates, the result of `map` or `filter` is as long as its input, and no longer unbounded."},
+	ShortNamedGroups:        {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
+	CELQuantityCosts:        {Release{31, 0}, "1.30, 1.31", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
+	CELEqualityCosts:        {Release{32, 0}, "1.31, 1.32", "CEL: comparing quantities, URLs, addresses or ranges has a bounded cost."},
+	WordsOf132:              {Release{32, 0}, "1.31, 1.32", "The error for a string that is too long counts bytes."},
+	CELSizeTracking:         {Release{33, 0}, "1.32, 1.33", "CEL: cost estimates follow sizes through `dyn`, optionals and literals."},
+	CELExistsOne:            {Release{33, 0}, "1.32, 1.33", "CEL: `existsOne` is another name for `exists_one`."},
+	CELContainsCIDR:         {Release{33, 0}, "1.32, 1.33", "CEL: `containsCIDR` holds for every range inside another, and no longer only for one with the same first address."},
+	WordsOf133:              {Release{33, 0}, "1.32, 1.33", "The error for a removed storage version is reworded."},
+	IntOrStringBoundsCost:   {Release{34, 0}, "1.33, 1.34", "CEL: `maxLength` bounds an integer-or-string in cost estimates."},
+	WordsOf134:              {Release{34, 0}, "1.33, 1.34", "Errors show values as JSON, and several are reworded."},
+	UnicodeClassNames:       {Release{35, 0}, "", "A pattern may use long and loosely spelt names of Unicode classes, such as `\\p{Letter}`."},
+	WordsOf135:              {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
+	ExamplesAreStructural:   {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},
+	FormatsFollowType:       {Release{36, 0}, "", "A string format on another type is ignored. Before, it let any string or list through."},
+	StrictHostsInURIs:       {Release{36, 0}, "", "The format `uri` refuses a host with several colons, and `mac` takes an address without separators."},
+	CELEscapedNames:         {Release{37, 0}, "", "CEL: a field name may be written in backquotes."},
+	CELDurationOfIntRemoved: {Release{37, 0}, "", "CEL: `duration(int)` no longer compiles. Before, it failed whenever it ran."},
+	CELMatchesCost:          {Release{37, 0}, "", "CEL: `matches(text, pattern)` costs as much as `text.matches(pattern)`, and no longer 1."},
+	NameBoundsCost:          {Release{37, 0}, "", "CEL: `metadata.name` and `generateName` have at most 253 characters in cost estimates."},
+	CELListsRepaired:        {Release{37, 0}, "", "CEL: lists of timestamps, durations or bytes can be joined, and sets of them compared. A set or map list no longer equals a list that repeats one item in place of another."},
 }
 
 // CELLibraries lists the features that add to CEL, oldest first.
@@ -151,9 +196,14 @@ type Change struct{ Since, Seen, Description string }
 
 // Changes returns the table, oldest first.
 func Changes() []Change {
-	changes := make([]Change, featureCount)
+	var features []Feature
 	for f := range featureCount {
-		changes[f] = Change{f.Since(), table[f].seen, table[f].description}
+		features = append(features, f)
+	}
+	slices.SortStableFunc(features, func(a, b Feature) int { return table[a].since.compare(table[b].since) })
+	changes := make([]Change, len(features))
+	for i, f := range features {
+		changes[i] = Change{f.Since(), table[f].seen, table[f].description}
 	}
 	return changes
 }

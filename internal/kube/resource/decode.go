@@ -96,7 +96,7 @@ func (a *attempt) explainUndecodable(fault *field.Error) []diag.Finding {
 	if findings := shape.ObjectMeta.Check(a.Doc, path, value).Undecodable; len(findings) > 0 {
 		return findings
 	}
-	return []diag.Finding{explain.FromServer(diag.Metadata, path, fault)}
+	return []diag.Finding{explain.FromServer(a.behavior, diag.Metadata, path, fault)}
 }
 
 // dropped finds the fields that the server names in before, and that after lacks.

@@ -101,7 +101,7 @@ func (a *attempt) locateKeyword(fault validator.Fault, err *openapierrors.Valida
 
 func (a *attempt) explainKeyword(path diag.Path, raw *openapierrors.Validation, err *field.Error) diag.Finding {
 	value, _ := path.In(a.object)
-	f := explain.FromServer(diag.Range, path, err)
+	f := explain.FromServer(a.behavior, diag.Range, path, err)
 	subject := prose.Subject(path)
 	keyword := servererr.ReadKeyword(raw)
 
@@ -234,7 +234,7 @@ func suggestEnumValue(f *diag.Finding, value any, allowed []any) {
 func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.Finding {
 	if junctor, isJunctor := servererr.ReadJunctor(fault.Err); isJunctor {
 		path := a.locate(fault, junctor.Name, nil)
-		f := explain.FromServer(diag.Junctor, path, err)
+		f := explain.FromServer(a.behavior, diag.Junctor, path, err)
 		f.Message = prose.Subject(path) + " " + a.junctorDemand(path, junctor)
 		f.Folded = junctor.Keyword == schema.AllOf // the failing parts have errors of their own
 		_, at := schema.Describing(a.Version.Schema.Root, path)
@@ -243,7 +243,7 @@ func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.
 	}
 	if number, isRange := servererr.ReadRange(fault.Err); isRange {
 		path := a.locate(fault, number.Name, nil)
-		f := explain.FromServer(diag.Format, path, err)
+		f := explain.FromServer(a.behavior, diag.Format, path, err)
 		value, _ := path.In(a.object)
 		format := cmp.Or(number.Format, "int64")
 		f.Message = fmt.Sprintf("%s is %s, which does not fit the format %s", path, prose.Value(value), format)
@@ -253,7 +253,7 @@ func (a *attempt) explainPathless(fault validator.Fault, err *field.Error) diag.
 		}
 		return f
 	}
-	return explain.FromServer(diag.Junctor, fault.Path, err)
+	return explain.FromServer(a.behavior, diag.Junctor, fault.Path, err)
 }
 
 func (a *attempt) junctorDemand(path diag.Path, failed servererr.Junctor) string {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -82,7 +84,7 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 
 func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Finding {
 	path := diag.Resolve(a.object, err.Field, nil)
-	f := explain.FromServer(diag.CELRule, path, err)
+	f := explain.FromServer(a.behavior, diag.CELRule, path, err)
 	subject := prose.Subject(path)
 	candidates := a.rulesNear(path)
 	rules := make([]apiextensions.ValidationRule, len(candidates))
@@ -94,6 +96,9 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	case said.Outcome == servererr.RuleOverBudget:
 		f.Rule, f.Message = diag.CELBudget, "the CEL rules ran out of their cost budget at "+subject+", and the rest were not run"
 		f.Repair = "make the lists and strings that they read smaller"
+	case said.MissingKey == celrules.UnjoinableLists:
+		f.Message = "a rule on " + subject + " cannot be evaluated, because it joins lists of timestamps, durations or bytes"
+		f.Repair, f.Server = "in the CRD, test each list by itself, or require Kubernetes "+release.CELListsRepaired.Since(), ""
 	case said.Outcome == servererr.RuleNotEvaluated:
 		f.Message = "a rule on " + subject + " cannot be evaluated: " + said.Text
 		if said.MissingKey != "" {
@@ -105,8 +110,11 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 		f.Message = subject + " fails a rule: " + said.Text
 	}
 	a.adviseOnRule(&f, err, said, rules)
-	if at := a.findRule(ctx, candidates, err); at != nil {
-		f.Related = []diag.Related{a.relateToSchema(at, "the rule")}
+	if rule := a.findRule(ctx, candidates, err); rule != nil {
+		f.Related = []diag.Related{a.relateToSchema(rule.path(), "the rule")}
+		if f.Server != "" {
+			f.Server = explain.FromServer(a.behavior, f.Rule, path, servererr.RuleErrorOn(a.behavior, err, rule.node.Type)).Server
+		}
 	}
 	return f
 }
@@ -142,18 +150,18 @@ func (a *attempt) rulesNear(path diag.Path) (rules []placedRule) {
 	return rules
 }
 
-// findRule returns the schema path of the rule behind an error, which does not name it.
-func (a *attempt) findRule(ctx context.Context, candidates []placedRule, err *field.Error) diag.Path {
+// findRule returns the rule behind an error, which does not name it.
+func (a *attempt) findRule(ctx context.Context, candidates []placedRule, err *field.Error) *placedRule {
 	candidates = slices.DeleteFunc(candidates, func(r placedRule) bool { return !servererr.MayBeFrom(err, r.rule()) })
 	if len(candidates) == 0 {
 		return nil
 	}
 	if len(candidates) > 1 {
 		if i := slices.IndexFunc(candidates, func(r placedRule) bool { return a.failsAlone(ctx, r, err) }); i >= 0 {
-			return candidates[i].path()
+			return &candidates[i]
 		}
 	}
-	return candidates[0].path()
+	return &candidates[0]
 }
 
 // failsAlone runs one rule by itself, to tell apart rules that may say the same.

@@ -103,7 +103,7 @@ func (a *attempt) validateListTypes() field.ErrorList {
 	firsts := map[string]map[string]int{} // by list, the first index of each identity
 	for _, err := range errs {
 		path := diag.Resolve(a.object, err.Field, nil)
-		finding := explain.FromServer(diag.DuplicateItem, path, err)
+		finding := explain.FromServer(a.behavior, diag.DuplicateItem, path, err)
 		if list, _ := schema.Describing(a.Version.Schema.Root, path.Parent()); list != nil && err.Type == field.ErrorTypeDuplicate {
 			name := path.Parent().String()
 			items, _ := path.Parent().In(a.object)

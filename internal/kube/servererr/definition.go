@@ -65,10 +65,12 @@ const (
 )
 
 const (
-	quotedName  = `"(?:[^"\\]|\\.)*"`
-	rangeFault  = `(Checked|MultipleOf|Maximum boundary|Minimum boundary) value must be of type \w+ (?:with format (\w+)|\(default format\)) in `
-	overBudget  = ` exceeds budget by factor of ((?:more than )?\d+(?:\.\d{1,2})?)\d*x \(try simplifying .*\)`
-	listTypeKey = `x-kubernetes-list-type`
+	quotedName         = `"(?:[^"\\]|\\.)*"`
+	rangeFault         = `(Checked|MultipleOf|Maximum boundary|Minimum boundary) value must be of type \w+ (?:with format (\w+)|\(default format\)) in `
+	overBudget         = ` exceeds budget by factor of ((?:more than )?\d+(?:\.\d{1,2})?)\d*x \(try simplifying .*\)`
+	schemaCostText     = "x-kubernetes-validations estimated rule cost total for entire OpenAPIv3 schema"
+	amongCostliestText = "contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema"
+	listTypeKey        = `x-kubernetes-list-type`
 )
 
 // definitionTexts must match an error's whole detail. The first group is the argument.
@@ -114,8 +116,8 @@ var definitionTexts = []struct {
 	{RuleNotInstantiated, `(?:program|messageExpression) instantiation failed: .*`},
 	{RuleUncorrelatable, `oldSelf cannot be used on the uncorrelatable portion of the schema within .*`},
 	{RuleCost, `estimated (?:rule|messageExpression) cost` + overBudget},
-	{SchemaCost, `x-kubernetes-validations estimated rule cost total for entire OpenAPIv3 schema` + overBudget},
-	{AmongCostliest, `contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema`},
+	{SchemaCost, schemaCostText + overBudget},
+	{AmongCostliest, amongCostliestText},
 }
 
 // A Definition is what an error on a CRD says.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 
@@ -72,24 +74,22 @@ func hasRules(n *schema.Node) bool { return len(n.XValidations) > 0 }
 
 // rulesCompile reports whether all rules compile, within the limits on their estimated cost.
 func rulesCompile(compiler *celrules.Compiler, root *schema.Props) bool {
-	var all []uint64
-	compile := true
+	var all []celrules.Cost
+	newest, hasTypes := release.Newest.Behavior(), true
 	celrules.Walk(root, func(n *schema.Node, context *validation.CELSchemaContext) {
 		types, err := context.TypeInfo()
 		if err != nil || types == nil {
-			compile = false
+			hasTypes = false
 			return
 		}
-		costs, compiles := compiler.Estimate(n.XValidations, types.DeclType, context.MaxCardinality)
-		all = append(all, costs...)
-		compile = compile && compiles
+		all = append(all, compiler.Estimate(newest, n.XValidations, types.DeclType, context.MaxCardinality)...)
 	})
 	var total uint64
 	for _, cost := range all {
-		if cost > validation.StaticEstimatedCostLimit {
+		if cost.Expression == nil || cost.Max > validation.StaticEstimatedCostLimit {
 			return false
 		}
-		total += cost
+		total += cost.Max
 	}
-	return compile && total <= validation.StaticEstimatedCRDCostLimit
+	return hasTypes && total <= validation.StaticEstimatedCRDCostLimit
 }

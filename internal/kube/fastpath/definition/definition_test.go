@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/decoder"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -121,7 +123,11 @@ func compareCosts(t *testing.T, compiler *celrules.Compiler, root *schema.Props)
 		for _, result := range testutil.Must(cel.Compile(types.Schema, types.DeclType, celconfig.PerCallLimit, environments, cel.NewExpressionsEnvLoader())) {
 			want = append(want, costsOf(result)...)
 		}
-		if got, _ := compiler.Estimate(n.XValidations, types.DeclType, nil); !slices.Equal(got, want) {
+		var got []uint64
+		for _, cost := range compiler.Estimate(release.Newest.Behavior(), n.XValidations, types.DeclType, nil) {
+			got = append(got, cost.Max)
+		}
+		if !slices.Equal(got, want) {
 			t.Fatalf("%v costs %v, want %v", n.XValidations, got, want)
 		}
 	})

@@ -75,28 +75,28 @@ func newKeywords(s *spec.Schema) *keywords {
 }
 
 // judge allocates nothing, where upstream builds a validator for each value.
-func (k *keywords) judge(value any) verdict {
+func (k *keywords) judge(formats strfmt.Registry, value any) verdict {
 	if k.unsupported || value == nil {
 		return unsure
 	}
-	v := k.judgeOwn(value)
+	v := k.judgeOwn(formats, value)
 	for _, branch := range k.allOf {
-		v = min(v, branch.judge(value))
+		v = min(v, branch.judge(formats, value))
 	}
 	if k.not != nil {
-		v = min(v, k.not.judge(value).negated())
+		v = min(v, k.not.judge(formats, value).negated())
 	}
 	if len(k.anyOf) > 0 {
 		best := fails
 		for _, branch := range k.anyOf {
-			best = max(best, branch.judge(value))
+			best = max(best, branch.judge(formats, value))
 		}
 		v = min(v, best)
 	}
 	if len(k.oneOf) > 0 {
 		var count [passes + 1]int
 		for _, branch := range k.oneOf {
-			count[branch.judge(value)]++
+			count[branch.judge(formats, value)]++
 		}
 		if count[unsure] > 0 {
 			return min(v, unsure)
@@ -106,9 +106,9 @@ func (k *keywords) judge(value any) verdict {
 	return v
 }
 
-func (k *keywords) judgeOwn(value any) verdict {
+func (k *keywords) judgeOwn(formats strfmt.Registry, value any) verdict {
 	if text, isText := value.(string); isText {
-		return k.judgeText(text)
+		return k.judgeText(formats, text)
 	}
 	if len(k.Enum) > 0 {
 		return unsure
@@ -121,7 +121,7 @@ func (k *keywords) judgeOwn(value any) verdict {
 	case []any:
 		v := min(k.is("array"), passesIf(within(len(value), k.MinItems, k.MaxItems)))
 		for i := 0; k.items != nil && i < len(value); i++ {
-			v = min(v, k.items.judge(value[i]))
+			v = min(v, k.items.judge(formats, value[i]))
 		}
 		return v
 	case map[string]any:
@@ -132,7 +132,7 @@ func (k *keywords) judgeOwn(value any) verdict {
 		}
 		for name, property := range k.properties {
 			if field, found := value[name]; found {
-				v = min(v, property.judge(field))
+				v = min(v, property.judge(formats, field))
 			}
 		}
 		return v
@@ -152,9 +152,9 @@ func (k *keywords) judgeInteger(n float64) verdict {
 		(k.Maximum == nil || n < *k.Maximum || n == *k.Maximum && !k.ExclusiveMaximum))
 }
 
-func (k *keywords) judgeText(text string) verdict {
+func (k *keywords) judgeText(formats strfmt.Registry, text string) verdict {
 	v := k.is("string")
-	if k.Format != "" && k.Type.Contains("string") && strfmt.Default.Validates(k.Format, text) {
+	if k.Format != "" && k.Type.Contains("string") && formats.Validates(k.Format, text) {
 		v = passes
 	}
 	if len(k.Enum) > 0 && !slices.ContainsFunc(k.Enum, func(option any) bool { s, isText := option.(string); return isText && s == text }) {

@@ -28,7 +28,8 @@ type Node struct {
 	schema *schema.Props
 	adapt  validation.PostProcessFunc
 
-	whole func() *spec.Schema // only at the root
+	formats strfmt.Registry     // only at the root
+	whole   func() *spec.Schema // only at the root
 
 	once          sync.Once
 	own           *keywords
@@ -37,11 +38,11 @@ type Node struct {
 }
 
 // Compile prepares a schema, of which adapt may change each node's keywords.
-func Compile(s *schema.Props, adapt validation.PostProcessFunc) *Node {
+func Compile(s *schema.Props, adapt validation.PostProcessFunc, formats strfmt.Registry) *Node {
 	if s == nil {
 		s = &schema.Props{}
 	}
-	return &Node{schema: s, adapt: adapt, whole: sync.OnceValue(func() *spec.Schema { return convert(s, adapt) })}
+	return &Node{schema: s, adapt: adapt, formats: formats, whole: sync.OnceValue(func() *spec.Schema { return convert(s, adapt) })}
 }
 
 func convert(s *schema.Props, adapt validation.PostProcessFunc) *spec.Schema {
@@ -95,21 +96,22 @@ func (n *Node) Validate(value any, unchanged *common.CorrelatedObject) []Fault {
 	if !fastpath.Walk.IsOn() {
 		return n.validateUpstream(value, unchanged)
 	}
-	w := walk{steps: make([]step, 0, 16)}
+	w := walk{formats: n.formats, steps: make([]step, 0, 16)}
 	w.visit(n, value, unchanged)
 	return w.faults
 }
 
 // validateUpstream leaves the whole value to upstream.
 func (n *Node) validateUpstream(value any, unchanged *common.CorrelatedObject) []Fault {
-	var w walk
+	w := walk{formats: n.formats}
 	w.askUpstream(n.whole(), value, unchanged)
 	return w.faults
 }
 
 type walk struct {
-	steps  []step
-	faults []Fault
+	formats strfmt.Registry
+	steps   []step
+	faults  []Fault
 }
 
 type step struct {
@@ -139,7 +141,7 @@ func (w *walk) askUpstream(s *spec.Schema, value any, unchanged *common.Correlat
 		options = append(options, validation.WithRatcheting(unchanged))
 	}
 	path, name := w.place()
-	for _, err := range validation.NewRatchetingSchemaValidator(s, nil, name, strfmt.Default).ValidateUpdate(value, nil, options...).Errors {
+	for _, err := range validation.NewRatchetingSchemaValidator(s, nil, name, w.formats).ValidateUpdate(value, nil, options...).Errors {
 		w.faults = append(w.faults, Fault{err, path, name})
 	}
 }
@@ -149,7 +151,7 @@ func (w *walk) visit(n *Node, value any, unchanged *common.CorrelatedObject) {
 		return
 	}
 	n.once.Do(n.compile)
-	if !fastpath.Keywords.IsOn() || n.own.judge(value) != passes {
+	if !fastpath.Keywords.IsOn() || n.own.judge(w.formats, value) != passes {
 		w.askUpstream(&n.own.Schema, value, unchanged)
 	}
 	descend := func(child *Node, value any, s step, unchanged *common.CorrelatedObject) {

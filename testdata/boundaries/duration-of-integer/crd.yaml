@@ -1,0 +1,21 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.duration-of-integer.example.com}
+spec:
+  group: duration-of-integer.example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec:
+            type: object
+            properties:
+              n: {type: integer}
+            x-kubernetes-validations:
+            - {rule: '!has(self.n) || duration(self.n) > duration(''1s'')'}
