@@ -30,6 +30,7 @@ func (c *Compiler) RewriteFor(b *release.Behavior, root *structural.Structural) 
 		return
 	}
 	(&structural.Visitor{Structural: func(s *structural.Structural) (changed bool) {
+		s.XValidations = slices.Clone(s.XValidations) // they share memory with the CRD's
 		for i := range s.XValidations {
 			rule := &s.XValidations[i]
 			r := rewriter{behavior: b}
@@ -150,6 +151,8 @@ func equality(left, right *structural.Structural) string {
 	switch {
 	case listType(left) == "set" && hasConvertedItems(left):
 		return "size($0) == 0 && size($1) == 0" // a converted item is never found among the stored ones
+	case listType(left) == "set" && left.Items.Type == "number":
+		return "$0 == $1 && $1.all(_item, _item > 9e18 || _item < -9e18 || _item != double(int(_item)))" // a whole number is stored as an integer
 	case listType(left) != "atomic" && listType(right) == "atomic":
 		return "size($0) == size($1) && $1.all(_item, _item in $0)"
 	}

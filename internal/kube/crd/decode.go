@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
+
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/decoder"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
@@ -95,9 +97,11 @@ func (d *Definition) keyFindings(b *release.Behavior, faults *shape.Faults) (fin
 	meant = map[string]bool{}
 	for _, path := range slices.Concat(faults.Unknown, faults.Unnoticed) {
 		finding, known := d.explainKey(path)
+		finding.Server = servererr.UnknownFieldText(finding.Field)
 		refuses := refusesUnknown(b, path)
 		if !refuses && isUnnoticed(path) {
 			finding.Severity, finding.Rule = diag.Warning, diag.DroppedField
+			finding.Server = ""
 			finding.Message += ", and below items or additionalProperties the server drops it without a word"
 			findings = append(findings, finding)
 			continue

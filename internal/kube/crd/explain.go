@@ -39,6 +39,9 @@ func (d *Definition) explainAll(b *release.Behavior, crd *internalCRD, faults []
 	findings := make([]diag.Finding, len(faults))
 	for i, f := range faults {
 		findings[i] = e.explain(f)
+		if only, isOnly := prose.OnlyClosest(findings[i].Path.Text(d.Doc.Object), servererr.SupportedValues(f.err)); isOnly {
+			findings[i].Replacement = only
+		}
 		if node, below, found := strings.Cut(f.err.Field, "].default"); found && findings[i].Rule == diag.SchemaDefault {
 			findings[i].Field = node + "].default" + explain.SchemaField(b, below)
 		}

@@ -111,11 +111,11 @@ func (e *explainer) adviseOnCost(f *diag.Finding, s *schemaFault) {
 	}
 	readsName := len(s.Owner) == 0 && read["metadata"] && (read["name"] || read["generateName"])
 	switch {
-	case len(repairs) > 0:
-		f.Repair = "add " + prose.List(repairs, "and")
-	case readsName && !declaresNames(s.owner) && !e.behavior.Has(release.NameBoundsCost):
+	case readsName && s.isLifted && !declaresNames(s.owner) && !e.behavior.Has(release.NameBoundsCost):
 		f.Repair = "declare apiVersion and kind, and metadata.name and metadata.generateName with maxLength; before Kubernetes " +
 			release.NameBoundsCost.Since() + " a name is bounded only if all four are declared"
+	case len(repairs) > 0:
+		f.Repair = "add " + prose.List(repairs, "and")
 	case s.isLifted:
 		f.Repair = "simplify it, or lower the limits of what it reads; Kubernetes " + release.Newest.String() + " estimates it within budget"
 	default:

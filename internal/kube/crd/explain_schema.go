@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/input/source"
+
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -21,13 +23,14 @@ import (
 type schemaFault struct {
 	schema.Place
 	fault
+	doc   *source.Document
 	in    Schema
 	owner *schema.Props // the node at Owner; empty if the fault is that it is missing
 }
 
 func (e *explainer) explainInSchema(in Schema, path diag.Path, said fault) diag.Finding {
 	err := said.err
-	fault := &schemaFault{Place: schema.Split(path[len(in.Path):]), fault: said, in: in}
+	fault := &schemaFault{Place: schema.Split(path[len(in.Path):]), fault: said, doc: e.Doc, in: in}
 	fault.owner = cmp.Or(schema.At(in.Root, fault.Owner), &schema.Props{})
 	if fault.Cause == servererr.DefaultFailsRule {
 		failing, _ := schema.Describing(fault.owner, fault.Rest[1:])
@@ -119,6 +122,7 @@ func explainDefault(f *diag.Finding, s *schemaFault) {
 		f.Message = subject + " " + s.Argument
 		if s.owner.Type == "string" && !isText(s.owner.Default) {
 			f.Repair = "quote it"
+			f.Replacement, _ = s.doc.Unquoted(f.Path, diag.AtValue)
 		}
 	default:
 		f.Message = subject + " " + servererr.Predicate(s.err)

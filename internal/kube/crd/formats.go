@@ -18,7 +18,7 @@ import (
 // node, so that only releases which agree on it share the version.
 func askAboutFormat(b *release.Behavior, s *schema.Props) {
 	if s.Format == "uri" || s.Format == "mac" {
-		b.Has(release.StrictHostsInURIs)
+		formatsOf(b)
 	}
 	if s.Format != "" || s.Type == "integer" {
 		own := schema.Props{Type: s.Type, XIntOrString: s.XIntOrString, Format: s.Format, Minimum: s.Minimum, Maximum: s.Maximum, MultipleOf: s.MultipleOf}
@@ -62,19 +62,27 @@ func formatsOf(b *release.Behavior) strfmt.Registry {
 	if b.Has(release.StrictHostsInURIs) {
 		return strfmt.Default
 	}
-	return olderFormats{strfmt.Default}
+	return olderFormats{strfmt.Default, b.Has(release.BracketedHosts)}
 }
 
-type olderFormats struct{ strfmt.Registry }
+type olderFormats struct {
+	strfmt.Registry
+	checksBrackets bool
+}
 
 // uriWithHost has the parts of a URI before its host, the host without its port, and the rest.
 var uriWithHost = regexp.MustCompile(`^([^:/?#]+://(?:[^/?#]*@)?)([^\[/?#]*)(:[^:/?#]*(?:[/?#].*)?)$`)
+
+var bracketedHost = regexp.MustCompile(`^([^:/?#]+://(?:[^/?#]*@)?)\[[\w.:-]*\]`)
 
 func (f olderFormats) Validates(format, text string) bool {
 	switch format {
 	case "uri":
 		if parts := uriWithHost.FindStringSubmatch(text); parts != nil {
 			text = parts[1] + strings.ReplaceAll(parts[2], ":", "-") + parts[3]
+		}
+		if !f.checksBrackets {
+			text = bracketedHost.ReplaceAllString(text, "${1}[::1]")
 		}
 	case "mac":
 		if !strings.ContainsAny(text, ":-.") {

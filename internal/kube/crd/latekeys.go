@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -122,7 +124,8 @@ func (d *Definition) lateKeyFindings(b *release.Behavior) (findings []diag.Findi
 			if !b.Has(use.Known) && refusesUnknown(b, path) && d.Strictness.IsStrict() {
 				refused = append(refused, diag.Errorf(diag.UnknownField, path, "%s is not known before Kubernetes %s", use.Name, use.Known.Since()).At(diag.AtKey).
 					WithRepair("remove it, or require Kubernetes %s", use.Kept.Since()))
-				refused[len(refused)-1].Fixable = true
+				last := &refused[len(refused)-1]
+				last.Fixable, last.Server = true, servererr.UnknownFieldText(last.Field)
 			} else {
 				warned = append(warned, droppedFinding(b, use, path))
 			}

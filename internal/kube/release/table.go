@@ -1,7 +1,5 @@
 package release
 
-import "slices"
-
 // To add a release, raise these numbers and give each of its changes a Feature and a row.
 const (
 	oldestMinor = 15
@@ -37,8 +35,8 @@ const (
 	FieldValidation
 	StatusListTypes
 	MessageExpressions
-	StatusSchema
 	RuleReasons
+	StatusSchema
 	CELQuantity
 	EnumsBoundCost
 	EnumsBlockRules
@@ -47,36 +45,37 @@ const (
 	Ratcheting
 	CELSets
 	SelectableFieldsKnown
+	CELComprehensionSizes
+	ShortNamedGroups
 	SelectableFields
 	CELAddresses
 	ValidCABundles
+	CELQuantityCosts
 	StatusErrorPaths
 	CELFormats
-	CELTwoVariables
-	CELOptionalLists
-	StatusRatcheting
-	CELSemver
-	NameFormats
-	CELListExtensions
-	NumberRanges
-	SetOfObjectsWarning
-	IndexedOwnerErrors
-	CELComprehensionSizes
-	ShortNamedGroups
-	CELQuantityCosts
 	CELEqualityCosts
 	WordsOf132
+	CELTwoVariables
+	CELOptionalLists
 	CELSizeTracking
 	CELExistsOne
 	CELContainsCIDR
 	WordsOf133
+	StatusRatcheting
+	CELSemver
 	IntOrStringBoundsCost
 	WordsOf134
 	UnicodeClassNames
+	BracketedHosts
+	NameFormats
+	CELListExtensions
 	WordsOf135
+	NumberRanges
 	ExamplesAreStructural
 	FormatsFollowType
 	StrictHostsInURIs
+	SetOfObjectsWarning
+	IndexedOwnerErrors
 	CELEscapedNames
 	CELDurationOfIntRemoved
 	CELMatchesCost
@@ -118,54 +117,61 @@ var table = [featureCount]change{
 	FieldValidation:           {Release{25, 0}, "1.24, 1.25", "Unknown fields are refused on request, and no longer just dropped."},
 	StatusListTypes:           {Release{26, 0}, "1.25, 1.29", "A write to the status subresource must keep the items of set and map lists unique."},
 	MessageExpressions:        {Release{27, 0}, "1.25, 1.29", "A rule's `messageExpression` is known."},
-	StatusSchema:              {Release{28, 0}, "1.25, 1.29", "A write to the status subresource is held to the schema of `status` alone, and its errors leave out `status`."},
 	RuleReasons:               {Release{28, 0}, "1.25, 1.29", "A rule's `reason` and `fieldPath` are known."},
+	StatusSchema:              {Release{28, 0}, "1.25, 1.29", "A write to the status subresource is held to the schema of `status` alone, and its errors leave out `status`."},
 
-	CELQuantity:           {Release{29, 0}, "1.25, 1.29", "CEL: quantities, optionals, and comparing across number types."},
-	EnumsBoundCost:        {Release{29, 0}, "1.25, 1.29", "CEL: an enum bounds the length of a string in cost estimates."},
-	EnumsBlockRules:       {Release{29, 0}, "1.25, 1.29", "A value outside its enum keeps CEL rules from running."},
-	FinalizerWarnings:     {Release{29, 0}, "1.25, 1.29", "A finalizer without a domain draws a warning."},
-	OptionalOldSelfKnown:  {Release{29, 0}, "1.25, 1.29", "A rule's `optionalOldSelf` is known, but still dropped."},
+	CELQuantity:          {Release{29, 0}, "1.25, 1.29", "CEL: quantities, optionals, and comparing across number types."},
+	EnumsBoundCost:       {Release{29, 0}, "1.25, 1.29", "CEL: an enum bounds the length of a string in cost estimates."},
+	EnumsBlockRules:      {Release{29, 0}, "1.25, 1.29", "A value outside its enum keeps CEL rules from running."},
+	FinalizerWarnings:    {Release{29, 0}, "1.25, 1.29", "A finalizer without a domain draws a warning."},
+	OptionalOldSelfKnown: {Release{29, 0}, "1.25, 1.29", "A rule's `optionalOldSelf` is known, but still dropped."},
+
 	Ratcheting:            {Release{30, 0}, "1.29, 1.30", "Updates may keep invalid values that do not change, and `optionalOldSelf` takes effect."},
 	CELSets:               {Release{30, 0}, "1.29, 1.30", "CEL: sets, and version 2 of the string functions."},
 	SelectableFieldsKnown: {Release{30, 0}, "1.29, 1.30", "`selectableFields` is known, but still dropped."},
-	SelectableFields:      {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
-	CELAddresses:          {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
-	ValidCABundles:        {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`, and a new CRD with one is not established."},
-	StatusErrorPaths:      {Release{31, 0}, "1.30, 1.31", "In a write to the status subresource, the field of a schema error starts with `status` again."},
-	CELFormats:            {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
-	CELTwoVariables:       {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
-	CELOptionalLists:      {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
-	StatusRatcheting:      {Release{33, 0}, "1.32, 1.33", "A write to the status subresource may keep invalid values that do not change."},
+	CELComprehensionSizes: {Release{30, 0}, "1.29, 1.30", "CEL: in cost estimates, the result of `map` or `filter` is as long as its input, and no longer unbounded."},
+	ShortNamedGroups:      {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
+
+	SelectableFields: {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
+	CELAddresses:     {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
+	ValidCABundles:   {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`, and a new CRD with one is not established."},
+	CELQuantityCosts: {Release{31, 0}, "1.30, 1.31", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
+	StatusErrorPaths: {Release{31, 0}, "1.30, 1.31", "In a write to the status subresource, the field of a schema error starts with `status` again."},
+
+	CELFormats:       {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
+	CELEqualityCosts: {Release{32, 0}, "1.31, 1.32", "CEL: comparing quantities, URLs, addresses or ranges has a bounded cost."},
+	WordsOf132:       {Release{32, 0}, "1.31, 1.32", "The error for a string that is too long counts bytes."},
+
+	CELTwoVariables:  {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
+	CELOptionalLists: {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
+	CELSizeTracking:  {Release{33, 0}, "1.32, 1.33", "CEL: cost estimates follow sizes through `dyn`, optionals and literals."},
+	CELExistsOne:     {Release{33, 0}, "1.32, 1.33", "CEL: `existsOne` is another name for `exists_one`."},
+	CELContainsCIDR:  {Release{33, 0}, "1.32, 1.33", "CEL: `containsCIDR` holds for every range inside another, and no longer only for one with the same first address."},
+	WordsOf133:       {Release{33, 0}, "1.32, 1.33", "The error for a removed storage version is reworded."},
+	StatusRatcheting: {Release{33, 0}, "1.32, 1.33", "A write to the status subresource may keep invalid values that do not change."},
+
 	CELSemver:             {Release{34, 0}, "1.33, 1.34", "CEL: semantic versions."},
+	IntOrStringBoundsCost: {Release{34, 0}, "1.33, 1.34", "CEL: `maxLength` bounds an integer-or-string in cost estimates."},
+	WordsOf134:            {Release{34, 0}, "1.33, 1.34", "Errors show values as JSON, and several are reworded."},
+	UnicodeClassNames:     {Release{34, 0}, "1.33, 1.34", "A pattern may use long and loosely spelt names of Unicode classes, such as `\\p{Letter}`."},
+	BracketedHosts:        {Release{34, 0}, "1.33, 1.34", "The format `uri` takes only an IPv6 address in brackets."},
 
-	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
-	CELListExtensions:   {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
-	NumberRanges:        {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
-	SetOfObjectsWarning: {Release{37, 0}, "", "A set of objects or arrays draws a warning."},
-	IndexedOwnerErrors:  {Release{37, 0}, "", "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
+	NameFormats:       {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
+	CELListExtensions: {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
+	WordsOf135:        {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
 
-	CELComprehensionSizes:   {Release{30, 0}, "1.29, 1.30", "CEL: in cost estimates, the result of `map` or `filter` is as long as its input, and no longer unbounded."},
-	ShortNamedGroups:        {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
-	CELQuantityCosts:        {Release{31, 0}, "1.30, 1.31", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
-	CELEqualityCosts:        {Release{32, 0}, "1.31, 1.32", "CEL: comparing quantities, URLs, addresses or ranges has a bounded cost."},
-	WordsOf132:              {Release{32, 0}, "1.31, 1.32", "The error for a string that is too long counts bytes."},
-	CELSizeTracking:         {Release{33, 0}, "1.32, 1.33", "CEL: cost estimates follow sizes through `dyn`, optionals and literals."},
-	CELExistsOne:            {Release{33, 0}, "1.32, 1.33", "CEL: `existsOne` is another name for `exists_one`."},
-	CELContainsCIDR:         {Release{33, 0}, "1.32, 1.33", "CEL: `containsCIDR` holds for every range inside another, and no longer only for one with the same first address."},
-	WordsOf133:              {Release{33, 0}, "1.32, 1.33", "The error for a removed storage version is reworded."},
-	IntOrStringBoundsCost:   {Release{34, 0}, "1.33, 1.34", "CEL: `maxLength` bounds an integer-or-string in cost estimates."},
-	WordsOf134:              {Release{34, 0}, "1.33, 1.34", "Errors show values as JSON, and several are reworded."},
-	UnicodeClassNames:       {Release{35, 0}, "", "A pattern may use long and loosely spelt names of Unicode classes, such as `\\p{Letter}`."},
-	WordsOf135:              {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
-	ExamplesAreStructural:   {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},
-	FormatsFollowType:       {Release{36, 0}, "", "A string format on another type is ignored. Before, it let any string or list through."},
-	StrictHostsInURIs:       {Release{36, 0}, "", "The format `uri` refuses a host with several colons, and `mac` takes an address without separators."},
+	NumberRanges:          {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
+	ExamplesAreStructural: {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},
+	FormatsFollowType:     {Release{36, 0}, "", "A string format on another type is ignored. Before, it let any string or list through."},
+	StrictHostsInURIs:     {Release{36, 0}, "", "The format `uri` refuses a host with several colons, and `mac` takes an address without separators."},
+
+	SetOfObjectsWarning:     {Release{37, 0}, "", "A set of objects or arrays draws a warning."},
+	IndexedOwnerErrors:      {Release{37, 0}, "", "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
 	CELEscapedNames:         {Release{37, 0}, "", "CEL: a field name may be written in backquotes."},
 	CELDurationOfIntRemoved: {Release{37, 0}, "", "CEL: `duration(int)` no longer compiles. Before, it failed whenever it ran."},
 	CELMatchesCost:          {Release{37, 0}, "", "CEL: `matches(text, pattern)` costs as much as `text.matches(pattern)`, and no longer 1."},
 	NameBoundsCost:          {Release{37, 0}, "", "CEL: `metadata.name` and `generateName` have at most 253 characters in cost estimates."},
-	CELListsRepaired:        {Release{37, 0}, "", "CEL: lists of timestamps, durations or bytes can be joined, and sets of them compared. A set or map list no longer equals a list that repeats one item in place of another."},
+	CELListsRepaired:        {Release{37, 0}, "", "CEL: lists of timestamps, durations or bytes can be joined, and sets of them or of whole numbers compared. A set or map list no longer equals a list that repeats one item in place of another."},
 }
 
 // CELLibraries lists the features that add to CEL, oldest first.
@@ -196,14 +202,9 @@ type Change struct{ Since, Seen, Description string }
 
 // Changes returns the table, oldest first.
 func Changes() []Change {
-	var features []Feature
+	changes := make([]Change, featureCount)
 	for f := range featureCount {
-		features = append(features, f)
-	}
-	slices.SortStableFunc(features, func(a, b Feature) int { return table[a].since.compare(table[b].since) })
-	changes := make([]Change, len(features))
-	for i, f := range features {
-		changes[i] = Change{f.Since(), table[f].seen, table[f].description}
+		changes[f] = Change{f.Since(), table[f].seen, table[f].description}
 	}
 	return changes
 }

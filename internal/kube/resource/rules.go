@@ -91,7 +91,8 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	for i, candidate := range candidates {
 		rules[i] = candidate.rule()
 	}
-	said := servererr.ReadRule(err, rules)
+	value, _ := path.In(a.object)
+	said := servererr.ReadRule(err, value, rules)
 	switch {
 	case said.Outcome == servererr.RuleOverBudget:
 		f.Rule, f.Message = diag.CELBudget, "the CEL rules ran out of their cost budget at "+subject+", and the rest were not run"

@@ -2,6 +2,7 @@ package servererr
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -32,6 +33,21 @@ func Predicate(err *field.Error) string {
 		}
 	}
 	return "is invalid: " + detail
+}
+
+// SupportedValues returns the strings that an error of the type NotSupported offers.
+func SupportedValues(err *field.Error) (values []string) {
+	list, found := strings.CutPrefix(err.Detail, "supported values: ")
+	for found && err.Type == field.ErrorTypeNotSupported {
+		quoted, failure := strconv.QuotedPrefix(list)
+		if failure != nil {
+			break
+		}
+		value, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it
+		values = append(values, value)
+		list, found = strings.CutPrefix(list[len(quoted):], ", ")
+	}
+	return values
 }
 
 // A MetadataCause is why the server refuses an object's metadata.

@@ -103,13 +103,14 @@ func TestReadsRules(t *testing.T) {
 		// A user's message that copies upstream's text stays a message.
 		{"type: string", "{rule: 'false', message: '" + overBudget + "'}", "string", plenty, plenty, Rule{Text: overBudget}},
 		{"type: string", `{rule: 'false', messageExpression: "'a evaluating rule: b'"}`, "a", plenty, plenty, Rule{Text: "a evaluating rule: b"}},
+		{"type: string", `{rule: 'false', messageExpression: "'` + overBudget + `'"}`, "string", plenty, plenty, Rule{Text: overBudget}},
 		{"type: string", "{rule: 'false', message: 'failed rule: a'}", "a", plenty, plenty, Rule{Text: "failed rule: a"}},
 	} {
 		root := rootWith(t, "{"+c.schemaType+", x-kubernetes-validations: ["+c.rule+"]}")
 		rules := root.Properties["a"].XValidations
 		errs, _ := cel.NewValidator(testutil.Must(structural.NewStructural(root)), true, c.perCall).
 			Validate(t.Context(), nil, nil, map[string]any{"a": c.value}, nil, c.budget)
-		if got := ReadRule(errs[0], rules); got != c.want {
+		if got := ReadRule(errs[0], c.value, rules); got != c.want {
 			t.Errorf("%s: %v is read as %+v, want %+v", c.rule, errs[0], got, c.want)
 		}
 		if c.want.Outcome != RuleOverBudget && !MayBeFrom(errs[0], rules[0]) {

@@ -35,9 +35,10 @@ var (
 	missingKeyText   = whole(`no such key: (.*)`)
 )
 
-// ReadRule reads an error of upstream's CEL validator. rules are those that it may come from.
-func ReadRule(err *field.Error, rules []apiextensions.ValidationRule) Rule {
-	if isUpstreamsOwn(err, rules) {
+// ReadRule reads an error of upstream's CEL validator. value is the one at the
+// error's field, and rules are those that the error may come from.
+func ReadRule(err *field.Error, value any, rules []apiextensions.ValidationRule) Rule {
+	if isUpstreamsOwn(err, value, rules) {
 		if overBudgetText().MatchString(err.Detail) {
 			return Rule{Outcome: RuleOverBudget}
 		}
@@ -59,10 +60,12 @@ func ReadRule(err *field.Error, rules []apiextensions.ValidationRule) Rule {
 
 // isUpstreamsOwn tells upstream's texts from a rule's message. With its own,
 // upstream gives the name of the value's type in place of the value.
-func isUpstreamsOwn(err *field.Error, rules []apiextensions.ValidationRule) bool {
+func isUpstreamsOwn(err *field.Error, value any, rules []apiextensions.ValidationRule) bool {
 	shown, isText := err.BadValue.(string)
 	isTypeName := isText && slices.Contains([]string{"", "array", "boolean", "integer", "number", "object", "string"}, shown)
-	return isTypeName && !slices.ContainsFunc(rules, func(rule apiextensions.ValidationRule) bool { return err.Detail == FailureText(rule) })
+	return isTypeName && !slices.ContainsFunc(rules, func(rule apiextensions.ValidationRule) bool {
+		return err.Detail == FailureText(rule) || rule.MessageExpression != "" && value == shown
+	})
 }
 
 // FailureText returns the detail that upstream gives when a rule without a messageExpression is false.

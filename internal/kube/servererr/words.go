@@ -140,3 +140,6 @@ func CompileErrorText(key, complaint string) string {
 func InvalidPatternText(complaint error) string {
 	return "must be a valid regular expression, but isn't: " + complaint.Error()
 }
+
+// UnknownFieldText returns what strict decoding says of an unknown field.
+func UnknownFieldText(name string) string { return `unknown field "` + name + `"` }

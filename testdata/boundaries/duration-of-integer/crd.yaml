@@ -16,6 +16,6 @@ spec:
           spec:
             type: object
             properties:
-              n: {type: integer}
+              wait: {type: integer}
             x-kubernetes-validations:
-            - {rule: '!has(self.n) || duration(self.n) > duration(''1s'')'}
+            - {rule: '!has(self.wait) || duration(self.wait) > duration(''1s'')'}

@@ -6,4 +6,4 @@ spec: {}
 apiVersion: duration-of-integer.example.com/v1
 kind: Widget
 metadata: {name: w1}
-spec: {n: 5}
+spec: {wait: 5}
