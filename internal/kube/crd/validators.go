@@ -10,7 +10,7 @@ import (
 
 // ValidatorOn returns the release's validator for a part of a schema. Like b, it is for one goroutine.
 func ValidatorOn(b *release.Behavior, s *schema.Props) *validator.Node {
-	return validator.Compile(s, func(s *spec.Schema) error { return adapt(b, s) })
+	return validator.Compile(s, func(s *spec.Schema) error { return adapt(b, s) }, formatsOf(b))
 }
 
 // statusOf returns the schema of the status, or nil.

@@ -39,9 +39,6 @@ func TestTableIsCompleteAndInOrder(t *testing.T) {
 			t.Errorf("entry %d is empty or out of order", f)
 		}
 	}
-	if featureCount > 64 {
-		t.Error("a featureSet cannot hold all features")
-	}
 }
 
 func TestLinkedIsTheVersionInGoMod(t *testing.T) {

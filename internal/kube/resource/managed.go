@@ -46,7 +46,7 @@ func (a *attempt) validateManagedFields() field.ErrorList {
 			if !a.behavior.Has(release.ManagerErrorPaths) {
 				err.Field = "metadata.fieldManager"
 			}
-			finding := explain.FromServer(diag.Metadata, managedFieldsPath.Index(i).Key(key), err)
+			finding := explain.FromServer(a.behavior, diag.Metadata, managedFieldsPath.Index(i).Key(key), err)
 			a.report(finding.WithRepair("remove metadata.managedFields, which the server maintains"))
 			errs = append(errs, err)
 		}
