@@ -46,11 +46,11 @@ const (
 	CELSets
 	SelectableFieldsKnown
 	CELComprehensionSizes
+	CELQuantityCosts
 	ShortNamedGroups
 	SelectableFields
 	CELAddresses
 	ValidCABundles
-	CELQuantityCosts
 	StatusErrorPaths
 	CELFormats
 	CELEqualityCosts
@@ -130,12 +130,12 @@ var table = [featureCount]change{
 	CELSets:               {Release{30, 0}, "1.29, 1.30", "CEL: sets, and version 2 of the string functions."},
 	SelectableFieldsKnown: {Release{30, 0}, "1.29, 1.30", "`selectableFields` is known, but still dropped."},
 	CELComprehensionSizes: {Release{30, 0}, "1.29, 1.30", "CEL: in cost estimates, the result of `map` or `filter` is as long as its input, and no longer unbounded."},
+	CELQuantityCosts:      {Release{30, 0}, "1.29, 1.30", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
 	ShortNamedGroups:      {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
 
 	SelectableFields: {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
 	CELAddresses:     {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
 	ValidCABundles:   {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`, and a new CRD with one is not established."},
-	CELQuantityCosts: {Release{31, 0}, "1.30, 1.31", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
 	StatusErrorPaths: {Release{31, 0}, "1.30, 1.31", "In a write to the status subresource, the field of a schema error starts with `status` again."},
 
 	CELFormats:       {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
