@@ -153,6 +153,12 @@ func TestSyntaxErrorsNameTheirLine(t *testing.T) {
 		{"{\n \"a\": 1\n \"b\": 2\n}\n", "invalid JSON", 3},
 		{"{}\n{}\n\n{\"a\": }\n", "invalid JSON", 4},
 		{"a\x00:\x00 \x001\x00\n\x00", "UTF-16", 1},
+		{"a: 1\rb: c: d\re: 1\r", "quote a value", 2},
+		{"a: 1\rb:\r\tc: 1\r", "tab", 3},
+		{"a: \"x\ry\"\nb: c: d\ne: 1\n", "quote a value", 3},
+		{"a: \"x\u2028y\"\nb: c: d\ne: 1\n", "quote a value", 2},
+		{"a: 1\rb:\u00a02\rc: 3\r", "non-breaking space", 2},
+		{"a: 1\r```\r", "Markdown", 2},
 	} {
 		f := lastDocument(t, c.text).Findings[0]
 		if f.Rule != diag.Syntax || f.Line != c.line || !strings.Contains(f.Sentence(), c.says) {

@@ -16,6 +16,8 @@ var (
 		`Saving \d+ charts|Downloading \S+ from repo |Deleting outdated charts)`)
 	// oddSpace matches a key or a list's dash, and then a space that YAML takes for a letter.
 	oddSpace = regexp.MustCompile(`^[ -]*?(?:[^\s#]+:|-)([^\P{Zs} ])`)
+	// oddSpaceAtEnd matches such a space where an ordinary one would be dropped.
+	oddSpaceAtEnd = regexp.MustCompile(`^[^\P{Zs} ]|[^\P{Zs} ]$`)
 )
 
 const (
@@ -25,21 +27,22 @@ const (
 
 // explainStray names stray text as the cause of a parser's error at an offset.
 func (c *Chunk) explainStray(offset int) (fault diag.Finding, found bool) {
-	if fence := markdownFence.FindIndex(c.Text); fence != nil {
+	text := c.withLineFeeds()
+	if fence := markdownFence.FindIndex(text); fence != nil {
 		return c.fenceAt(fence[0]), true
 	}
-	if bytes.HasPrefix(c.Text[offset:], []byte("```")) {
+	if bytes.HasPrefix(text[offset:], []byte("```")) {
 		return c.fenceAt(offset), true
 	}
-	if log := helmLog.FindIndex(c.Text); log != nil {
+	if log := helmLog.FindIndex(text); log != nil {
 		return c.faultAt(log[0], helmLogMessage, helmLogRepair), true
 	}
 	// The parser reads the line with the space as text, and may stop only at the next key.
-	start := bytes.LastIndexByte(c.Text[:offset], '\n') + 1
-	before := c.offsetOfLine(bytes.Count(c.Text[:start], []byte("\n")))
+	start := bytes.LastIndexByte(text[:offset], '\n') + 1
+	before := offsetOfLine(text, bytes.Count(text[:start], []byte("\n")))
 	for _, at := range []int{before, offset} {
-		if space := oddSpace.FindSubmatchIndex(c.Text[at:]); space != nil {
-			message := "invalid YAML: " + describeOddSpace(string(c.Text[at+space[2]:at+space[3]]))
+		if space := oddSpace.FindSubmatchIndex(text[at:]); space != nil {
+			message := "invalid YAML: " + describeOddSpace(string(text[at+space[2]:at+space[3]]))
 			return c.faultAt(at+space[2], message, "replace it with an ordinary space"), true
 		}
 	}
@@ -57,12 +60,15 @@ func (c *Chunk) faultAt(offset int, message, repair string) diag.Finding {
 	return fault
 }
 
-func describeOddSpace(space string) string {
-	name := "a Unicode space"
+func nameOddSpace(space string) string {
 	if strings.ContainsAny(space, "\u00a0\u2007\u202f") {
-		name = "a non-breaking space"
+		return "non-breaking space"
 	}
-	return name + " follows the colon or dash, so YAML reads the line as plain text"
+	return "Unicode space"
+}
+
+func describeOddSpace(space string) string {
+	return "a " + nameOddSpace(space) + " follows the colon or dash, so YAML reads the line as plain text"
 }
 
 // blameStray names stray text that parses as the cause of the errors that follow from it.
@@ -73,7 +79,8 @@ func (d *Document) blameStray(findings []diag.Finding) []diag.Finding {
 	}
 	hasNoType := d.APIVersion() == "" && d.Kind() == "" && len(d.prefix) == 0
 	if hasNoType && first.Rule == diag.Syntax {
-		if fault, found := d.Chunk.explainStray(d.Chunk.offsetOfLine(d.Line() - d.Chunk.Line + 1)); found {
+		start := offsetOfLine(d.Chunk.withLineFeeds(), d.Line()-d.Chunk.Line+1)
+		if fault, found := d.Chunk.explainStray(start); found {
 			return []diag.Finding{fault}
 		}
 	}
@@ -91,6 +98,8 @@ func (d *Document) blameStray(findings []diag.Finding) []diag.Finding {
 		} else if space := oddSpace.FindStringSubmatch(written); space != nil && d.isUnquoted(f) {
 			findings[i].Repair = describeOddSpace(space[1]) + "; replace it with an ordinary space"
 			findings[i].Replacement = ""
+		} else if space := oddSpaceAtEnd.FindString(written); space != "" && d.isUnquoted(f) {
+			findings[i].Repair = "remove the " + nameOddSpace(space) + " at its start or end, which YAML reads as part of the text"
 		}
 	}
 	return findings

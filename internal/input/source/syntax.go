@@ -49,8 +49,8 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 	if stray, found := c.explainStray(offset); found {
 		return stray
 	}
-	line := c.Text[bytes.LastIndexByte(c.Text[:offset], '\n')+1:]
-	line, _, _ = bytes.Cut(line, []byte{'\n'})
+	text := c.withLineFeeds()
+	line, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:offset], '\n')+1:], []byte{'\n'})
 	indent := line[:len(line)-len(bytes.TrimLeftFunc(line, unicode.IsSpace))]
 	var jsonErr *json.SyntaxError
 	switch {
@@ -94,14 +94,23 @@ func (c *Chunk) offsetOf(syntax servererr.Syntax) int {
 	case servererr.ControlCharacter:
 		return max(bytes.IndexFunc(c.Text, isForbiddenControl), 0)
 	default:
-		return c.offsetOfLine(syntax.Line)
+		return offsetOfLine([]byte(parserBreaks.Replace(string(c.Text))), syntax.Line)
 	}
 }
 
+// These turn line ends into line feeds, and keep all offsets. The parser counts more of them than editors do.
+var (
+	editorBreaks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+	parserBreaks = strings.NewReplacer("\r\n", "\r\n", "\r", "\n", "\u0085", " \n", "\u2028", "  \n", "\u2029", "  \n")
+)
+
+// withLineFeeds returns the text with a line feed in place of each lone carriage return.
+func (c *Chunk) withLineFeeds() []byte { return []byte(editorBreaks.Replace(string(c.Text))) }
+
 // offsetOfLine returns where the content of a line starts, or that of the last line before it that has any.
-func (c *Chunk) offsetOfLine(number int) int {
+func offsetOfLine(text []byte, number int) int {
 	offset, start := 0, 0
-	for line := range bytes.Lines(c.Text) {
+	for line := range bytes.Lines(text) {
 		if content := bytes.TrimLeft(line, " \r\n"); len(content) > 0 && content[0] != '#' {
 			offset = start + len(line) - len(content)
 		}
