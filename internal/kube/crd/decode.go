@@ -48,7 +48,7 @@ func (d *Definition) shape() shape.Type {
 // decode is the same for all releases, so it runs once.
 func (d *Definition) decode() *decoded {
 	d.decodeOnce.Do(func() {
-		d.decoded = decoded{faults: d.shape().Check(d.Doc, nil, d.Doc.Object), late: LateKeys(d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
+		d.decoded = decoded{faults: d.shape().CheckNamed(nameOf, d.Doc, nil, d.Doc.Object), late: LateKeys(d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
 		faults := &d.decoded.faults
 		for i := range faults.Undecodable {
 			d.adviseOnType(&faults.Undecodable[i])
@@ -172,13 +172,20 @@ func (d *Definition) explainKey(path diag.Path) (finding diag.Finding, meant dia
 	return finding, nil
 }
 
+// nameOf calls a keyword after the field whose schema has it, and anything else by its path.
+func nameOf(path diag.Path) string {
+	if place, inSchema := placeOf(path); inSchema {
+		return nameIn(place)
+	}
+	return prose.Subject(path)
+}
+
 // adviseOnType recognises JSON Schema's newer spellings.
 func (d *Definition) adviseOnType(f *diag.Finding) {
 	place, inSchema := placeOf(f.Path)
 	if !inSchema {
 		return
 	}
-	f.Message = strings.Replace(f.Message, f.Path.String(), nameIn(place), 1)
 	value, _ := f.Path.In(d.Doc.Object)
 	_, isList := value.([]any)
 	_, isBoolean := value.(bool)

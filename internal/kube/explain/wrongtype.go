@@ -20,6 +20,11 @@ var typeNames = map[string]string{
 
 // WrongType describes a value that has none of the wanted OpenAPI types.
 func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string) diag.Finding {
+	return WrongTypeOf(prose.Subject(path), doc, path, value, wanted...)
+}
+
+// WrongTypeOf is WrongType for a value that the message calls subject.
+func WrongTypeOf(subject string, doc *source.Document, path diag.Path, value any, wanted ...string) diag.Finding {
 	wanted = slices.Compact(wanted)
 	names := make([]string, len(wanted))
 	for i, name := range wanted {
@@ -28,12 +33,12 @@ func WrongType(doc *source.Document, path diag.Path, value any, wanted ...string
 			names[i] = "of type " + name
 		}
 	}
-	finding := diag.Errorf(diag.WrongType, path, "%s must be %s, but it is %s", prose.Subject(path), prose.List(names, "or"), prose.Describe(value))
+	finding := diag.Errorf(diag.WrongType, path, "%s must be %s, but it is %s", subject, prose.List(names, "or"), prose.Describe(value))
 	typed, unquoted := doc.Unquoted(path, diag.AtValue)
 	_, isText := value.(string)
 	if unquoted && !doc.Chunk.IsJSON && value != nil && !isText {
 		if typed != prose.Value(value) {
-			finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", prose.Subject(path), prose.List(names, "or"), prose.Shorten(typed, prose.LongestValue), prose.Describe(value))
+			finding.Message = fmt.Sprintf("%s must be %s, but YAML reads %s as %s", subject, prose.List(names, "or"), prose.Shorten(typed, prose.LongestValue), prose.Describe(value))
 		}
 		if slices.Contains(wanted, "string") {
 			finding.Replacement = typed

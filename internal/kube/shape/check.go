@@ -26,13 +26,19 @@ type Faults struct {
 
 // Check compares the value at a path of the document with the type.
 func (t Type) Check(doc *source.Document, path diag.Path, value any) Faults {
-	c := checker{doc: doc, path: slices.Clone(path)}
+	return t.CheckNamed(prose.Subject, doc, path, value)
+}
+
+// CheckNamed is Check with messages that call each value what nameOf returns.
+func (t Type) CheckNamed(nameOf func(diag.Path) string, doc *source.Document, path diag.Path, value any) Faults {
+	c := checker{nameOf: nameOf, doc: doc, path: slices.Clone(path)}
 	c.check(t, value)
 	return c.Faults
 }
 
 type checker struct {
 	Faults
+	nameOf            func(diag.Path) string
 	doc               *source.Document
 	path              diag.Path // reused, so clone it to keep it
 	selfDecodingDepth int       // how many of the enclosing types decode themselves
@@ -93,7 +99,7 @@ func (c *checker) check(t Type, value any) {
 		}
 	}
 	if !fits {
-		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, wanted))
+		c.refuseType(value, wanted)
 	}
 }
 
@@ -135,7 +141,7 @@ func (c *checker) checkSelfDecoding(t Type, value any) {
 	case "Duration":
 		c.refuseMeasure(explain.Duration, value, "string")
 	case "JSONSchemaPropsOrBool":
-		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, "object", "boolean"))
+		c.refuseType(value, "object", "boolean")
 	default:
 		c.refuse("is not a valid "+name+": "+strings.TrimPrefix(err.Error(), "json: "), "")
 	}
@@ -144,14 +150,18 @@ func (c *checker) checkSelfDecoding(t Type, value any) {
 func (c *checker) refuseMeasure(measure *explain.Measure, value any, types ...string) {
 	text, isText := value.(string)
 	if !isText {
-		c.Undecodable = append(c.Undecodable, explain.WrongType(c.doc, slices.Clone(c.path), value, types...))
+		c.refuseType(value, types...)
 		return
 	}
 	c.refuse("is "+prose.Value(text)+", which is not a "+measure.Name, measure.Advice(text, measure.Parses))
 }
 
+func (c *checker) refuseType(value any, wanted ...string) {
+	c.Undecodable = append(c.Undecodable, explain.WrongTypeOf(c.nameOf(c.path), c.doc, slices.Clone(c.path), value, wanted...))
+}
+
 func (c *checker) refuse(predicate, repair string) {
-	finding := diag.Errorf(diag.WrongType, slices.Clone(c.path), "%s %s", c.path, predicate)
+	finding := diag.Errorf(diag.WrongType, slices.Clone(c.path), "%s %s", c.nameOf(c.path), predicate)
 	finding.Repair = repair
 	c.Undecodable = append(c.Undecodable, finding)
 }
