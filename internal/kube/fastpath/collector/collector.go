@@ -26,24 +26,35 @@ func Pace(inputs []*source.File) {
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" || !fastpath.Collector.IsOn() {
 		return
 	}
+	paceNextCollection(heapGoal(inputs))
+}
+
+func heapGoal(inputs []*source.File) int {
 	const fewFiles, fewBytes = 100, 1 << 20
+	if len(inputs) > fewFiles {
+		return largeHeap
+	}
 	var size int64
-	for _, file := range inputs[:min(len(inputs), fewFiles)] {
+	for _, file := range inputs {
 		size += file.Size()
 	}
-	if len(inputs) > fewFiles || size > fewBytes {
-		paceNextCollection(largeHeap)
-	} else {
-		paceNextCollection(smallHeap)
+	if size > fewBytes {
+		return largeHeap
 	}
+	return smallHeap
 }
 
 // paceNextCollection runs again after each collection, which frees the object that it leaves behind.
 func paceNextCollection(goal int) {
-	const smallest = 6 << 20 // so that stacks and globals, which the percentage also counts, make no difference
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	live := max(int(sample[0].Value.Uint64()), smallest)
-	debug.SetGCPercent(max(50, (goal-live)/(live/100)))
+	debug.SetGCPercent(percentToReach(goal, int(sample[0].Value.Uint64())))
 	runtime.AddCleanup(new(*byte), paceNextCollection, goal)
+}
+
+// percentToReach returns the GOGC with which a heap of so many live bytes grows to the goal.
+func percentToReach(goal, live int) int {
+	const smallest = 6 << 20 // so that stacks and globals, which the percentage also counts, make no difference
+	live = max(live, smallest)
+	return max(50, (goal-live)/(live/100))
 }
