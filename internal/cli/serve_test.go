@@ -34,7 +34,8 @@ func killDuringWrites(t *testing.T, s *served, count int) (acknowledged []types.
 					return
 				}
 				mutex.Lock()
-				if acknowledged = append(acknowledged, created.GetUID()); len(acknowledged) == count {
+				acknowledged = append(acknowledged, created.GetUID())
+				if len(acknowledged) == count {
 					s.stop(os.Kill)
 				}
 				mutex.Unlock()

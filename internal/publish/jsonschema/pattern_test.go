@@ -34,7 +34,8 @@ func patternCases(t *testing.T) (cases []patternCase) {
 			continue
 		}
 		c := patternCase{Original: pattern, Matches: map[string]bool{}}
-		if c.Portable, err = portable(pattern); err != nil {
+		c.Portable, err = portable(pattern)
+		if err != nil {
 			t.Fatalf("%s: %v", pattern, err)
 		}
 		for range 20 {
