@@ -35,6 +35,12 @@ func rulesUpTo(n, limit int) map[string]any {
 	return specOf(map[string]any{"type": "integer", "rules": sequence(n, func(i int) any { return fmt.Sprint("self < ", limit*n+i) })})
 }
 
+func exclusionsFrom(n, block int) map[string]any {
+	spec := siblings(1, 10*n)
+	spec["x-kubernetes-validations"] = sequence(n, func(i int) any { return map[string]any{"rule": fmt.Sprint("self.f0 != ", block*n+i)} })
+	return spec
+}
+
 func sequence(n int, item func(int) any) []any {
 	items := make([]any, n)
 	for i := range items {
@@ -81,6 +87,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{"enum", 2000, enumFrom, 0, 1},
 		{"looser-rules", 100, rulesUpTo, 1, 2},
 		{"tighter-rules", 100, rulesUpTo, 2, 0},
+		{"field-rules", 100, exclusionsFrom, 0, 1},
 	} {
 		for _, n := range []int{c.n, 10 * c.n} {
 			b.Run(fmt.Sprint(c.name, "/", n), func(b *testing.B) {

@@ -34,8 +34,8 @@ func (t *replay) statusModes() []statusMode {
 	return []statusMode{dropStatus, keepStatus}
 }
 
-// write returns the stored object, or the errors. It is an update if old is not nil.
-func (t *replay) write(v servedVersion, strictness diag.Strictness, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
+// request is an update if old is not nil.
+func (t *replay) request(v servedVersion, strictness diag.Strictness, object, old map[string]any, mode statusMode) resource.Request {
 	request := resource.Request{
 		Version:     v.Version,
 		Doc:         source.FromObject("witness", object),
@@ -47,7 +47,19 @@ func (t *replay) write(v servedVersion, strictness diag.Strictness, object, old 
 	if old != nil {
 		request.Old = source.FromObject("old witness", old)
 	}
-	outcome := resource.Write(t.ctx, v.release.Behavior(), request)
+	return request
+}
+
+// storedBefore returns the object as the old CRD stores it, or nil if that refuses it.
+func (t *replay) storedBefore(object, old map[string]any, mode statusMode) map[string]any {
+	request := t.request(t.before, diag.Strict, object, old, mode)
+	request.VerdictOnly = true
+	return resource.Write(t.ctx, t.before.release.Behavior(), request).Stored
+}
+
+// write returns the stored object, or the errors.
+func (t *replay) write(v servedVersion, strictness diag.Strictness, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
+	outcome := resource.Write(t.ctx, v.release.Behavior(), t.request(v, strictness, object, old, mode))
 	errors = slices.DeleteFunc(outcome.Findings, func(f diag.Finding) bool { return f.Severity != diag.Error })
 	diag.Sort(errors)
 	slices.SortStableFunc(errors, func(a, b diag.Finding) int { return foldedLast(a) - foldedLast(b) })
@@ -64,8 +76,8 @@ func foldedLast(f diag.Finding) int {
 // create returns the effect on a new object. There is none unless the old CRD
 // accepts the object, and matters holds for its stored form.
 func (t *replay) create(object map[string]any, mode statusMode, matters func(stored map[string]any) bool) effect {
-	was, errors := t.write(t.before, diag.Strict, object, nil, mode)
-	if len(errors) > 0 || !matters(was) {
+	was := t.storedBefore(object, nil, mode)
+	if was == nil || !matters(was) {
 		return effect{}
 	}
 	return t.effectOn(object, was, mode)
@@ -87,14 +99,14 @@ func (t *replay) effectOn(object, was map[string]any, mode statusMode) effect {
 
 // update is create for an update from old to updated.
 func (t *replay) update(old, updated map[string]any, mode statusMode, matters func(before, after map[string]any) bool) effect {
-	before, errors := t.write(t.before, diag.Strict, old, nil, mode)
-	if len(errors) > 0 {
+	before := t.storedBefore(old, nil, mode)
+	if before == nil {
 		return effect{}
 	}
-	after, errors := t.write(t.before, diag.Strict, updated, old, mode)
-	if len(errors) > 0 || !matters(before, after) {
+	after := t.storedBefore(updated, old, mode)
+	if after == nil || !matters(before, after) {
 		return effect{}
 	}
-	_, errors = t.write(t.after, diag.Ignore, updated, old, mode)
+	_, errors := t.write(t.after, diag.Ignore, updated, old, mode)
 	return effect{errors: errors}
 }

@@ -41,6 +41,8 @@ type Request struct {
 	WithStatus bool
 	// Unconverted stores the object as if its version were the storage version.
 	Unconverted bool
+	// VerdictOnly leaves failed rules unexplained. Each explanation looks at all the rules on its value.
+	VerdictOnly bool
 }
 
 // An Outcome is the server's answer.

@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 
@@ -83,6 +84,9 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 }
 
 func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Finding {
+	if a.VerdictOnly {
+		return diag.Errorf(diag.CELRule, nil, "%s", err.Detail)
+	}
 	path := diag.Resolve(a.object, err.Field, nil)
 	f := explain.FromServer(a.behavior, diag.CELRule, path, err)
 	subject := prose.Subject(path)
@@ -182,6 +186,11 @@ func (a *attempt) failsAlone(ctx context.Context, r placedRule, err *field.Error
 	}
 	value, _ := r.value.In(a.object)
 	old, _ := r.value.In(a.old)
-	errs, _ := validator.Validate(ctx, nil, nil, value, old, celconfig.RuntimeCELCostBudget)
-	return len(errs) > 0 && errs[0].Detail == err.Detail && errs[0].Type == err.Type
+	const self = "self"
+	errs, _ := validator.Validate(ctx, field.NewPath(self), nil, value, old, celconfig.RuntimeCELCostBudget)
+	if len(errs) == 0 {
+		return false
+	}
+	fieldPath := strings.TrimPrefix(errs[0].Field, self)
+	return errs[0].Detail == err.Detail && errs[0].Type == err.Type && strings.HasSuffix("."+err.Field, fieldPath)
 }

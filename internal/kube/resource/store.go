@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
@@ -84,7 +86,7 @@ func (a *attempt) store() map[string]any {
 	}
 	a.object = runtime.DeepCopyJSON(a.object) // it shares values with the document and the schema
 	if name == a.Version.Name {
-		applyDefaults(a.Version, a.object)
+		a.defaultStatus()
 	} else {
 		a.convertThrough(a.Version.Definition.Version(a.behavior, name), hasWebhook)
 	}
@@ -95,6 +97,17 @@ func (a *attempt) store() map[string]any {
 	a.meta.Name = a.Doc.Name()
 	setMetadata(a.object, a.meta)
 	return a.object
+}
+
+// defaultStatus gives a status that was reset its default. All else has had its defaults
+// since it was decoded, and upstream would visit every declared field to find that out.
+func (a *attempt) defaultStatus() {
+	root := a.Version.Structural()
+	if _, hasStatus := a.object[statusKey]; hasStatus || root == nil {
+		return
+	}
+	onlyStatus := map[string]structural.Structural{statusKey: root.Properties[statusKey]}
+	defaulting.Default(a.object, &structural.Structural{Properties: onlyStatus})
 }
 
 func (a *attempt) convertThrough(storage *crd.Version, hasWebhook bool) {
