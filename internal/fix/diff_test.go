@@ -39,7 +39,7 @@ func checkSummary(t *testing.T, spec object) bool {
 	return true
 }
 
-func TestUntypedValuesKeepNull(t *testing.T) {
+func TestUntypedValuesAreRepairedWithoutLoss(t *testing.T) {
 	for _, value := range []object{
 		{},
 		{"nullable": false},
@@ -47,6 +47,7 @@ func TestUntypedValuesKeepNull(t *testing.T) {
 		{"type": "object", "additionalProperties": object{}},
 		{"anyOf": []any{object{"type": "integer"}, object{"type": "string"}}},
 		{"allOf": []any{object{"type": "string"}}},
+		{"enum": []any{"é"}}, // which the number 233 matches
 	} {
 		if !checkSummary(t, object{"type": "object", "properties": object{"value": value}}) {
 			t.Errorf("%v was not repaired without loss", value)

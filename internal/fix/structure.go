@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
 
@@ -92,7 +93,7 @@ func (r *repairer) addMissingType(n *node) {
 // enumType returns "string" if only strings can match the values, or else "".
 // The server compares loosely: a number can match a string of one character.
 func enumType(values []any) string {
-	if len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool { return len(text(value)) < 2 }) {
+	if len(values) > 0 && !slices.ContainsFunc(values, func(value any) bool { return utf8.RuneCountInString(text(value)) < 2 }) {
 		return "string"
 	}
 	return ""
