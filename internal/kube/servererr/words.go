@@ -29,7 +29,7 @@ var rewordings = []struct {
 	{release.WordsOf134, field.ErrorTypeInvalid, whole(`.*x-kubernetes-validations\[\d+\]\.fieldPath`), anyDetail, "fieldPath ${0}"},
 	{release.WordsOf134, field.ErrorTypeRequired, whole(`spec\.versions\[\d+\]\.schema\.openAPIV3Schema`), whole(``), "schemas are required"},
 	{release.WordsOf133, field.ErrorTypeInvalid, whole(`status\.storedVersions\[\d+\]`), anyDetail, "must appear in spec.versions"},
-	{release.WordsOf132, field.ErrorTypeTooLong, whole(`.*metadata\.annotations`), whole(`may not be more than (\d+) bytes`), "must have at most ${1} bytes"},
+	{release.WordsOf132, field.ErrorTypeTooLong, whole(`.*metadata\.(?:annotations|managedFields\[\d+\]\.\w+)`), whole(`may not be more than (\d+) bytes`), "must have at most ${1} bytes"},
 	{release.WordsOf132, field.ErrorTypeTooLong, anyField, whole(`may not be more than (\d+) bytes`), "may not be longer than ${1}"},
 }
 
