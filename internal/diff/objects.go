@@ -109,7 +109,7 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		return broken, true
 	}
 	broken = breaks(e.errors[0].Path, diag.DescribeEffect(e.String()))
-	_, errors = t.write(t.after, diag.Ignore, was, was, keepStatus)
+	_, errors = t.write(t.after, was, was, keepStatus)
 	broken.Ratcheted = len(errors) == 0
 	return broken, true
 }
@@ -118,13 +118,13 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 // it, and sets t.before to that. If none does, the errors are the newest's.
 func (p *pair) store(t *replay, version string, object map[string]any) (stored map[string]any, errors []diag.Finding) {
 	t.before = serve(p.old, version, release.Newest)
-	stored, errors = t.write(t.before, diag.Ignore, object, nil, keepStatus)
+	stored, errors = t.write(t.before, object, nil, keepStatus)
 	if len(errors) == 0 {
 		return stored, nil
 	}
 	for _, r := range p.releasesOf(t.before.Version)[1:] {
 		t.before = serve(p.old, version, r)
-		if stored, refusals := t.write(t.before, diag.Ignore, object, nil, keepStatus); len(refusals) == 0 {
+		if stored, refusals := t.write(t.before, object, nil, keepStatus); len(refusals) == 0 {
 			return stored, nil
 		}
 	}

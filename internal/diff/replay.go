@@ -57,9 +57,9 @@ func (t *replay) storedBefore(object, old map[string]any, mode statusMode) map[s
 	return resource.Write(t.ctx, t.before.release.Behavior(), request).Stored
 }
 
-// write returns the stored object, or the errors.
-func (t *replay) write(v servedVersion, strictness diag.Strictness, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
-	outcome := resource.Write(t.ctx, v.release.Behavior(), t.request(v, strictness, object, old, mode))
+// write drops unknown fields, and returns the stored object or the errors.
+func (t *replay) write(v servedVersion, object, old map[string]any, mode statusMode) (stored map[string]any, errors []diag.Finding) {
+	outcome := resource.Write(t.ctx, v.release.Behavior(), t.request(v, diag.Ignore, object, old, mode))
 	errors = slices.DeleteFunc(outcome.Findings, func(f diag.Finding) bool { return f.Severity != diag.Error })
 	diag.Sort(errors)
 	slices.SortStableFunc(errors, func(a, b diag.Finding) int { return foldedLast(a) - foldedLast(b) })
@@ -85,7 +85,7 @@ func (t *replay) create(object map[string]any, mode statusMode, matters func(sto
 
 // effectOn writes an object under the new CRD, and compares the result with was, its old stored form.
 func (t *replay) effectOn(object, was map[string]any, mode statusMode) effect {
-	is, errors := t.write(t.after, diag.Ignore, object, nil, mode)
+	is, errors := t.write(t.after, object, nil, mode)
 	if len(errors) > 0 {
 		return effect{was: was, errors: errors}
 	}
@@ -107,6 +107,6 @@ func (t *replay) update(old, updated map[string]any, mode statusMode, matters fu
 	if after == nil || !matters(before, after) {
 		return effect{}
 	}
-	_, errors := t.write(t.after, diag.Ignore, updated, old, mode)
+	_, errors := t.write(t.after, updated, old, mode)
 	return effect{errors: errors}
 }

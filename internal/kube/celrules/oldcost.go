@@ -149,7 +149,7 @@ func (w *costWalk) visitCall(t *term, call ast.CallExpr) {
 	// Of several overloads that fit, the worst counts.
 	for _, overload := range w.checked.GetOverloadIDs(t.expr.ID()) {
 		estimate := w.price(call.FunctionName(), overload, target, args)
-		t.cost = t.cost.Union(estimate.CostEstimate.Add(operandsCost(overload, target, args)))
+		t.cost = t.cost.Union(estimate.Add(operandsCost(overload, target, args)))
 		if estimate.ResultSize != nil {
 			t.size = new(cmp.Or(t.size, estimate.ResultSize).Union(*estimate.ResultSize))
 		}
