@@ -62,7 +62,9 @@ type Finding struct {
 	Field    string // the server's spelling
 	Path     Path   // the same place in the user's document
 	Anchor   Anchor
-	Position // zero until the finding is located
+	Position // zero until the finding is located, and where a rendered value's line cannot be told
+	// File is set in a rendered object, whose values come from several files.
+	File string
 
 	Message string // one plain sentence
 	Repair  string // what to do about it, where that is known
@@ -84,6 +86,14 @@ type Finding struct {
 	// CountedByKind marks a warning that would read the same on every document
 	// of a kind. The text format lists the kind once, in its summary.
 	CountedByKind bool
+	// Roots counts the roots that one fault reaches, if there are several.
+	Roots int
+	// Repeated marks a fault that an earlier rendered object has shown. Formats for people leave it out.
+	Repeated bool
+	// Silenced marks a warning that a comment asks to leave out, where the value was written.
+	Silenced bool
+	// CEL is the rule that failed, if one did.
+	CEL *FailedRule
 	// Fixable says that the fix command repairs it.
 	Fixable bool
 	// Releases lists where the finding holds, when several were checked.

@@ -18,17 +18,55 @@ type Result struct {
 	Document int // from 0 in each file; empty documents do not count, List items do
 	Line     int
 	Template string // that Helm rendered the document from
+	Render   *Render // nil unless crdsmith rendered the object
 
 	APIVersion, Kind, Namespace, Name string
 
 	Verdict  Verdict
 	Update   bool   // judged against an old object
 	OldFile  string // that holds that object
-	Partial  bool   // a built-in kind, of which only the shape was checked
+	Partial  bool   // a built-in kind, of which only the shape was checked, or an object with unknown values
+	// ThirdParty marks a CRD that the repository installs and does not write.
+	ThirdParty bool
 	Findings []Finding
 	// Support says, for a CRD over a range, how it fares on each release.
 	Support []Support
 	Stored  map[string]any // on request, an accepted object as the server keeps it
+}
+
+// A Tool renders objects.
+type Tool string
+
+// The tools.
+const (
+	Kustomize Tool = "kustomize"
+	Helm      Tool = "helm"
+	Flux      Tool = "flux"
+	ArgoCD    Tool = "argocd"
+)
+
+// A Render is one rendering of one root. Its objects share it.
+type Render struct {
+	Tool   Tool
+	Root   string   // the directory that is rendered
+	Values []string // files
+	// By names the Flux or Argo CD object that deploys the root, if one does.
+	By string
+	// Key is the same for the same root in another commit.
+	Key string
+}
+
+// IsObject tells the result of an object from that of a file or a root.
+func (r *Result) IsObject() bool { return r.Kind != "" }
+
+// UnknownValues counts the values that were left unchecked.
+func (r *Result) UnknownValues() (count int) {
+	for i := range r.Findings {
+		if r.Findings[i].Rule == UnknownValue {
+			count++
+		}
+	}
+	return count
 }
 
 // Support says how well a CRD works on a release.
@@ -47,7 +85,15 @@ type Summary struct {
 	Accepted, Rejected, Skipped int
 	Warnings                    int
 	Partial                     int // of those accepted
+	ByShape                     int // of the partial ones, those with no unknown value
 	Updates                     int
+	// Objects leaves out the results of files and roots. Checked ones were accepted or rejected.
+	Objects, Checked int
+	UnknownValues    int
+	// Roots counts what was rendered, and Unrendered what was skipped instead.
+	Roots, Unrendered int
+	// RemoteCharts counts the releases of charts that are in another repository.
+	RemoteCharts int
 	// Ignored and Excluded count the files in directories that git ignores, and that a setting leaves out.
 	Ignored, Excluded int
 	Remarks           []Remark
@@ -72,6 +118,9 @@ func (s *Summary) Add(result *Result) {
 		s.Accepted++
 		if result.Partial {
 			s.Partial++
+			if result.UnknownValues() == 0 {
+				s.ByShape++
+			}
 		}
 	case Rejected:
 		s.Rejected++
@@ -81,6 +130,13 @@ func (s *Summary) Add(result *Result) {
 	if result.Update {
 		s.Updates++
 	}
+	if result.IsObject() {
+		s.Objects++
+		if result.Verdict != Skipped {
+			s.Checked++
+		}
+	}
+	s.UnknownValues += result.UnknownValues()
 	for i := range result.Findings {
 		if f := &result.Findings[i]; f.Severity == Warning && f.IsShown() {
 			s.Warnings++

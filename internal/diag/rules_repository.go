@@ -7,11 +7,19 @@ var (
 	NotAManifest = define(OnRepositories, "not-a-manifest", "A file in a directory holds no Kubernetes object.",
 		"It is skipped. A file that is named on the command line is judged as kubectl would, and so is a document that is nearly an object.")
 	Template = define(OnRepositories, "template", "A file is a template that has to be rendered first.",
-		"It is skipped. Check what it renders to: `helm template CHART | crdsmith check -`.")
+		"It is skipped, unless it belongs to a chart that is rendered. Check what it renders to: `helm template CHART | crdsmith check -`.")
 	KustomizeInput = define(OnRepositories, "kustomize-input", "A file is kustomize's own, or a patch.",
-		"It is skipped, since it is no whole object. Check the result: `kustomize build DIR | crdsmith check -`.")
+		"It is skipped where no rendered root uses it, since it is no whole object. Check the result: `kustomize build DIR | crdsmith check -`.")
 	Encrypted = define(OnRepositories, "encrypted", "A document is encrypted with SOPS.",
-		"It is skipped. Check the plain text: `sops -d FILE | crdsmith check -`.")
+		"It is skipped if even its kind is encrypted, or under `--render=false`. Check the plain text: `sops -d FILE | crdsmith check -`.")
+	RenderFault = define(OnRepositories, "render", "kustomize, Helm, Flux or Argo CD would fail to render a root.",
+		"It is a warning where the tool goes on, or where the fault depends on how it is run.")
+	Unrendered = define(OnRepositories, "unrendered", "A root needs something that the repository does not hold.",
+		"That is a remote base, a chart's dependency, a plugin, or a value that nobody gave. `--require-rendered` fails the run for it.")
+	UnrenderedInput = define(OnRepositories, "unrendered-input", "A document feeds a root that was not rendered.",
+		"It is skipped, since the root may complete it. The root has a finding of its own.")
+	UnknownValue = define(OnRepositories, "unknown-value", "A value is encrypted, or comes from a variable that nothing defines.",
+		"It is left unchecked, and the rest of its object is judged. `--substitute NAME=VALUE` defines a variable.")
 	Guessed = define(OnRepositories, "skipped-by-guess", "A file was skipped because it only looks like a template or patch.",
 		"If it is one, exclude it or ignore this rule. If it is a manifest, name it on the command line to see its faults.")
 	DuplicateObject = define(OnRepositories, "duplicate-object", "One file or stream defines the same object twice.",
@@ -19,8 +27,10 @@ var (
 )
 
 // SkipReasons are the rules that say why a healthy file was not checked.
-var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted}
+var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, UnrenderedInput}
 
 // IsShown reports whether formats for people list the finding. They leave out
-// consequences, and only count the reasons for skipping.
-func (f Finding) IsShown() bool { return !f.Folded && !slices.Contains(SkipReasons, f.Rule) }
+// consequences and repeats, and only count what was not checked.
+func (f Finding) IsShown() bool {
+	return !f.Folded && !f.Repeated && f.Rule != UnknownValue && !slices.Contains(SkipReasons, f.Rule)
+}

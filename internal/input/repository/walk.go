@@ -110,7 +110,7 @@ func (w *walker) walk(at place) error {
 }
 
 func (w *walker) add(at place, entry fs.DirEntry) {
-	file := &source.File{Name: at.name}
+	file := &source.File{Name: at.name, InDirectory: true}
 	file.SkipIfRefused = sync.OnceValue(func() *source.Reason { return whyNotAManifest(at.name) })
 	if !entry.Type().IsRegular() {
 		if info, err := os.Stat(at.name); err != nil {

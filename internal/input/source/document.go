@@ -16,6 +16,8 @@ type Document struct {
 	Findings []diag.Finding
 	// EndsFile says that nothing after it in the file counts.
 	EndsFile bool
+	// Rendered is nil unless a tool made the object of other files.
+	Rendered *Rendered
 
 	prefix diag.Path // where the object lies in the chunk, if in a List
 }
@@ -56,6 +58,9 @@ func (d *Document) Result(findings []diag.Finding) diag.Result {
 		File: d.Chunk.File.Name, Line: d.Line(), Template: d.Chunk.Template(),
 		APIVersion: d.APIVersion(), Kind: d.Kind(), Namespace: d.Namespace(), Name: d.Name(),
 		Verdict: diag.Accepted, Findings: d.blameStray(capFindings(slices.Clone(findings))),
+	}
+	if r := d.Rendered; r != nil {
+		result.File, result.Line, result.Document, result.Render = r.File, r.Line, r.Document, r.Render
 	}
 	d.Place(result.Findings)
 	switch {

@@ -27,6 +27,9 @@ func PositionIn(text []byte, line, byteColumn int) diag.Position {
 	return c.position(line, utf8.RuneCountInString(whole[:start])+1, utf8.RuneCountInString(word))
 }
 
+// Span returns the place of so many code points of a line.
+func (c *Chunk) Span(line, column, width int) diag.Position { return c.position(line, column, width) }
+
 // position returns a place in the file with its excerpt.
 func (c *Chunk) position(line, column, width int) diag.Position {
 	runes := c.runesOf(line - c.Line)

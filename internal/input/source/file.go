@@ -27,6 +27,10 @@ type File struct {
 	// SkipIfRefused, if set, is asked when kubectl would refuse the file, and
 	// may give a reason to skip it instead.
 	SkipIfRefused func() *Reason
+	// Unrendered says that the file feeds a root that was not rendered, which may complete its objects.
+	Unrendered bool
+	// InDirectory says that a walk found the file, and the user did not name it.
+	InDirectory bool
 	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
 	KeepsLists bool
 

@@ -67,11 +67,16 @@ func (d *Document) Locate(path diag.Path, anchor diag.Anchor) diag.Position {
 
 // Relate returns a place in this document that explains a finding.
 func (d *Document) Relate(path diag.Path, anchor diag.Anchor, message string) diag.Related {
-	return diag.Related{File: d.Chunk.File.Name, Path: path, Position: d.Locate(path, anchor), Message: message}
+	trail := d.Trace(Query{Path: path, Anchor: anchor})
+	return diag.Related{File: trail.File, Path: path, Position: trail.Position, Message: message}
 }
 
 // Place gives each finding its position and edits, and sorts them.
 func (d *Document) Place(findings []diag.Finding) {
+	if d.Rendered != nil {
+		d.placeRendered(findings)
+		return
+	}
 	for i := range findings {
 		f := &findings[i]
 		if f.Line == 0 {
@@ -102,6 +107,13 @@ func (d *Document) Line() int {
 
 // Unquoted returns a key or scalar as it was typed, if it has no quotes.
 func (d *Document) Unquoted(path diag.Path, anchor diag.Anchor) (string, bool) {
+	if d.Rendered != nil && d.Chunk.Text == nil {
+		trail := d.Trace(Query{Path: path, Anchor: anchor})
+		if trail.Doc == nil || !trail.IsVerbatim {
+			return "", false
+		}
+		return trail.Doc.Unquoted(trail.Path, anchor)
+	}
 	found, exact := d.Chunk.find(d.prefix.Join(path))
 	node := found.value
 	if anchor == diag.AtKey {

@@ -117,6 +117,7 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 	a.adviseOnRule(&f, err, said, rules)
 	if rule := a.findRule(ctx, candidates, err); rule != nil {
 		f.Related = []diag.Related{a.relateToSchema(rule.path(), "the rule")}
+		f.CEL = &diag.FailedRule{Self: rule.value, Text: rule.rule().Rule}
 		if f.Server != "" {
 			f.Server = explain.FromServer(a.behavior, f.Rule, path, servererr.RuleErrorOn(a.behavior, err, rule.node.Type)).Server
 		}

@@ -1,0 +1,119 @@
+// Package tree reads the files of one repository for the renderers, and nothing outside it.
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"github.com/crdsmith/crdsmith/internal/input/source"
+)
+
+// MaxFileSize bounds each file that a root reads.
+const MaxFileSize = 64 << 20
+
+// A Tree is a repository. Its paths start at its top, and have slashes.
+// It is safe for concurrent use.
+type Tree struct {
+	root  *os.Root
+	spell func(path string) string
+	files sync.Map // func() (*File, error) by path
+}
+
+// Open returns the tree below a directory. spell gives the name that findings use for a path.
+func Open(top string, spell func(path string) string) (*Tree, error) {
+	root, err := os.OpenRoot(top)
+	if err != nil {
+		return nil, source.Unreadable(top, err)
+	}
+	return &Tree{root: root, spell: spell}, nil
+}
+
+// Close ends all reading. Files that were read stay usable.
+func (t *Tree) Close() error { return t.root.Close() }
+
+// Name returns a path as the user would spell it.
+func (t *Tree) Name(path string) string { return t.spell(path) }
+
+// Stat follows links, as long as they stay in the tree.
+func (t *Tree) Stat(path string) (fs.FileInfo, error) {
+	info, err := t.root.Stat(filepath.FromSlash(path))
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
+		err = fs.ErrNotExist
+	}
+	return info, err
+}
+
+// IsDir reports whether a path is a directory.
+func (t *Tree) IsDir(path string) bool {
+	info, err := t.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IsFile reports whether a path is a regular file.
+func (t *Tree) IsFile(path string) bool {
+	info, err := t.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// ReadDir returns the entries of a directory, sorted by name.
+func (t *Tree) ReadDir(path string) ([]fs.DirEntry, error) { return fs.ReadDir(t.root.FS(), path) }
+
+// File reads a file, once.
+func (t *Tree) File(path string) (*File, error) {
+	read, known := t.files.Load(path)
+	if !known {
+		read, _ = t.files.LoadOrStore(path, sync.OnceValues(func() (*File, error) { return t.read(path) }))
+	}
+	return read.(func() (*File, error))()
+}
+
+func (t *Tree) read(path string) (*File, error) {
+	info, err := t.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is no regular file")
+	case info.Size() > MaxFileSize:
+		return nil, fmt.Errorf("it is larger than %d MiB", MaxFileSize>>20)
+	}
+	data, err := t.root.ReadFile(filepath.FromSlash(path))
+	if err != nil {
+		return nil, err
+	}
+	return NewFile(path, t.spell(path), data), nil
+}
+
+// A File is a file of a tree, in memory.
+type File struct {
+	*source.File
+	InTree string // its path
+	Data   []byte
+	// Chunks splits it into YAML documents, once.
+	Chunks func() []*source.Chunk
+}
+
+// NewFile returns a file with the given path, name and content.
+func NewFile(path, name string, data []byte) *File {
+	file := &File{File: source.Bytes(name, data), InTree: path, Data: data}
+	file.KeepsLists = true
+	file.Chunks = sync.OnceValue(func() (chunks []*source.Chunk) {
+		for chunk, err := range file.File.Chunks() {
+			if err == nil { // reading from memory does not fail
+				chunks = append(chunks, chunk)
+			}
+		}
+		return chunks
+	})
+	return file
+}
+
+// Start returns the file's first line as a place.
+func (f *File) Start() source.Trail {
+	return source.Trail{File: f.Name, Position: source.PositionIn(f.Data, 1, 1)}
+}
