@@ -6,6 +6,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -31,8 +32,17 @@ type Options struct {
 	Stored         bool
 	WithStatus     bool
 	RequireSchemas bool
+	MayLackSchema  []string    // all the same: KIND, GROUP or KIND.GROUP
 	Ignore         []diag.Rule // whose warnings are left out
 	Workers        int         // all processors if 0
+
+	// AllowUnknown leaves encrypted values unchecked, and variables in all that the user did not name.
+	AllowUnknown bool
+	Variables    map[string]string
+	// IsAuthored, if set, says whether the repository has the source of an API group.
+	IsAuthored func(group string) bool
+	// Previous, if set, is what an earlier commit deploys.
+	Previous *Previous
 }
 
 // A Checker keeps the CRDs and old objects between runs. It is safe for
@@ -79,7 +89,12 @@ func (c *Checker) define(doc *source.Document) *crd.Definition {
 // Run checks the files, and hands each result to emit in the input's order.
 // An error is emit's or the context's, or means that a file cannot be read.
 func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag.Result) error) error {
-	r, err := c.start(ctx, files)
+	return c.RunRendered(ctx, files, Rendered{}, emit)
+}
+
+// RunRendered is Run with rendered objects, whose results come after those of the files.
+func (c *Checker) RunRendered(ctx context.Context, files []*source.File, rendered Rendered, emit func(*diag.Result) error) error {
+	r, err := c.start(ctx, files, rendered.Objects...)
 	if err != nil {
 		return err
 	}
@@ -88,6 +103,9 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 	}
 	every := func(*source.Document) bool { return true }
 	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
+		return err
+	}
+	if err := r.judgeRendered(ctx, rendered, emit); err != nil {
 		return err
 	}
 	broken, err := r.crds.Broken(ctx)
@@ -158,7 +176,7 @@ type run struct {
 	keptOld *crd.Set
 }
 
-func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error) {
+func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {
 	r := &run{Checker: c, isInput: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
 	for _, file := range slices.Concat(c.options.CRDs, c.options.Old) {
 		r.isInput[file.Name] = false
@@ -174,6 +192,21 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
 	}
 	r.derived = map[*source.Document][]*crd.Definition{}
+	note := func(doc *source.Document) (definesKinds bool) {
+		if crd.Is(doc) {
+			definition := define(doc)
+			if old := cmp.Or(c.old.findByName(doc), c.options.Previous.find(doc)); old != nil {
+				definition.Old = &crd.Definition{Doc: old}
+			}
+			inputs, r.definition[doc] = append(inputs, definition), definition
+			return true
+		}
+		derived := crd.FromXRD(doc, define)
+		if derived != nil {
+			inputs, r.derived[doc] = append(inputs, derived...), derived
+		}
+		return derived != nil
+	}
 	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
 		if !load.MayContain(chunk, crd.Kind, crd.XRDKind) {
 			return nil
@@ -181,20 +214,15 @@ func (c *Checker) start(ctx context.Context, files []*source.File) (*run, error)
 		return chunk.Decode()
 	}, func(chunk *source.Chunk, docs []*source.Document) error {
 		for _, doc := range docs {
-			if crd.Is(doc) {
-				definition := define(doc)
-				if old := c.old.findByName(doc); old != nil {
-					definition.Old = &crd.Definition{Doc: old}
-				}
-				inputs = append(inputs, definition)
-				r.definition[doc], r.kept[chunk.ID()] = definition, docs
-			} else if derived := crd.FromXRD(doc, define); derived != nil {
-				inputs = append(inputs, derived...)
-				r.derived[doc], r.kept[chunk.ID()] = derived, docs
+			if note(doc) {
+				r.kept[chunk.ID()] = docs
 			}
 		}
 		return nil
 	})
+	for _, doc := range rendered {
+		note(doc)
+	}
 	r.crds, r.keptOld = load.NewCatalogue(inputs, c.given), r.keptCRDs(inputs)
 	return r, err
 }

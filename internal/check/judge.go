@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/lint"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/resource"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // An answer is what one release says to a document.
@@ -21,32 +23,43 @@ type answer struct {
 	skipped  bool
 	partial  bool
 	update   bool
+	schema   *schema.Props // of a custom resource
 }
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	if doc.Object == nil || diag.FirstError(doc.Findings) != nil {
 		return doc.Result(doc.Findings)
 	}
-	if reason := reasonToSkip(doc); reason != nil {
+	if reason := r.reasonToSkip(doc); reason != nil {
 		result := doc.Result(reason.Findings())
 		result.Verdict = diag.Skipped
 		return result
 	}
+	if r.definition[doc] == nil && r.derived[doc] == nil {
+		doc = r.prepare(ctx, doc)
+	}
+	releases := releasesOf(doc, r.options.Target)
 	var memo release.Memo[*answer]
 	linter := &lint.Linter{Definition: r.definition[doc]}
-	answers := make([]*answer, len(r.options.Target))
-	for i, target := range r.options.Target {
+	answers := make([]*answer, len(releases))
+	for i, target := range releases {
 		answers[i] = memo.Get(target.Behavior(), func(b *release.Behavior) *answer { return r.answer(ctx, b, doc, linter) })
 	}
 	newest := answers[len(answers)-1]
-	findings := merge(r.options.Target, answers)
+	findings := merge(releases, answers)
+	if len(releases) == 1 && len(r.options.Target) > 1 {
+		for i := range findings {
+			findings[i].Releases = releases.Names()
+		}
+	}
 	if r.definition[doc] != nil {
-		noteUpgrade(r.options.Target, answers, findings)
+		noteUpgrade(releases, answers, findings)
 	}
 	r.keepCommonVersions(doc, findings)
 	result := doc.Result(findings)
 	blameVariables(doc, result.Findings)
-	if len(answers) > 1 && r.definition[doc] != nil {
+	result.ThirdParty = r.isThirdParty(doc)
+	if len(answers) > 1 && len(answers) == len(r.options.Target) && r.definition[doc] != nil {
 		for _, a := range answers {
 			result.Support = append(result.Support, supportOf(a))
 		}
@@ -81,7 +94,10 @@ func (r *run) silence(doc *source.Document, result *diag.Result) {
 	if len(result.Findings) == 0 {
 		return
 	}
-	isSilenced := doc.Chunk.Silencer()
+	isSilenced := func(f diag.Finding) bool { return f.Silenced }
+	if doc != nil && doc.Rendered == nil {
+		isSilenced = doc.Chunk.Silencer()
+	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f diag.Finding) bool {
 		return f.Severity == diag.Warning && slices.Contains(r.options.Ignore, f.Rule) || isSilenced(f)
 	})
@@ -97,7 +113,7 @@ func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Docum
 	if linter.Definition != nil {
 		return r.answerDefinition(b, linter)
 	}
-	a = r.answerResource(ctx, b, doc)
+	a = r.answerKnown(ctx, b, doc)
 	a.findings = append(a.findings, r.faultsOfXRD(b, doc)...)
 	return a
 }
@@ -140,7 +156,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	judgement := definition.Judge(b)
 	if refusal := judgement.Refusal(); refusal != nil {
 		finding := diag.Errorf(diag.DefinitionRefused, kindPath, "the server would refuse the CRD of %s, so it would not know this kind", doc.Kind())
-		finding.Related = []diag.Related{{File: definition.Doc.Chunk.File.Name, Position: refusal.Position, Message: refusal.Sentence()}}
+		finding.Related = []diag.Related{{File: cmp.Or(refusal.File, definition.Doc.Chunk.File.Name), Position: refusal.Position, Message: refusal.Sentence()}}
 		return &answer{findings: []diag.Finding{finding.WithRepair("repair the CRD first")}}
 	}
 	if served := judgement.ServedVersions(); !slices.Contains(served, versionName) {
@@ -155,7 +171,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		return &answer{findings: []diag.Finding{finding}}
 	}
 	version := definition.Version(b, versionName)
-	old := r.old.find(doc, version.Namespaced)
+	old := cmp.Or(r.old.find(doc, version.Namespaced), r.options.Previous.find(doc))
 	outcome := resource.Write(ctx, b, resource.Request{
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored, WithStatus: r.options.WithStatus,
 	})
@@ -167,5 +183,5 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
 		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
 	}
-	return &answer{findings: findings, stored: outcome.Stored, update: old != nil}
+	return &answer{findings: findings, stored: outcome.Stored, update: old != nil, schema: version.Schema.Root}
 }

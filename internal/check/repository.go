@@ -2,16 +2,20 @@ package check
 
 import (
 	"crypto/sha256"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/render/variables"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 // reasonToSkip returns the reason why an object is not one that a server would get as it is.
-func reasonToSkip(doc *source.Document) *source.Reason {
-	if sops, _ := doc.Object["sops"].(map[string]any); sops["mac"] != nil {
+func (r *run) reasonToSkip(doc *source.Document) *source.Reason {
+	if doc.Chunk.File.Unrendered && r.definition[doc] == nil {
+		return source.FeedsUnrendered
+	}
+	if isEncrypted(doc) && (!r.options.AllowUnknown || variables.IsEncrypted(doc.Kind()) || r.definition[doc] != nil) {
 		return &source.Reason{Rule: diag.Encrypted, Message: "this document is encrypted with SOPS"}
 	}
 	if group, _ := doc.GroupVersion(); group == "kustomize.config.k8s.io" || doc.APIVersion() == "builtin" {
@@ -20,15 +24,29 @@ func reasonToSkip(doc *source.Document) *source.Reason {
 	return nil
 }
 
-var variable = regexp.MustCompile(`\$\{[A-Za-z_][^{}"]{0,80}\}`)
+// isThirdParty reports whether a document is a CRD that was generated of source which the repository lacks.
+func (r *run) isThirdParty(doc *source.Document) bool {
+	if r.definition[doc] == nil || r.options.IsAuthored == nil || doc.Rendered == nil && !doc.Chunk.File.InDirectory {
+		return false
+	}
+	isGenerated := slices.ContainsFunc(marksOfOrigin, func(mark diag.Path) bool { return mark.Text(doc.Object) != "" })
+	return isGenerated && !r.options.IsAuthored(r.definition[doc].Group())
+}
+
+// marksOfOrigin are what a generator or a release leaves on a CRD.
+var marksOfOrigin = []diag.Path{
+	diag.Keys("metadata", "annotations", "controller-gen.kubebuilder.io/version"),
+	diag.Keys("metadata", "annotations", "api-approved.kubernetes.io"),
+	diag.Keys("metadata", "labels", "app.kubernetes.io/part-of"),
+}
 
 // blameVariables names an unexpanded variable in a failing value as the likely cause.
 func blameVariables(doc *source.Document, findings []diag.Finding) {
 	for i, f := range findings {
-		if f.Severity != diag.Error || f.Anchor != diag.AtValue {
+		if f.Severity != diag.Error || f.Anchor != diag.AtValue || variables.IsDisabled(doc) {
 			continue
 		}
-		if name := variable.FindString(f.Path.Text(doc.Object)); name != "" {
+		if name := variables.Find(f.Path.Text(doc.Object)); name != "" {
 			findings[i].Repair = "the likely cause is that " + name + " was not expanded; check the text after envsubst or Flux has replaced it"
 		}
 	}

@@ -4,27 +4,31 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
-
-	"github.com/crdsmith/crdsmith/internal/prose"
 
 	"github.com/spf13/cobra"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/prose"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
 type checkFlags struct {
-	crds, old, ignore, exclude               []string
-	kubernetes, validate, output, config     string
-	stored, requireSchemas, warningsAsErrors bool
-	withStatus                               bool
+	crds, old, ignore, exclude, substitute    []string
+	kubernetes, validate, output, config, git string
+	stored, warningsAsErrors, withStatus      bool
+	render, requireRendered                   bool
+	requireSchemas                            schemaRequirement
+
+	// These come from the flags and the settings together.
+	excluded  repository.Patterns
+	roots     []render.Root
+	variables map[string]string
+	isPinned  bool // to a release
 }
 
 func newCheck() *cobra.Command {
@@ -36,9 +40,18 @@ func newCheck() *cobra.Command {
 
 PATH is a file, a directory with all the YAML and JSON files below it, or - for
 standard input. CRDs among the inputs are judged, and define kinds for all the
-other inputs. In a directory, templates, kustomize patches and YAML that is no
-Kubernetes object are skipped, and what git ignores is left out.`,
-		Example: `  # CRDs and their resources, in any order
+other inputs.
+
+In a directory, kustomize overlays, Helm charts and what Flux and Argo CD deploy
+are rendered, offline, and each finding names the line that wrote the value.
+YAML that is no Kubernetes object is skipped, and what git ignores is left out.`,
+		Example: `  # All that a repository deploys
+  crdsmith check --kubernetes 1.34 .
+
+  # A pull request, as an update of what is on main
+  crdsmith check --git origin/main .
+
+  # CRDs and their resources, in any order
   crdsmith check config/
 
   # Resources, against CRDs that are kept elsewhere
@@ -65,7 +78,12 @@ Kubernetes object are skipped, and what git ignores is left out.`,
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.Formats(), "or"))
 	f.BoolVar(&flags.stored, "stored", false, "show accepted objects as the server would keep them; in text form, findings move to standard error")
 	f.BoolVar(&flags.withStatus, "with-status", false, "judge status too, as if it had been written through the status subresource")
-	f.BoolVar(&flags.requireSchemas, "require-schemas", false, "reject a document whose kind no CRD defines, instead of skipping it, and fail if nothing was judged")
+	f.Var(&flags.requireSchemas, "require-schemas", "reject a document whose kind no CRD defines, and fail if nothing was judged; =`KINDS` lists kinds or groups that may lack one")
+	f.Lookup("require-schemas").NoOptDefVal = "true"
+	f.BoolVar(&flags.render, "render", true, "render the overlays, charts, and Flux and Argo CD objects in directories")
+	f.BoolVar(&flags.requireRendered, "require-rendered", false, "exit with status 1 if a root or a chart was left unrendered")
+	f.StringArrayVar(&flags.substitute, "substitute", nil, "define a variable for ${NAME}, as `NAME=VALUE` (repeatable)")
+	f.StringVar(&flags.git, "git", "", "judge each object as an update of what the commit `REF` deploys")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
 	completeWith(cmd, "ignore", ruleNames()...)
@@ -88,38 +106,9 @@ func addKubernetesFlag(cmd *cobra.Command, value *string) {
 	}
 }
 
-// configure fills in from the project's file what no flag says, and returns what to exclude.
-func (f *checkFlags) configure(cmd *cobra.Command) (repository.Patterns, error) {
-	here, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	given := cmd.Flags().Changed
-	if !given("config") {
-		f.config = findConfig(here)
-	}
-	c, err := readConfig(f.config)
-	if err != nil {
-		return nil, err
-	}
-	if !given("crds") {
-		f.crds = c.CRDs
-	}
-	if !given("ignore") {
-		f.ignore = c.Ignore
-	}
-	if !given("kubernetes") {
-		f.kubernetes = cmp.Or(c.Kubernetes, f.kubernetes)
-	}
-	if given("exclude") {
-		return repository.Patterns{}.With(here, f.exclude...), nil
-	}
-	dir, err := filepath.Abs(filepath.Dir(f.config))
-	return repository.Patterns{}.With(dir, c.Exclude...), err
-}
-
 func (f *checkFlags) options() (options check.Options, err error) {
-	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, RequireSchemas: f.requireSchemas}
+	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables}
+	options.RequireSchemas, options.MayLackSchema = f.requireSchemas.isOn, f.requireSchemas.exceptions
 	options.Target, err = release.Parse(f.kubernetes)
 	if err != nil {
 		return options, fmt.Errorf("--kubernetes: %w", err)
@@ -136,8 +125,7 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
-	exclude, err := f.configure(cmd)
-	if err != nil {
+	if err := f.configure(cmd); err != nil {
 		return err
 	}
 	options, err := f.options()
@@ -147,7 +135,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if _, err := report.New(f.output, io.Discard, report.Options{}); err != nil {
 		return err // before standard input is waited for
 	}
-	found, err := f.find(cmd.InOrStdin(), paths, exclude)
+	found, err := f.find(cmd.InOrStdin(), paths, f.excluded)
 	if err != nil {
 		return err
 	}
@@ -176,7 +164,11 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 	progress := showProgress(screen, progressDelay)
 	defer progress.end()
 
-	writer, err := report.New(f.output, progress.around(stdout), report.Options{Target: options.Target, Color: wantsColor(cmd.OutOrStdout()), Version: version()})
+	checkouts := f.checkouts(paths.inputs)
+	isRepository := f.render && len(checkouts) > 0
+	writer, err := report.New(f.output, progress.around(stdout), report.Options{
+		Target: options.Target, Color: wantsColor(cmd.OutOrStdout()), Version: version(), IsRepository: isRepository, IsPinned: f.isPinned,
+	})
 	if err != nil {
 		return summary, err
 	}
@@ -184,6 +176,19 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 		// Standard output must be YAML that kubectl accepts, and nothing else.
 		findings := report.NewText(progress.around(cmd.ErrOrStderr()), report.Options{Target: options.Target, Color: wantsColor(cmd.ErrOrStderr())})
 		writer = report.Stored{Writer: findings, Out: progress.around(stdout)}
+	}
+	deployed, err := f.deploy(cmd.Context(), checkouts, paths.inputs, options)
+	if err != nil {
+		return summary, err
+	}
+	if isRepository {
+		options.IsAuthored = authored(checkouts)
+	}
+	if f.git != "" {
+		options.Previous, err = f.previous(cmd.Context(), paths.inputs, deployed, options)
+		if err != nil {
+			return summary, err
+		}
 	}
 	checker, err := check.New(cmd.Context(), options)
 	if err != nil {
@@ -195,7 +200,7 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 		progress.documents.Add(1)
 		return writer.Write(result)
 	}
-	if err := checker.Run(cmd.Context(), filesOf(paths.inputs), emit); err != nil {
+	if err := checker.RunRendered(cmd.Context(), deployed.files, deployed.Rendered, emit); err != nil {
 		return summary, err
 	}
 	for _, result := range paths.emptyInputs() {
@@ -204,5 +209,6 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 		}
 	}
 	paths.complete(&summary, options)
+	deployed.complete(&summary, f.requireRendered)
 	return summary, writer.Close(summary)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/check"
@@ -16,6 +17,7 @@ type foundPath struct {
 	name     string
 	files    []*source.File
 	isStream bool
+	isDir    bool
 }
 
 // checkPaths follows what comes of each path of a check, so that none is without effect in silence.
@@ -50,7 +52,8 @@ func findEach(finder *repository.Finder, names []string) ([]foundPath, error) {
 		if err != nil {
 			return nil, err
 		}
-		paths[i] = foundPath{name, files, finder.IsStream(name)}
+		info, err := os.Stat(name)
+		paths[i] = foundPath{name, files, finder.IsStream(name), name != "-" && err == nil && info.IsDir()}
 	}
 	return paths, nil
 }

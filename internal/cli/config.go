@@ -1,15 +1,24 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/render"
+	"github.com/crdsmith/crdsmith/internal/input/render/variables"
+	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
@@ -23,6 +32,122 @@ type config struct {
 	Kubernetes string   `yaml:"kubernetes"` // as text, so that 1.30 keeps its zero
 	Exclude    []string `yaml:"exclude"`
 	Ignore     []string `yaml:"ignore"`
+
+	Render          *bool             `yaml:"render"`
+	Roots           []configRoot      `yaml:"roots"`
+	Substitute      map[string]string `yaml:"substitute"`
+	RequireSchemas  schemaRequirement `yaml:"requireSchemas"`
+	RequireRendered bool              `yaml:"requireRendered"`
+}
+
+// A configRoot is a root that check would not find, or a set of values for one.
+type configRoot struct {
+	Path        placedText        `yaml:"path"`
+	Values      []string          `yaml:"values"`
+	ReleaseName string            `yaml:"releaseName"`
+	Namespace   string            `yaml:"namespace"`
+	Substitute  map[string]string `yaml:"substitute"`
+}
+
+// A placedText is a setting with its line.
+type placedText struct {
+	text string
+	at   diag.Position
+}
+
+func (p *placedText) UnmarshalYAML(node *yaml.Node) error {
+	p.at = diag.Position{Line: node.Line, Column: node.Column, EndLine: node.Line, EndColumn: node.Column}
+	return node.Decode(&p.text)
+}
+
+// A schemaRequirement is true, false, or the kinds that may lack a schema.
+type schemaRequirement struct {
+	isOn       bool
+	exceptions []string
+}
+
+func (s *schemaRequirement) Set(text string) error {
+	isOn, err := strconv.ParseBool(text)
+	if err != nil {
+		isOn, s.exceptions = true, append(s.exceptions, strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })...)
+	}
+	s.isOn = isOn
+	return nil
+}
+
+func (s *schemaRequirement) String() string { return strings.Join(s.exceptions, ",") }
+func (s *schemaRequirement) Type() string   { return "kinds" }
+
+func (s *schemaRequirement) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.SequenceNode {
+		return node.Decode(&s.isOn)
+	}
+	s.isOn = true
+	return node.Decode(&s.exceptions)
+}
+
+// configure fills in from the project's file what no flag says.
+func (f *checkFlags) configure(cmd *cobra.Command) error {
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	given := cmd.Flags().Changed
+	if !given("config") {
+		f.config = findConfig(here)
+	}
+	c, err := readConfig(f.config)
+	if err != nil {
+		return err
+	}
+	orSetting(given("crds"), &f.crds, c.CRDs)
+	orSetting(given("ignore"), &f.ignore, c.Ignore)
+	orSetting(given("kubernetes"), &f.kubernetes, cmp.Or(c.Kubernetes, f.kubernetes))
+	orSetting(given("render"), &f.render, c.Render == nil || *c.Render)
+	orSetting(given("require-schemas"), &f.requireSchemas, c.RequireSchemas)
+	orSetting(given("require-rendered"), &f.requireRendered, c.RequireRendered)
+	f.isPinned = given("kubernetes") || c.Kubernetes != ""
+	f.roots, f.variables = c.roots(f.config), map[string]string{}
+	maps.Copy(f.variables, c.Substitute)
+	for _, pair := range f.substitute {
+		name, value, isPair := strings.Cut(pair, "=")
+		if !isPair || !variables.IsName(name) {
+			return fmt.Errorf("--substitute: %q is not NAME=VALUE", pair)
+		}
+		f.variables[name] = value
+	}
+	if given("exclude") {
+		f.excluded = repository.Patterns{}.With(here, f.exclude...)
+		return nil
+	}
+	dir, err := filepath.Abs(filepath.Dir(f.config))
+	f.excluded = repository.Patterns{}.With(dir, c.Exclude...)
+	return err
+}
+
+func orSetting[T any](isGiven bool, flag *T, setting T) {
+	if !isGiven {
+		*flag = setting
+	}
+}
+
+func (c *config) roots(file string) (roots []render.Root) {
+	for _, r := range c.Roots {
+		root := render.Root{Path: besideConfig(file, r.Path.text), ReleaseName: r.ReleaseName, Namespace: r.Namespace, Variables: r.Substitute}
+		root.At = source.Trail{File: file, Position: r.Path.at}
+		for _, name := range r.Values {
+			root.Values = append(root.Values, besideConfig(file, name))
+		}
+		roots = append(roots, root)
+	}
+	return roots
+}
+
+func besideConfig(file, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
 }
 
 // findConfig looks in dir and above it, up to the top of a git work tree. The
@@ -50,7 +175,7 @@ func readConfig(path string) (c config, err error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
 		cause := strings.Join(servererr.SettingsFaults(err), "; ")
-		return c, fmt.Errorf("%s: %s; it takes kubernetes, and the lists crds, exclude and ignore", path, cause)
+		return c, fmt.Errorf("%s: %s; it takes kubernetes, crds, exclude, ignore, render, roots, substitute, requireSchemas and requireRendered", path, cause)
 	}
 	if _, err := release.Parse(c.Kubernetes); err != nil {
 		return c, fmt.Errorf("%s: kubernetes: %w", path, err)
@@ -59,8 +184,16 @@ func readConfig(path string) (c config, err error) {
 		return c, fmt.Errorf("%s: ignore: %w", path, err)
 	}
 	for i, crds := range c.CRDs {
-		if !filepath.IsAbs(crds) {
-			c.CRDs[i] = filepath.Join(filepath.Dir(path), crds)
+		c.CRDs[i] = besideConfig(path, crds)
+	}
+	for i, root := range c.Roots {
+		if root.Path.text == "" {
+			return c, fmt.Errorf("%s: roots: entry %d has no path", path, i+1)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Substitute)) {
+		if !variables.IsName(name) {
+			return c, fmt.Errorf("%s: substitute: %q is no name of a variable; use letters, digits and underscores", path, name)
 		}
 	}
 	return c, nil

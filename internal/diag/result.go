@@ -17,18 +17,18 @@ type Result struct {
 	File     string
 	Document int // from 0 in each file; empty documents do not count, List items do
 	Line     int
-	Template string // that Helm rendered the document from
+	Template string  // that Helm rendered the document from
 	Render   *Render // nil unless crdsmith rendered the object
 
 	APIVersion, Kind, Namespace, Name string
 
-	Verdict  Verdict
-	Update   bool   // judged against an old object
-	OldFile  string // that holds that object
-	Partial  bool   // a built-in kind, of which only the shape was checked, or an object with unknown values
+	Verdict Verdict
+	Update  bool   // judged against an old object
+	OldFile string // that holds that object
+	Partial bool   // a built-in kind, of which only the shape was checked, or an object with unknown values
 	// ThirdParty marks a CRD that the repository installs and does not write.
 	ThirdParty bool
-	Findings []Finding
+	Findings   []Finding
 	// Support says, for a CRD over a range, how it fares on each release.
 	Support []Support
 	Stored  map[string]any // on request, an accepted object as the server keeps it
@@ -59,6 +59,9 @@ type Render struct {
 // IsObject tells the result of an object from that of a file or a root.
 func (r *Result) IsObject() bool { return r.Kind != "" }
 
+// Folds reports whether formats for people only count a finding, since the user cannot repair it.
+func (r *Result) Folds(f *Finding) bool { return r.ThirdParty && f.Severity == Warning }
+
 // UnknownValues counts the values that were left unchecked.
 func (r *Result) UnknownValues() (count int) {
 	for i := range r.Findings {
@@ -84,6 +87,7 @@ const (
 type Summary struct {
 	Accepted, Rejected, Skipped int
 	Warnings                    int
+	ThirdPartyWarnings          int // of those
 	Partial                     int // of those accepted
 	ByShape                     int // of the partial ones, those with no unknown value
 	Updates                     int
@@ -140,6 +144,9 @@ func (s *Summary) Add(result *Result) {
 	for i := range result.Findings {
 		if f := &result.Findings[i]; f.Severity == Warning && f.IsShown() {
 			s.Warnings++
+			if result.Folds(f) {
+				s.ThirdPartyWarnings++
+			}
 		}
 	}
 }

@@ -39,15 +39,18 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 	if file == "-" {
 		return title
 	}
-	place := fmt.Sprintf("line=%d,col=%d", max(f.Line, 1), max(f.Column, 1))
+	file = prose.Printable(githubProperty.Replace(w.workspace.path(file)))
+	place := fmt.Sprintf("line=%d,col=%d", f.Line, max(f.Column, 1))
 	switch {
+	case f.Line == 0:
+		return fmt.Sprintf("file=%s,%s", file, title)
 	case f.EndLine > f.Line:
 		// GitHub takes columns only for an annotation on one line.
 		place = fmt.Sprintf("line=%d,endLine=%d", f.Line, f.EndLine)
 	case f.EndColumn > f.Column:
 		place += fmt.Sprintf(",endLine=%d,endColumn=%d", f.EndLine, f.EndColumn)
 	}
-	return fmt.Sprintf("file=%s,%s,%s", prose.Printable(githubProperty.Replace(w.workspace.path(file))), place, title)
+	return fmt.Sprintf("file=%s,%s,%s", file, place, title)
 }
 
 // Close writes the errors, the warnings, what GitHub will not show, and the counts.
@@ -69,7 +72,7 @@ func (w *githubWriter) Close(summary diag.Summary) error {
 		for _, e := range entries {
 			if e.finding.Severity == severity {
 				// The job's log shows the message alone, so that repeats the place.
-				command(string(severity), w.properties(e.result.File, &e.finding), logLines(&e.result, &e.finding, w.options.Target))
+				command(string(severity), w.properties(fileOf(&e.result, &e.finding), &e.finding), logLines(&e.result, &e.finding, w.options.Target))
 			}
 		}
 		if count > maxAnnotations {

@@ -23,9 +23,18 @@ type jsonResult struct {
 	Update     bool           `json:"update,omitempty"`
 	Partial    bool           `json:"partial,omitempty"`
 	Template   string         `json:"template,omitempty"`
+	Render     *jsonRender    `json:"render,omitempty"`
+	ThirdParty bool           `json:"thirdParty,omitempty"`
 	WholeFrom  string         `json:"wholeFrom,omitempty"`
 	Findings   []jsonFinding  `json:"findings"`
 	Stored     map[string]any `json:"stored,omitempty"`
+}
+
+type jsonRender struct {
+	Tool   diag.Tool `json:"tool"`
+	Root   string    `json:"root"`
+	Values []string  `json:"values,omitempty"`
+	By     string    `json:"by,omitempty"`
 }
 
 type jsonFinding struct {
@@ -35,6 +44,7 @@ type jsonFinding struct {
 	Path          diag.Path     `json:"path"`
 	Message       string        `json:"message"`
 	ServerMessage string        `json:"serverMessage,omitempty"`
+	File          string        `json:"file,omitempty"`
 	Line          int           `json:"line"`
 	Column        int           `json:"column"`
 	EndLine       int           `json:"endLine"`
@@ -44,6 +54,8 @@ type jsonFinding struct {
 	Consequence   bool          `json:"consequence,omitempty"`
 	Fixable       bool          `json:"fixable,omitempty"`
 	Releases      []string      `json:"releases,omitempty"`
+	Roots         int           `json:"roots,omitempty"`
+	Repeated      bool          `json:"repeated,omitempty"`
 }
 
 type jsonEdit struct {
@@ -69,6 +81,11 @@ type jsonSummary struct {
 	Updates  int `json:"updates,omitempty"`
 	Ignored  int `json:"ignored,omitempty"`
 	Excluded int `json:"excluded,omitempty"`
+
+	Roots         int `json:"roots,omitempty"`
+	Unrendered    int `json:"unrendered,omitempty"`
+	RemoteCharts  int `json:"remoteCharts,omitempty"`
+	UnknownValues int `json:"unknownValues,omitempty"`
 }
 
 type jsonRemark struct {
@@ -102,7 +119,10 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 			Severity: f.Severity, Rule: f.Rule, Field: f.Field, Path: append(diag.Path{}, f.Path...),
 			Message: f.Sentence(), ServerMessage: f.Server,
 			Line: f.Line, Column: f.Column, EndLine: f.EndLine, EndColumn: f.EndColumn,
-			Consequence: f.Folded, Fixable: f.Fixable, Releases: f.Releases,
+			Consequence: f.Folded, Fixable: f.Fixable, Releases: f.Releases, Roots: f.Roots, Repeated: f.Repeated,
+		}
+		if f.File != result.File {
+			findings[i].File = f.File
 		}
 		for _, edit := range f.Edits {
 			findings[i].Edits = append(findings[i].Edits, jsonEdit(edit))
@@ -110,6 +130,10 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 		for _, r := range f.Related {
 			findings[i].Related = append(findings[i].Related, jsonRelated{r.File, r.Line, r.Column, r.Message})
 		}
+	}
+	var render *jsonRender
+	if r := result.Render; r != nil {
+		render = &jsonRender{r.Tool, r.Root, r.Values, r.By}
 	}
 	before := ",\n"
 	if !w.started {
@@ -119,6 +143,7 @@ func (w *jsonWriter) Write(result *diag.Result) error {
 		File: result.File, Document: result.Document, Line: result.Line,
 		APIVersion: result.APIVersion, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
 		Verdict: result.Verdict, Update: result.Update, Partial: result.Partial, Template: result.Template,
+		Render: render, ThirdParty: result.ThirdParty,
 		WholeFrom: wholeFrom(w.target, result.Support), Findings: findings, Stored: result.Stored,
 	}, "")
 }
@@ -142,6 +167,7 @@ func (w *jsonWriter) Close(summary diag.Summary) error {
 	return writeJSON(w.out, &w.buffer, before+`"summary": `, jsonSummary{
 		Accepted: summary.Accepted, Rejected: summary.Rejected, Skipped: summary.Skipped,
 		Partial: summary.Partial, Updates: summary.Updates, Ignored: summary.Ignored, Excluded: summary.Excluded,
+		Roots: summary.Roots, Unrendered: summary.Unrendered, RemoteCharts: summary.RemoteCharts, UnknownValues: summary.UnknownValues,
 	}, "}\n")
 }
 

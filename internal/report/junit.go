@@ -82,7 +82,7 @@ func (w *junitWriter) Write(result *diag.Result) error {
 func (w *junitWriter) testCase(result *diag.Result) junitCase {
 	var lines []string
 	for i := range result.Findings {
-		if f := &result.Findings[i]; f.IsShown() {
+		if f := &result.Findings[i]; f.IsShown() || f.Repeated {
 			lines = append(lines, logLines(result, f, w.target))
 		}
 	}
@@ -103,7 +103,11 @@ func (w *junitWriter) testCase(result *diag.Result) junitCase {
 	default:
 		test.Output = log
 		if result.Partial {
-			test.Output = strings.TrimSpace("only partly checked: a built-in kind, by shape only\n" + log)
+			reason := "a built-in kind, by shape only"
+			if count := result.UnknownValues(); count > 0 {
+				reason = prose.Count(count, "unknown value")
+			}
+			test.Output = strings.TrimSpace("only partly checked: " + reason + "\n" + log)
 		}
 	}
 	return test
@@ -112,6 +116,9 @@ func (w *junitWriter) testCase(result *diag.Result) junitCase {
 // junitName includes the document's number, because readers merge cases of one name.
 func junitName(result *diag.Result) string {
 	object := objectName(result)
+	if result.Render != nil {
+		object = renderedName(result, &diag.Finding{})
+	}
 	if object == "" {
 		return fmt.Sprintf("document %d", result.Document+1)
 	}
@@ -139,7 +146,7 @@ func (w *junitWriter) flush() error {
 // summarySuite says what no document's case does. It is empty if there is nothing to say.
 func (w *junitWriter) summarySuite(summary diag.Summary) junitSuite {
 	suite := junitSuite{Name: "crdsmith"}
-	if len(summary.Remarks)+summary.Ignored+summary.Excluded+summary.Updates == 0 {
+	if len(summary.Remarks)+summary.Ignored+summary.Excluded+summary.Updates+summary.RemoteCharts == 0 {
 		return suite
 	}
 	for _, remark := range summary.Remarks {

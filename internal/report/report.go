@@ -4,6 +4,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -31,6 +32,8 @@ type Options struct {
 	Version string
 	// AfterFix says that fix has had its try, so nothing is to be marked as fixable.
 	AfterFix bool
+	// IsRepository says that directories were rendered, and IsPinned that the user chose the release.
+	IsRepository, IsPinned bool
 }
 
 // A format is one value of --output.
@@ -74,13 +77,36 @@ func sentence(result *diag.Result, f *diag.Finding, target release.Target) strin
 		text += " (on " + release.Span(f.Releases) + ")"
 	}
 	// A line in a rendered stream is of little use by itself.
-	if result.Template != "" {
+	if result.Render != nil {
+		text += " (in " + renderedName(result, f) + ")"
+	} else if result.Template != "" {
 		text += " (from " + prose.Printable(result.Template) + ")"
 	} else if result.File == "-" && result.Name != "" {
 		text += " (in " + objectName(result) + ")"
 	}
 	return text
 }
+
+// renderedName says which object of which root a finding is about.
+func renderedName(result *diag.Result, f *diag.Finding) string {
+	text := result.Render.Root
+	if len(result.Render.Values) > 0 {
+		text += " with " + strings.Join(result.Render.Values, ", ")
+	}
+	if result.Render.By != "" {
+		text += ", by " + result.Render.By
+	}
+	if f.Roots > 1 {
+		text += ", and " + prose.Count(f.Roots-1, "more root")
+	}
+	if result.IsObject() {
+		text = objectName(result) + " of " + text
+	}
+	return prose.Printable(text)
+}
+
+// fileOf returns the file that a finding's position lies in.
+func fileOf(result *diag.Result, f *diag.Finding) string { return cmp.Or(f.File, result.File) }
 
 func objectName(result *diag.Result) string {
 	name := result.Name
@@ -93,7 +119,7 @@ func objectName(result *diag.Result) string {
 // logLines is a finding and its notes as a log shows them, without excerpts.
 func logLines(result *diag.Result, f *diag.Finding, target release.Target) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(result.File, f.Position), f.Severity, sentence(result, f, target), f.Rule)
+	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(fileOf(result, f), f.Position), f.Severity, sentence(result, f, target), f.Rule)
 	for _, related := range f.Related {
 		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), prose.Printable(related.Message))
 	}

@@ -53,7 +53,7 @@ type sarifLocation struct {
 
 type sarifPhysical struct {
 	Artifact sarifArtifact `json:"artifactLocation"`
-	Region   sarifRegion   `json:"region"`
+	Region   sarifRegion   `json:"region,omitzero"`
 }
 
 type sarifArtifact struct {
@@ -112,7 +112,7 @@ func newSARIF(out io.Writer, options Options) Writer {
 func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult {
 	entry := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(sentence(result, f, w.target)),
-		Locations: []sarifLocation{{Physical: w.physical(result.File, f.Position)}},
+		Locations: []sarifLocation{{Physical: w.physical(fileOf(result, f), f.Position)}},
 	}
 	for i, related := range f.Related {
 		entry.RelatedLocations = append(entry.RelatedLocations, sarifLocation{
@@ -142,7 +142,10 @@ func (w *sarifWriter) physical(file string, position diag.Position) sarifPhysica
 		// A Windows path starts with its drive, and a URI's with a slash.
 		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
 	}
-	return sarifPhysical{sarifArtifact{uri.String()}, sarifRegion{max(position.Line, 1), position.Column, position.EndLine, position.EndColumn}}
+	if position.Line == 0 {
+		return sarifPhysical{Artifact: sarifArtifact{uri.String()}}
+	}
+	return sarifPhysical{sarifArtifact{uri.String()}, sarifRegion{position.Line, position.Column, position.EndLine, position.EndColumn}}
 }
 
 var (

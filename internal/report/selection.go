@@ -39,7 +39,7 @@ func newSelection() selection {
 
 func (s *selection) Write(result *diag.Result) error {
 	for _, f := range result.Findings {
-		if f.IsShown() {
+		if f.IsShown() && !result.Folds(&f) {
 			s.add(result, f)
 		}
 	}
@@ -48,7 +48,7 @@ func (s *selection) Write(result *diag.Result) error {
 
 func (s *selection) add(result *diag.Result, f diag.Finding) {
 	entry := &selected{finding: f, result: diag.Result{
-		File: result.File, Template: result.Template, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
+		File: result.File, Template: result.Template, Render: result.Render, Kind: result.Kind, Namespace: result.Namespace, Name: result.Name,
 	}}
 	// A kind that is certainly misspelt needs its repair in each place.
 	if f.Rule == diag.NoSchema && f.Replacement == "" {

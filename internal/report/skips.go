@@ -14,14 +14,15 @@ import (
 // skips counts what was not checked, for the summary.
 type skips struct {
 	byReason map[diag.Rule]int
-	byKind   map[string]int // that no CRD defines
+	byGroup  map[string]map[string]int // the kinds that no CRD defines, by API group
 }
 
 var skipWords = map[diag.Rule]string{
-	diag.NotAManifest:   "without any Kubernetes object",
-	diag.Template:       "to be rendered first: helm template CHART | crdsmith check -",
-	diag.KustomizeInput: "for kustomize to build first: kustomize build DIR | crdsmith check -",
-	diag.Encrypted:      "encrypted with SOPS",
+	diag.NotAManifest:    "without any Kubernetes object",
+	diag.Template:        "to be rendered first: helm template CHART | crdsmith check -",
+	diag.KustomizeInput:  "for kustomize to build first: kustomize build DIR | crdsmith check -",
+	diag.Encrypted:       "encrypted with SOPS",
+	diag.UnrenderedInput: "of roots that were not rendered",
 }
 
 func (s *skips) add(result *diag.Result) {
@@ -29,12 +30,16 @@ func (s *skips) add(result *diag.Result) {
 		return
 	}
 	if s.byReason == nil {
-		s.byReason, s.byKind = map[diag.Rule]int{}, map[string]int{}
+		s.byReason, s.byGroup = map[diag.Rule]int{}, map[string]map[string]int{}
 	}
 	for _, f := range result.Findings {
 		s.byReason[f.Rule]++
 		if f.Rule == diag.NoSchema {
-			s.byKind[result.Kind+" in "+result.APIVersion]++
+			group, _, _ := strings.Cut(result.APIVersion, "/")
+			if s.byGroup[group] == nil {
+				s.byGroup[group] = map[string]int{}
+			}
+			s.byGroup[group][result.Kind]++
 		}
 	}
 }
@@ -46,10 +51,15 @@ func (s *skips) String() string {
 			fmt.Fprintf(&text, "%5d %s [%s]\n", count, skipWords[rule], rule)
 		}
 	}
-	for _, kind := range slices.Sorted(maps.Keys(s.byKind)) {
-		fmt.Fprintf(&text, "%5d %s [%s]\n", s.byKind[kind], prose.Printable(kind), diag.NoSchema)
+	for _, group := range slices.Sorted(maps.Keys(s.byGroup)) {
+		total := 0
+		for _, count := range s.byGroup[group] {
+			total += count
+		}
+		kinds := strings.Join(slices.Sorted(maps.Keys(s.byGroup[group])), ", ")
+		fmt.Fprintf(&text, "%5d %s [%s]\n", total, prose.Printable(kinds+" in "+group), diag.NoSchema)
 	}
-	if len(s.byKind) > 0 {
+	if len(s.byGroup) > 0 {
 		text.WriteString("  help: name their CRDs with --crds PATH, or take a cluster's: --crds <(kubectl get crd -o yaml)\n")
 	}
 	if text.Len() == 0 {

@@ -20,8 +20,8 @@ func (p palette) counts(summary diag.Summary, target release.Target) string {
 		return p.paint(color, text)
 	}
 	parts := []string{count(summary.Accepted, "accepted", green), count(summary.Rejected, "rejected", red), count(summary.Skipped, "skipped", yellow)}
-	if summary.Partial > 0 {
-		parts[0] += fmt.Sprintf(" (%d built-in, by shape only)", summary.Partial)
+	if summary.ByShape > 0 {
+		parts[0] += fmt.Sprintf(" (%d built-in, by shape only)", summary.ByShape)
 	}
 	if summary.Updates > 0 {
 		parts = append(parts, prose.Count(summary.Updates, "update"))
@@ -44,8 +44,33 @@ func leftOut(summary diag.Summary) string {
 	return strings.Join(parts, ", ") + "\n"
 }
 
+// coverage is the lines that say how much of a repository was checked, or "".
+func coverage(summary diag.Summary, isRepository bool) (text string) {
+	if summary.ThirdPartyWarnings > 0 {
+		text = fmt.Sprintf("%s on third-party CRDs not shown; name a file to see its own\n", prose.Count(summary.ThirdPartyWarnings, "warning"))
+	}
+	if !isRepository && summary.Roots+summary.Unrendered+summary.RemoteCharts+summary.UnknownValues == 0 {
+		return text
+	}
+	text += fmt.Sprintf("checked %d of %s", summary.Checked, prose.Count(summary.Objects, "object"))
+	for _, part := range []struct {
+		count      int
+		noun, verb string
+	}{
+		{summary.Roots, "root", "rendered"},
+		{summary.Unrendered, "root", "not rendered"},
+		{summary.RemoteCharts, "remote chart", "not rendered"},
+		{summary.UnknownValues, "unknown value", "not checked"},
+	} {
+		if part.count > 0 {
+			text += "; " + prose.Count(part.count, part.noun) + " " + part.verb
+		}
+	}
+	return text + "\n"
+}
+
 // plainSummary is the summary for a log.
 func plainSummary(summary diag.Summary, target release.Target) string {
 	var plain palette
-	return leftOut(summary) + plain.counts(summary, target) + "\n"
+	return leftOut(summary) + coverage(summary, false) + plain.counts(summary, target) + "\n"
 }

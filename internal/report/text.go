@@ -23,7 +23,14 @@ type Text struct {
 	fixable  int
 	rows     []supportRow
 	skips    skips
+
+	// In a repository the errors come last, so that they stay on the screen.
+	isRepository, isPinned bool
+	errors                 strings.Builder
 }
+
+// maxHeld bounds the text of the errors that wait. More than that fits no screen.
+const maxHeld = 1 << 20
 
 func init() {
 	register(format{name: "text", rank: 1, new: func(out io.Writer, options Options) Writer { return NewText(out, options) }})
@@ -31,15 +38,24 @@ func init() {
 
 // NewText returns a writer of the text format.
 func NewText(out io.Writer, options Options) *Text {
-	return &Text{palette: palette(options.Color), out: out, target: options.Target, afterFix: options.AfterFix}
+	return &Text{palette: palette(options.Color), out: out, target: options.Target, afterFix: options.AfterFix,
+		isRepository: options.IsRepository, isPinned: options.IsPinned}
 }
 
 func (t *Text) Write(result *diag.Result) error {
 	var text strings.Builder
 	for i := range result.Findings {
-		if f := &result.Findings[i]; f.IsShown() && !f.CountedByKind {
+		switch f := &result.Findings[i]; {
+		case !f.IsShown() || f.CountedByKind || result.Folds(f):
+		case t.isRepository && f.Severity == diag.Error:
+			t.finding(&t.errors, result, f)
+		default:
 			t.finding(&text, result, f)
 		}
+	}
+	if t.errors.Len() > maxHeld {
+		text.WriteString(t.errors.String())
+		t.errors.Reset()
 	}
 	t.skips.add(result)
 	if result.Support != nil {
@@ -65,11 +81,13 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 		tag += " (fixable)"
 		t.fixable++
 	}
-	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.File, f.Position)+":"),
+	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(fileOf(result, f), f.Position)+":"),
 		t.paint(color, string(f.Severity)+":"), prose.Printable(f.Message), t.paint(faint, tag))
 	t.excerpt(text, f.Position, color)
 	// A line in a rendered stream is of little use by itself.
-	if object := strings.TrimSpace(result.Kind + " " + path.Join(result.Namespace, result.Name)); result.Template != "" {
+	if object := strings.TrimSpace(result.Kind + " " + path.Join(result.Namespace, result.Name)); result.Render != nil {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), renderedName(result, f))
+	} else if result.Template != "" {
 		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(strings.TrimPrefix(object+", from "+result.Template, ", from ")))
 	} else if result.File == "-" && result.Name != "" {
 		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(object))
@@ -87,6 +105,9 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 func place(file string, position diag.Position) string {
 	if file == "-" {
 		file = "<stdin>"
+	}
+	if position.Line == 0 {
+		return prose.Printable(file)
 	}
 	return fmt.Sprintf("%s:%d:%d", prose.Printable(file), position.Line, position.Column)
 }
@@ -113,6 +134,10 @@ func (t *Text) Close(summary diag.Summary) error {
 	if t.fixable > 0 {
 		line += "; crdsmith fix can repair " + prose.Count(t.fixable, "finding")
 	}
-	_, err := fmt.Fprintln(t.out, t.supportTable()+t.skips.String()+leftOut(summary)+line)
+	var hint string
+	if t.isRepository && !t.isPinned && summary.Roots > 0 {
+		hint = "To check against your cluster's release, write kubernetes: \"1.NN\" in .crdsmith.yaml, or pass --kubernetes.\n"
+	}
+	_, err := fmt.Fprintln(t.out, t.supportTable()+t.skips.String()+t.errors.String()+hint+leftOut(summary)+coverage(summary, t.isRepository)+line)
 	return err
 }

@@ -5,6 +5,7 @@ package load
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -73,4 +74,19 @@ func (n *Numbering) Next(doc *source.Document) (number int, reached bool) {
 	number, reached = n.count, !n.ended
 	*n = Numbering{count: n.count + 1, ended: n.ended || doc.EndsFile, last: doc.Chunk}
 	return number, reached
+}
+
+// CRDsIn returns the CRDs in the files, and passes over what cannot be read.
+func CRDsIn(ctx context.Context, files []*source.File) (found []*source.Document) {
+	// The run itself reports a file that cannot be read.
+	_ = EachChunk(ctx, files, runtime.GOMAXPROCS(0), func(chunk *source.Chunk) []*source.Document {
+		if !MayContain(chunk, crd.Kind) {
+			return nil
+		}
+		return slices.DeleteFunc(chunk.Decode(), func(doc *source.Document) bool { return !crd.Is(doc) })
+	}, func(_ *source.Chunk, docs []*source.Document) error {
+		found = append(found, docs...)
+		return nil
+	})
+	return found
 }

@@ -88,7 +88,7 @@ func (w *walker) walk(at place) error {
 	w.enter(&at)
 	for _, entry := range entries {
 		below := at
-		below.name, below.absolute = join(at.name, entry.Name()), filepath.Join(at.absolute, entry.Name())
+		below.name, below.absolute = Join(at.name, entry.Name()), filepath.Join(at.absolute, entry.Name())
 		switch {
 		case entry.Name() == ".git" || !entry.IsDir() && !isManifestName(entry.Name()):
 		case at.ignored.match(below.absolute, entry.IsDir()):
@@ -131,8 +131,8 @@ func (w *walker) add(at place, entry fs.DirEntry) {
 	w.files, w.absolutes = append(w.files, file), append(w.absolutes, at.absolute)
 }
 
-// join keeps the user's spelling of dir, which filepath.Join would clean.
-func join(dir, name string) string {
+// Join keeps the user's spelling of dir, which filepath.Join would clean.
+func Join(dir, name string) string {
 	switch {
 	case dir == ".":
 		return name

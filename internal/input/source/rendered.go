@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -44,6 +45,7 @@ func (d *Document) placeRendered(findings []diag.Finding) {
 	for i := range findings {
 		f := &findings[i]
 		if f.File != "" || f.Line != 0 {
+			f.File = cmp.Or(f.File, d.Rendered.File)
 			continue
 		}
 		if f.Anchor == diag.AtDocument {
@@ -129,3 +131,13 @@ func (d *Document) editsAt(trail Trail, f diag.Finding) []diag.Edit {
 	}
 	return nil
 }
+
+// AsRendered returns a document that a tool passes on unchanged, given its number in its file.
+func (d *Document) AsRendered(number int) *Document {
+	copied := *d
+	copied.Rendered = &Rendered{Origin: d, File: d.Chunk.File.Name, Line: d.Line(), Document: number}
+	return &copied
+}
+
+// FeedsUnrendered is the reason to skip a file whose root may complete its objects.
+var FeedsUnrendered = &Reason{Rule: diag.UnrenderedInput, Message: "this feeds a root that was not rendered"}

@@ -5,11 +5,15 @@ package builtin
 
 import (
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // A version is one API version of a kind.
@@ -41,7 +45,8 @@ var forgotten = []struct {
 var versionsByKind = sync.OnceValue(func() map[string][]version {
 	all := map[schema.GroupVersionKind]version{}
 	for kind, goType := range scheme.Scheme.AllKnownTypes() {
-		if object, isObject := reflect.New(goType).Interface().(metav1.Object); isObject {
+		// Helm adds CRDs to this scheme in programs that link it.
+		if object, isObject := reflect.New(goType).Interface().(metav1.Object); isObject && kind.Group != "apiextensions.k8s.io" {
 			all[kind] = describe(kind, object)
 		}
 	}
@@ -87,4 +92,21 @@ func Kinds(group string) (names []string) {
 		}
 	}
 	return names
+}
+
+// APIs returns what a release serves by default, as GROUP/VERSION and GROUP/VERSION/KIND.
+func APIs(b *release.Behavior) []string {
+	// Beta APIs that are new since then are off by default.
+	const betasAreOff = 24
+	apis := []string{"apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition"}
+	for _, versions := range versionsByKind() {
+		for _, v := range versions {
+			isOff := strings.Contains(v.Version, "alpha") || strings.Contains(v.Version, "beta") && v.introduced >= betasAreOff
+			if v.isServed(b) && !isOff {
+				apis = append(apis, v.GroupVersion().String(), v.GroupVersion().String()+"/"+v.Kind)
+			}
+		}
+	}
+	slices.Sort(apis)
+	return slices.Compact(apis)
 }

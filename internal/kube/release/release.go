@@ -28,6 +28,9 @@ func (r Release) String() string {
 	return fmt.Sprintf("1.%d.%d", r.minor, r.patch)
 }
 
+// Version returns the release as a server reports it. For the last patch that is the first, as in Helm.
+func (r Release) Version() string { return fmt.Sprintf("v1.%d.%d", r.minor, r.patch%lastPatch) }
+
 func (r Release) compare(other Release) int {
 	return cmp.Or(cmp.Compare(r.minor, other.minor), cmp.Compare(r.patch, other.patch))
 }

@@ -15,8 +15,8 @@ var kustomizeContext = regexp.MustCompile(`(?s)^(?:accumulating (?:resources|com
 var (
 	kustomizeComponent = regexp.MustCompile(`(?s)^accumulateDirectory: (".*")$`)
 	// Of a file that fails, kustomize also says that it is no directory.
-	kustomizeFile = regexp.MustCompile(`(?s)^accumulation err='\w+ resources from '[^']*': (.*)': must build at directory: `)
-	kustomizePatch = regexp.MustCompile(`(?s) from \[patch: ".*"\]$`)
+	kustomizeFile    = regexp.MustCompile(`(?s)^accumulation err='\w+ resources from '[^']*': (.*)': must build at directory: `)
+	kustomizePatch   = regexp.MustCompile(`(?s) from \[patch: ".*"\]$`)
 	kustomizeNoMatch = regexp.MustCompile(`(?s)^(?:no resource matches strategic merge patch "[^"]*": )?no matches for Id (\S+); failed to find unique target for patch`)
 )
 

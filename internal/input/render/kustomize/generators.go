@@ -41,11 +41,7 @@ func (p *Plan) readGenerator(l *layer, entry trace.Value) types.GeneratorArgs {
 	}
 	for _, literal := range entry.Get("literals").Items() {
 		key, _, _ := strings.Cut(literal.Text(), "=")
-		w.data[key] = trace.New(nil, trace.Fixed(func() source.Trail {
-			trail := literal.Trail()
-			trail.Doc, trail.IsVerbatim = nil, false
-			return trail
-		}))
+		w.data[key] = trace.Made(nil, literal)
 	}
 	for _, named := range entry.Get("files").Items() {
 		key, name, hasKey := strings.Cut(named.Text(), "=")

@@ -1,8 +1,8 @@
 package kustomize
 
 import (
-	"github.com/crdsmith/crdsmith/internal/diag"
 	"bytes"
+	"github.com/crdsmith/crdsmith/internal/diag"
 	"slices"
 
 	yaml3 "go.yaml.in/yaml/v3"

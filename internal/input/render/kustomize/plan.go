@@ -271,7 +271,7 @@ func (p *Plan) resolve(l *layer, entry source.Origin, written string) (name stri
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(written, "${"):
 		p.fail(trace.Skipf(placeOf(entry), "the path %s holds a variable", written))
 	case errors.Is(err, fs.ErrNotExist):
-		p.fail(p.missing(entry, written, name))
+		p.fail(WithSimilarName(trace.Unreadable(placeOf(entry), written, err), p.View, name, written))
 	case err != nil:
 		p.fail(trace.Unreadable(placeOf(entry), written, err))
 	default:
@@ -284,10 +284,10 @@ var login = regexp.MustCompile(`://[^/@]*@`)
 
 func withoutLogin(address string) string { return login.ReplaceAllString(address, "://") }
 
-func (p *Plan) missing(entry source.Origin, written, name string) diag.Finding {
-	fault := trace.Unreadable(placeOf(entry), written, fs.ErrNotExist)
+// WithSimilarName suggests a neighbour of a path that does not exist, if one is spelt nearly the same.
+func WithSimilarName(fault diag.Finding, view *tree.View, name, written string) diag.Finding {
 	var siblings []string
-	for _, sibling := range p.View.List(path.Dir(name)) {
+	for _, sibling := range view.List(path.Dir(name)) {
 		siblings = append(siblings, path.Base(sibling.Path))
 	}
 	if similar, found := prose.Closest(path.Base(name), siblings); found {

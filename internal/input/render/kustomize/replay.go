@@ -73,7 +73,9 @@ func newReplay(writers []*writer) (r *replay) {
 func (r *replay) node(at spot) *yaml3.Node {
 	node := &yaml3.Node{Line: len(r.spots)}
 	r.spots = append(r.spots, at)
-	child := func(value trace.Value) *yaml3.Node { return r.node(spot{writer: at.writer, rank: at.rank, value: value}) }
+	child := func(value trace.Value) *yaml3.Node {
+		return r.node(spot{writer: at.writer, rank: at.rank, value: value})
+	}
 	switch data := at.value.Data.(type) {
 	case map[string]any:
 		node.Kind = yaml3.MappingNode

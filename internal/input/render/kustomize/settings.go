@@ -163,7 +163,9 @@ func (o *origin) builtFrom(w *writer) trace.Value {
 
 type unreplaced struct{ *origin }
 
-func (u unreplaced) Trace(q source.Query) source.Trail { return u.trace(q, func() (source.Trail, bool) { return source.Trail{}, false }) }
+func (u unreplaced) Trace(q source.Query) source.Trail {
+	return u.trace(q, func() (source.Trail, bool) { return source.Trail{}, false })
+}
 
 // pathsOf returns the paths that a replacement's field path stands for: keys, indexes, * and [key=value].
 func pathsOf(value any, at diag.Path, fields []string) (paths []diag.Path) {

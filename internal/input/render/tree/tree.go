@@ -2,11 +2,13 @@
 package tree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -22,6 +24,7 @@ type Tree struct {
 	root  *os.Root
 	spell func(path string) string
 	files sync.Map // func() (*File, error) by path
+	paths sync.Map // by name
 }
 
 // Open returns the tree below a directory. spell gives the name that findings use for a path.
@@ -38,6 +41,13 @@ func (t *Tree) Close() error { return t.root.Close() }
 
 // Name returns a path as the user would spell it.
 func (t *Tree) Name(path string) string { return t.spell(path) }
+
+// PathOf returns the path of a file that was read, given its name.
+func (t *Tree) PathOf(name string) (string, bool) {
+	path, found := t.paths.Load(name)
+	text, _ := path.(string)
+	return text, found
+}
 
 // Stat follows links, as long as they stay in the tree.
 func (t *Tree) Stat(path string) (fs.FileInfo, error) {
@@ -86,7 +96,9 @@ func (t *Tree) read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewFile(path, t.spell(path), data), nil
+	file := NewFile(path, t.spell(path), data)
+	t.paths.Store(file.Name, path)
+	return file, nil
 }
 
 // A File is a file of a tree, in memory.
@@ -116,4 +128,14 @@ func NewFile(path, name string, data []byte) *File {
 // Start returns the file's first line as a place.
 func (f *File) Start() source.Trail {
 	return source.Trail{File: f.Name, Position: source.PositionIn(f.Data, 1, 1)}
+}
+
+// Mentions reports whether a file holds one of some words. It keeps no copy of the file.
+func (t *Tree) Mentions(path string, words ...string) bool {
+	info, err := t.Stat(path)
+	if err != nil || info.Size() > MaxFileSize {
+		return false
+	}
+	data, _ := t.root.ReadFile(filepath.FromSlash(path)) // whoever needs the file reports a failure
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
 }

@@ -139,3 +139,15 @@ func (v *View) Name(name string) string {
 	}
 	return v.Tree.Name(inTree)
 }
+
+// Files returns all files below a directory.
+func (v *View) Files(dir string) (files []Entry) {
+	for _, entry := range v.List(dir) {
+		if entry.IsDir {
+			files = append(files, v.Files(entry.Path)...)
+		} else {
+			files = append(files, entry)
+		}
+	}
+	return files
+}

@@ -1,0 +1,236 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/render/helm"
+	"github.com/crdsmith/crdsmith/internal/input/render/kustomize"
+	"github.com/crdsmith/crdsmith/internal/input/render/trace"
+	"github.com/crdsmith/crdsmith/internal/input/render/tree"
+)
+
+func (d *deployer) application() (roots []*root) {
+	sources := d.spec.Get("sources").Items()
+	if len(sources) == 0 {
+		sources = []trace.Value{d.spec.Get("source")}
+	}
+	for _, s := range sources {
+		if s.Get("chart").Exists() {
+			roots = append(roots, d.remoteChart())
+		} else if s.Get("path").Exists() {
+			roots = append(roots, d.argoSource(s))
+		}
+	}
+	return roots
+}
+
+func (d *deployer) argoSource(s trace.Value) *root {
+	written, address := s.Get("path"), s.Get("repoURL")
+	dir := inSource(written.Text())
+	if fault := whyUnknown(written); fault != nil {
+		return d.failing(diag.ArgoCD, dir, *fault)
+	}
+	if !d.isThisRepository(address.Text(), dir) {
+		return d.failing(diag.ArgoCD, dir, trace.Skipf(address.Trail(), "%s of another repository would have to be downloaded", written.Text()))
+	}
+	base, _ := d.baseOf(dir)
+	view := d.Tree.View(base)
+	inTree, isDir, err := view.Resolve(dir)
+	if err != nil || !isDir {
+		return d.failing(diag.ArgoCD, dir, missingPath(view, written, err))
+	}
+	return d.root(diag.ArgoCD, inTree, func(root *root) *trace.Output {
+		// A source names its tool, or else its files do.
+		isUnnamed := !s.Get("directory").Exists() && !s.Get("kustomize").Exists()
+		switch {
+		case s.Get("plugin").Exists():
+			output := failed(trace.Skipf(s.Get("plugin").Trail(), "a plugin renders %s, and crdsmith runs none", written.Text()))
+			for _, entry := range view.Files(dir) {
+				output.Files = append(output.Files, entry.InTree)
+			}
+			return output
+		case s.Get("helm").Exists() || isUnnamed && view.IsFile(path.Join(dir, helm.FileName)):
+			return d.helm(d.argoRelease(view, dir, s), &root.render)
+		case s.Get("kustomize").Exists() || isUnnamed && kustomize.FileIn(view, dir) != "":
+			return d.kustomize(kustomize.Request{View: view, Dir: dir, At: written, Edits: argoEdits(s.Get("kustomize"))})
+		}
+		return argoDirectory(view, dir, s)
+	})
+}
+
+func argoEdits(settings trace.Value) map[string]trace.Value {
+	edits := map[string]trace.Value{}
+	for _, key := range []string{"namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"} {
+		edits[key] = settings.Get(key)
+	}
+	if labels := settings.Get("commonLabels"); settings.Get("labelWithoutSelector").IsTrue() {
+		entry := map[string]any{"pairs": labels.Data, "includeTemplates": settings.Get("labelIncludeTemplates").IsTrue()}
+		edits["labels"] = trace.Made([]any{entry}, labels)
+	} else {
+		edits["commonLabels"] = labels
+	}
+	var images, replicas []trace.Value
+	for _, entry := range settings.Get("images").Items() {
+		images = append(images, trace.Made(imageEdit(entry.Text()), entry))
+	}
+	for _, entry := range settings.Get("replicas").Items() {
+		// Argo CD also takes the count as a string.
+		count, _ := strconv.ParseInt(entry.Get("count").Text(), 10, 64)
+		replicas = append(replicas, trace.Made(map[string]any{"name": entry.Get("name").Data, "count": count}, entry.Get("count")))
+	}
+	edits["images"], edits["replicas"] = trace.List(images), trace.List(replicas)
+	return edits
+}
+
+// imageEdit reads [NAME=]IMAGE[:TAG][@DIGEST], as "kustomize edit set image" does.
+func imageEdit(text string) map[string]any {
+	name, image, isRenamed := strings.Cut(text, "=")
+	if !isRenamed {
+		image = text
+	}
+	edit := map[string]any{}
+	image, edit["digest"], _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		image, edit["newTag"] = image[:colon], image[colon+1:]
+	}
+	edit["name"] = image
+	if isRenamed {
+		edit["name"], edit["newName"] = name, image
+	}
+	return edit
+}
+
+func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helmRelease {
+	settings := s.Get("helm")
+	release := &helmRelease{view: view, dir: dir}
+	release.Name = cmp.Or(settings.Get("releaseName").Text(), d.doc.Name())
+	release.Namespace = cmp.Or(settings.Get("namespace").Text(), d.spec.Get("destination", "namespace").Text())
+	release.SkipCRDs, release.SkipSchema = settings.Get("skipCrds").IsTrue(), settings.Get("skipSchemaValidation").IsTrue()
+	for _, written := range settings.Get("valueFiles").Items() {
+		name, isHere := d.argoFile(dir, written.Text())
+		switch {
+		case !isHere:
+			release.add(nil, new(trace.Skipf(written.Trail(), "these values are not in the repository")))
+		case strings.ContainsAny(name, "*?["):
+			above, _ := doublestar.SplitPattern(name)
+			for _, entry := range view.Files(above) {
+				if doublestar.MatchUnvalidated(name, entry.Path) {
+					release.addFile(view, entry.Path, written)
+				}
+			}
+		case view.IsFile(name) || !settings.Get("ignoreMissingValueFiles").IsTrue():
+			release.addFile(view, name, written)
+		}
+	}
+	if object := settings.Get("valuesObject"); object.Exists() {
+		release.addInline(object)
+	} else {
+		release.add(helm.ParseValues(settings.Get("values")))
+	}
+	for _, parameter := range settings.Get("parameters").Items() {
+		value := parameter.Get("value")
+		if !strings.HasPrefix(value.Text(), "{") {
+			value.Data = commas.Replace(value.Text())
+		}
+		release.Values = append(release.Values, helm.Values{Value: value, Name: parameter.Get("name").Text(), IsString: parameter.Get("forceString").IsTrue()})
+	}
+	for _, parameter := range settings.Get("fileParameters").Items() {
+		name, _ := d.argoFile(dir, parameter.Get("path").Text())
+		if file, err := view.File(name); err != nil {
+			release.add(nil, new(trace.Unreadable(parameter.Get("path").Trail(), parameter.Get("path").Text(), err)))
+		} else {
+			text := trace.New(specials.Replace(string(file.Data)), trace.Fixed(file.Start))
+			release.Values = append(release.Values, helm.Values{Value: text, Name: parameter.Get("name").Text(), IsString: true})
+		}
+	}
+	return release
+}
+
+var (
+	// commas keeps a parameter one value, as Argo CD does. It also marks the variables of its build environment as unknown.
+	commas   = strings.NewReplacer(`\,`, `\,`, ",", `\,`, "$ARGOCD_", "${ARGOCD}_")
+	specials = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`)
+)
+
+// argoFile returns the path of a file that a Helm source names, and whether it is in this repository.
+func (d *deployer) argoFile(dir, written string) (string, bool) {
+	reference, rest, _ := strings.Cut(written, "/")
+	for _, other := range d.spec.Get("sources").Items() {
+		if other.Get("ref").Exists() && reference == "$"+other.Get("ref").Text() {
+			return inSource(rest), d.isThisRepository(other.Get("repoURL").Text(), inSource(rest))
+		}
+	}
+	if path.IsAbs(written) {
+		dir = "."
+	}
+	return path.Join(dir, written), !strings.Contains(written, "://") && !strings.Contains(written, "$")
+}
+
+// argoDirectory returns the objects of plain files.
+func argoDirectory(view *tree.View, dir string, s trace.Value) *trace.Output {
+	settings, output := s.Get("directory"), &trace.Output{}
+	entries := view.List(dir)
+	if settings.Get("recurse").IsTrue() {
+		entries = view.Files(dir)
+	}
+	// In Argo CD's patterns, * also matches a slash.
+	matches := func(pattern trace.Value, name string) bool {
+		return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern.Text(), "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	}
+	for _, entry := range entries {
+		name, _ := tree.Below(dir, entry.Path)
+		isIncluded := settings.Get("include").Text() == "" || matches(settings.Get("include"), name)
+		if entry.IsDir || !isIncluded || matches(settings.Get("exclude"), name) {
+			continue
+		}
+		switch path.Ext(name) {
+		case ".jsonnet":
+			output.Warnings = append(output.Warnings, trace.Skipf(s.Get("path").Trail(), "%s is Jsonnet", view.Name(entry.Path)))
+		case ".yaml", ".yml", ".json":
+			addArgoFile(output, view, entry, s.Get("path"))
+		}
+	}
+	if output.Faults != nil {
+		output.Objects = nil
+	} else if len(output.Objects) == 0 && len(output.Warnings) > 0 {
+		output.Faults, output.Warnings = output.Warnings, nil
+	}
+	return output
+}
+
+func addArgoFile(output *trace.Output, view *tree.View, entry tree.Entry, at trace.Value) {
+	file, err := view.File(entry.Path)
+	if err != nil {
+		output.Fail(trace.Unreadable(at.Trail(), view.Name(entry.Path), err))
+		return
+	}
+	if bytes.Contains(file.Data, []byte("+argocd:skip-file-rendering")) {
+		output.Files = append(output.Files, file.InTree)
+		return
+	}
+	// Argo CD passes over a file that it cannot read, unless it looks like a manifest.
+	lacks := func(key string) bool { return !bytes.Contains(file.Data, []byte(key)) }
+	if slices.ContainsFunc([]string{"apiVersion", "kind", "metadata"}, lacks) {
+		return
+	}
+	output.Files = append(output.Files, file.InTree)
+	number := 0
+	for _, chunk := range file.Chunks() {
+		for _, doc := range chunk.Decode() {
+			if doc.EndsFile {
+				output.Fail(*trace.InFile(doc, doc.Findings[0]))
+				return
+			}
+			output.Objects = append(output.Objects, doc.AsRendered(number))
+			number++
+		}
+	}
+}

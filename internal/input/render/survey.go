@@ -1,0 +1,140 @@
+package render
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/render/helm"
+	"github.com/crdsmith/crdsmith/internal/input/render/kustomize"
+	"github.com/crdsmith/crdsmith/internal/input/render/tree"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+)
+
+// A survey is what the files say before anything is rendered.
+type survey struct {
+	chartDirs      []string
+	kustomizations map[string]*kustomize.Survey // by directory
+	isIncluded     map[string]bool              // by a kustomization
+	// deployers are the objects of Flux and Argo CD as they are written.
+	deployers []written
+	// objects returns the written objects of a kind.
+	objects func(kind string) []written
+}
+
+// A written object is one that a file holds, without any patch.
+type written struct {
+	*source.Document
+	file string
+}
+
+func (r *renderer) look() *survey {
+	s := &survey{kustomizations: map[string]*kustomize.Survey{}, isIncluded: map[string]bool{}}
+	isChart := map[string]bool{}
+	for _, file := range r.Files {
+		if path.Base(file) == helm.FileName {
+			isChart[path.Dir(file)] = true
+		}
+	}
+	var files []string
+	for _, file := range r.Files {
+		switch {
+		case isInChart(file, isChart):
+		case path.Base(file) == helm.FileName:
+			s.chartDirs = append(s.chartDirs, path.Dir(file))
+		default:
+			files = append(files, file)
+		}
+	}
+	isSeen := map[string]bool{}
+	for _, file := range files {
+		// Only a kustomization without an extension can lie above all files that a walk finds.
+		for dir := path.Dir(file); !isSeen[dir]; dir = path.Dir(dir) {
+			isSeen[dir] = true
+			if k := kustomize.Look(r.view, dir); k != nil && (dir == path.Dir(file) || path.Ext(k.File) == "" && slices.Contains(r.Bases, dir)) {
+				s.kustomizations[dir] = k
+			}
+		}
+	}
+	for dir, k := range s.kustomizations {
+		for _, included := range k.Includes {
+			s.isIncluded[included] = s.isIncluded[included] || included != dir
+		}
+	}
+	s.deployers = r.read(files, isDeployer, "toolkit.fluxcd.io/", "argoproj.io/")
+	var byKind sync.Map
+	s.objects = func(kind string) []written {
+		read, _ := byKind.LoadOrStore(kind, sync.OnceValue(func() []written {
+			return r.read(files, func(doc *source.Document) bool { return doc.Kind() == kind }, kind)
+		}))
+		return read.(func() []written)()
+	}
+	return s
+}
+
+// isInChart reports whether a file is a template or part of a subchart.
+func isInChart(file string, isChart map[string]bool) bool {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if base := path.Base(dir); (base == "templates" || base == "charts") && isChart[path.Dir(dir)] {
+			return true
+		}
+	}
+	return false
+}
+
+// read returns the wanted objects of the documents that mention one of some words.
+func (r *renderer) read(files []string, isWanted func(*source.Document) bool, words ...string) []written {
+	found := make([][]written, len(files))
+	inParallel(len(files), func(i int) {
+		if !r.Tree.Mentions(files[i], words...) {
+			return
+		}
+		file, err := r.Tree.File(files[i])
+		if err != nil {
+			return
+		}
+		for _, chunk := range file.Chunks() {
+			mentions := func(word string) bool { return bytes.Contains(chunk.Text, []byte(word)) }
+			if !slices.ContainsFunc(words, mentions) || mentions("\nkind: CustomResourceDefinition") {
+				continue
+			}
+			for _, doc := range chunk.Decode() {
+				if diag.FirstError(doc.Findings) == nil && isWanted(doc) {
+					found[i] = append(found[i], written{doc, files[i]})
+				}
+			}
+		}
+	})
+	return slices.Concat(found...)
+}
+
+// claims returns the directories of the tree that a written object deploys.
+func (r *renderer) claims(d written) (dirs []string) {
+	for _, name := range pathsOf(d.Document) {
+		if base, exists := r.baseOf(name); exists {
+			dirs = append(dirs, path.Join(base, name))
+		}
+	}
+	return dirs
+}
+
+// baseOf returns the directory that a deployer's path starts from, and whether that path exists.
+func (r *renderer) baseOf(name string) (string, bool) {
+	for _, base := range r.Bases {
+		if _, _, err := r.Tree.View(base).Resolve(name); err == nil {
+			return base, true
+		}
+	}
+	return r.Bases[0], false
+}
+
+// inSource returns a deployer's path as one of a view.
+func inSource(written string) string { return path.Join(".", strings.TrimLeft(written, "/")) }
+
+func isBelow(dir, name string) bool {
+	_, found := tree.Below(dir, name)
+	return found
+}
