@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,8 +15,10 @@ import (
 // skips counts what was not checked, for the summary.
 type skips struct {
 	byReason map[diag.Rule]int
-	byGroup  map[string]map[string]int // the kinds that no CRD defines, by API group
+	kinds    map[skipLine]map[string]int // that no CRD defines
 }
+
+type skipLine struct{ kind, group string }
 
 var skipWords = map[diag.Rule]string{
 	diag.NotAManifest:    "without any Kubernetes object",
@@ -25,21 +28,26 @@ var skipWords = map[diag.Rule]string{
 	diag.UnrenderedInput: "of roots that were not rendered",
 }
 
-func (s *skips) add(result *diag.Result) {
+// add counts a result. A repository has too many kinds to give each a line.
+func (s *skips) add(result *diag.Result, isRepository bool) {
 	if result.Verdict != diag.Skipped {
 		return
 	}
 	if s.byReason == nil {
-		s.byReason, s.byGroup = map[diag.Rule]int{}, map[string]map[string]int{}
+		s.byReason, s.kinds = map[diag.Rule]int{}, map[skipLine]map[string]int{}
 	}
 	for _, f := range result.Findings {
 		s.byReason[f.Rule]++
 		if f.Rule == diag.NoSchema {
 			group, _, _ := strings.Cut(result.APIVersion, "/")
-			if s.byGroup[group] == nil {
-				s.byGroup[group] = map[string]int{}
+			line := skipLine{group: group}
+			if !isRepository {
+				line = skipLine{result.Kind, result.APIVersion}
 			}
-			s.byGroup[group][result.Kind]++
+			if s.kinds[line] == nil {
+				s.kinds[line] = map[string]int{}
+			}
+			s.kinds[line][result.Kind]++
 		}
 	}
 }
@@ -51,15 +59,16 @@ func (s *skips) String() string {
 			fmt.Fprintf(&text, "%5d %s [%s]\n", count, skipWords[rule], rule)
 		}
 	}
-	for _, group := range slices.Sorted(maps.Keys(s.byGroup)) {
+	byName := func(a, b skipLine) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.group, b.group)) }
+	for _, line := range slices.SortedFunc(maps.Keys(s.kinds), byName) {
 		total := 0
-		for _, count := range s.byGroup[group] {
+		for _, count := range s.kinds[line] {
 			total += count
 		}
-		kinds := strings.Join(slices.Sorted(maps.Keys(s.byGroup[group])), ", ")
-		fmt.Fprintf(&text, "%5d %s [%s]\n", total, prose.Printable(kinds+" in "+group), diag.NoSchema)
+		kinds := strings.Join(slices.Sorted(maps.Keys(s.kinds[line])), ", ")
+		fmt.Fprintf(&text, "%5d %s [%s]\n", total, prose.Printable(kinds+" in "+line.group), diag.NoSchema)
 	}
-	if len(s.byGroup) > 0 {
+	if len(s.kinds) > 0 {
 		text.WriteString("  help: name their CRDs with --crds PATH, or take a cluster's: --crds <(kubectl get crd -o yaml)\n")
 	}
 	if text.Len() == 0 {

@@ -57,7 +57,7 @@ func (t *Text) Write(result *diag.Result) error {
 		text.WriteString(t.errors.String())
 		t.errors.Reset()
 	}
-	t.skips.add(result)
+	t.skips.add(result, t.isRepository)
 	if result.Support != nil {
 		t.rows = append(t.rows, supportRow{prose.Printable(result.Name), result.Support})
 	}

@@ -24,7 +24,7 @@ import (
 // Options say what to render. All paths are those of the tree.
 type Options struct {
 	Tree *tree.Tree
-	// Files are those that the walks found.
+	// Files are those that the walks found, sorted.
 	Files []string
 	// Bases are the directories that a path in a Flux or Argo CD object may start from, the likeliest first.
 	Bases []string
@@ -102,11 +102,10 @@ func Render(ctx context.Context, options Options) (*Outcome, error) {
 
 // kept returns the roots without those that are deployed in a fuller way.
 func (r *renderer) kept() []*root {
-	feeds, isDeployed := map[string][]*root{}, map[string]bool{}
+	feeds := map[string][]*root{}
 	for _, root := range r.roots {
 		for _, file := range root.output.Files {
 			feeds[file] = append(feeds[file], root)
-			isDeployed[file] = isDeployed[file] || root.chart == ""
 		}
 	}
 	dropped := map[*family]bool{}
@@ -117,9 +116,15 @@ func (r *renderer) kept() []*root {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.roots), func(root *root) bool {
-		// A chart need not work with its defaults if the repository gives it values.
-		needsValues := root.output.Faults != nil && isDeployed[root.chart]
-		return dropped[root.family] || needsValues
+		return dropped[root.family] || root.needsValues(feeds[root.chart])
+	})
+}
+
+// needsValues reports whether a chart fails with its defaults alone, and other roots give it values.
+func (r *root) needsValues(others []*root) bool {
+	isSkipped := diag.FirstError(r.output.Faults) == nil
+	return r.output.Faults != nil && slices.ContainsFunc(others, func(other *root) bool {
+		return other.render.By != "" || other != r && isSkipped && other.output.Faults == nil
 	})
 }
 

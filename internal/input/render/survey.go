@@ -51,12 +51,18 @@ func (r *renderer) look() *survey {
 	}
 	isSeen := map[string]bool{}
 	for _, file := range files {
-		// Only a kustomization without an extension can lie above all files that a walk finds.
-		for dir := path.Dir(file); !isSeen[dir]; dir = path.Dir(dir) {
-			isSeen[dir] = true
-			if k := kustomize.Look(r.view, dir); k != nil && (dir == path.Dir(file) || path.Ext(k.File) == "" && slices.Contains(r.Bases, dir)) {
-				s.kustomizations[dir] = k
-			}
+		dir := path.Dir(file)
+		if isSeen[dir] {
+			continue
+		}
+		isSeen[dir] = true
+		k := kustomize.Look(r.view, dir)
+		if k == nil {
+			continue
+		}
+		// A walk does not list the one without an extension.
+		if _, isFound := slices.BinarySearch(r.Files, k.File); isFound || path.Ext(k.File) == "" {
+			s.kustomizations[dir] = k
 		}
 	}
 	for dir, k := range s.kustomizations {

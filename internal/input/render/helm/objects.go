@@ -71,7 +71,7 @@ func (c *Chart) decode(file *chartFile, text string) []*source.Document {
 var separator = regexp.MustCompile(`(?m)^---[ \t]*`)
 
 func split(name, text string) (docs []*source.Document) {
-	data := []byte(text)
+	data := []byte(strings.TrimSuffix(text, "\n") + "\n") // as Helm ends each document
 	file := source.Bytes(name, data)
 	start := len(data) - len(bytes.TrimLeftFunc(data, unicode.IsSpace))
 	offset, line, counted := start, 1, 0

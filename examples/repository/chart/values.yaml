@@ -1,0 +1,4 @@
+image: example.com/shop:1.0
+resources:
+  limit:
+    memory: 128Mi

@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: Snapshot
+metadata:
+  name: orders
+spec:
+  schedule: hourly
