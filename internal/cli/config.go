@@ -1,35 +1,34 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
-	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
+	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 const configName = ".crdsmith.yaml"
 
 // A config is a project's defaults for the flags of check.
 type config struct {
-	CRDs       []string `yaml:"crds"`
 	Kubernetes string   `yaml:"kubernetes"` // as text, so that 1.30 keeps its zero
+	CRDs       []string `yaml:"crds"`
 	Exclude    []string `yaml:"exclude"`
 	Ignore     []string `yaml:"ignore"`
 
@@ -86,51 +85,6 @@ func (s *schemaRequirement) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode(&s.exceptions)
 }
 
-// configure fills in from the project's file what no flag says.
-func (f *checkFlags) configure(cmd *cobra.Command) error {
-	here, err := os.Getwd()
-	if err != nil {
-		return err
-	}
-	given := cmd.Flags().Changed
-	if !given("config") {
-		f.config = findConfig(here)
-	}
-	c, err := readConfig(f.config)
-	if err != nil {
-		return err
-	}
-	orSetting(given("crds"), &f.crds, c.CRDs)
-	orSetting(given("ignore"), &f.ignore, c.Ignore)
-	orSetting(given("kubernetes"), &f.kubernetes, cmp.Or(c.Kubernetes, f.kubernetes))
-	orSetting(given("render"), &f.render, c.Render == nil || *c.Render)
-	orSetting(given("require-schemas"), &f.requireSchemas, c.RequireSchemas)
-	orSetting(given("require-rendered"), &f.requireRendered, c.RequireRendered)
-	f.isPinned = given("kubernetes") || c.Kubernetes != ""
-	f.roots, f.variables = c.roots(f.config), map[string]string{}
-	maps.Copy(f.variables, c.Substitute)
-	for _, pair := range f.substitute {
-		name, value, isPair := strings.Cut(pair, "=")
-		if !isPair || !variables.IsName(name) {
-			return fmt.Errorf("--substitute: %q is not NAME=VALUE", pair)
-		}
-		f.variables[name] = value
-	}
-	if given("exclude") {
-		f.excluded = repository.Patterns{}.With(here, f.exclude...)
-		return nil
-	}
-	dir, err := filepath.Abs(filepath.Dir(f.config))
-	f.excluded = repository.Patterns{}.With(dir, c.Exclude...)
-	return err
-}
-
-func orSetting[T any](isGiven bool, flag *T, setting T) {
-	if !isGiven {
-		*flag = setting
-	}
-}
-
 func (c *config) roots(file string) (roots []render.Root) {
 	for _, r := range c.Roots {
 		root := render.Root{Path: besideConfig(file, r.Path.text), ReleaseName: r.ReleaseName, Namespace: r.Namespace, Variables: r.Substitute}
@@ -175,7 +129,7 @@ func readConfig(path string) (c config, err error) {
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&c); err != nil && !errors.Is(err, io.EOF) {
 		cause := strings.Join(servererr.SettingsFaults(err), "; ")
-		return c, fmt.Errorf("%s: %s; it takes kubernetes, crds, exclude, ignore, render, roots, substitute, requireSchemas and requireRendered", path, cause)
+		return c, fmt.Errorf("%s: %s; it takes %s", path, cause, prose.List(settingsOf(reflect.TypeFor[config]()), "and"))
 	}
 	if _, err := release.Parse(c.Kubernetes); err != nil {
 		return c, fmt.Errorf("%s: kubernetes: %w", path, err)
@@ -197,4 +151,12 @@ func readConfig(path string) (c config, err error) {
 		}
 	}
 	return c, nil
+}
+
+// settingsOf returns the keys that a struct is read from.
+func settingsOf(settings reflect.Type) (keys []string) {
+	for field := range settings.Fields() {
+		keys = append(keys, field.Tag.Get("yaml"))
+	}
+	return keys
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/input/render/helm"
 	"github.com/crdsmith/crdsmith/internal/input/render/kustomize"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
@@ -167,88 +166,4 @@ func (d *deployer) dataOf(reference trace.Value) map[string]trace.Value {
 		}
 	}
 	return data
-}
-
-func (d *deployer) fluxHelmRelease() []*root {
-	chart := d.spec.Get("chart", "spec")
-	written, reference := chart.Get("chart"), chart.Get("sourceRef")
-	if byReference := d.spec.Get("chartRef"); byReference.Get("kind").Text() == "ExternalArtifact" {
-		written, reference = trace.Made(".", byReference), byReference
-	} else if !byReference.Exists() && !reference.Exists() {
-		return nil
-	}
-	dir := inSource(written.Text())
-	var view *tree.View
-	if kind := reference.Get("kind").Text(); kind == "GitRepository" || kind == "ExternalArtifact" {
-		view = d.fluxSource(reference, dir)
-	}
-	if view == nil || whyUnknown(written) != nil {
-		return []*root{d.remoteChart()}
-	}
-	if _, _, err := view.Resolve(path.Join(dir, helm.FileName)); err != nil {
-		return []*root{d.failing(diag.Flux, dir, missingChart(view, written, err))}
-	}
-	inTree, _, _ := view.Resolve(dir)
-	return []*root{d.root(diag.Flux, inTree, func(root *root) *trace.Output {
-		output := d.helm(d.fluxRelease(view, dir), &root.render)
-		for _, renderer := range d.spec.Get("postRenderers").Items() {
-			output = d.postRender(output, renderer.Get("kustomize"))
-		}
-		return withCommonMetadata(output, d.spec.Get("commonMetadata"))
-	})}
-}
-
-func missingChart(view *tree.View, written trace.Value, err error) diag.Finding {
-	if view.IsDir(inSource(written.Text())) {
-		return trace.Warningf(written.Trail(), "%s has no %s", written.Text(), helm.FileName)
-	}
-	return missingPath(view, written, err)
-}
-
-func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
-	release := &helmRelease{view: view, dir: dir}
-	release.Name, release.Namespace = d.doc.Name(), d.doc.Namespace()
-	if target := d.spec.Get("targetNamespace").Text(); target != "" {
-		release.Name, release.Namespace = target+"-"+release.Name, target
-	}
-	release.Name = cmp.Or(d.spec.Get("releaseName").Text(), release.Name)
-	release.SkipCRDs = d.spec.Get("install", "crds").Text() == "Skip" || d.spec.Get("install", "skipCRDs").IsTrue()
-	release.SkipSchema = d.spec.Get("install", "disableSchemaValidation").IsTrue()
-	chart := d.spec.Get("chart", "spec")
-	for _, name := range chart.Get("valuesFiles").Items() {
-		if view.IsFile(inSource(name.Text())) || !chart.Get("ignoreMissingValuesFiles").IsTrue() {
-			release.addFile(view, inSource(name.Text()), name)
-		}
-	}
-	// A value with a targetPath wins even over the inline values.
-	var single []helm.Values
-	for _, reference := range d.spec.Get("valuesFrom").Items() {
-		value, found := d.dataOf(reference)[cmp.Or(reference.Get("valuesKey").Text(), "values.yaml")]
-		target := reference.Get("targetPath").Text()
-		switch isKnown := found && !variables.IsEncrypted(value.Text()); {
-		case !found && reference.Get("optional").IsTrue():
-		case !isKnown && target != "":
-			single = append(single, helm.Values{Value: trace.Made("${UNKNOWN}", reference), Name: target, IsString: true})
-		case !isKnown:
-			release.add(nil, new(trace.Skipf(reference.Get("name").Trail(), "the values in the %s %s are encrypted, or not in the repository",
-				reference.Get("kind").Text(), reference.Get("name").Text())))
-		case target != "":
-			single = append(single, helm.Values{Value: value, Name: target})
-		default:
-			release.add(helm.ParseValues(value))
-		}
-	}
-	release.addInline(d.spec.Get("values"))
-	release.add(single, nil)
-	return release
-}
-
-func (d *deployer) postRender(output *trace.Output, settings trace.Value) *trace.Output {
-	if output.Faults != nil || !settings.Exists() {
-		return output
-	}
-	edits := map[string]trace.Value{"patches": settings.Get("patches"), "images": settings.Get("images")}
-	patched := d.kustomize(kustomize.Request{View: d.view, Dir: ".", At: settings, IsGenerated: true, Objects: output.Objects, Edits: edits})
-	patched.Files = output.Files
-	return patched
 }

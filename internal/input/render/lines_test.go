@@ -12,38 +12,34 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
-// In the repositories of testdata, a line may end in "#! TEXT". With TEXT
-// in its place, at the same indentation, all errors must be at that line.
+// With each alternative in place of its line, all errors must be at that line.
 func TestErrorsAreAtTheLineThatWroteThem(t *testing.T) {
 	archives, _ := filepath.Glob("testdata/*.txtar")
 	for _, archive := range archives {
 		t.Run(filepath.Base(archive), func(t *testing.T) {
+			files := readArchive(t, archive).Files
 			t.Chdir(unpack(t, archive))
 			if faults := faultsHere(t); faults != nil {
 				t.Fatalf("as it is, the repository has %q", faults)
 			}
 			count := 0
-			err := filepath.WalkDir(".", func(name string, entry os.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() {
-					count += tryMarkedLines(t, name)
-				}
-				return err
-			})
-			if err != nil || count == 0 {
-				t.Errorf("tried %d lines: %v", count, err)
+			for _, file := range files {
+				count += tryAlternatives(t, file.Name, string(file.Data))
+			}
+			if count == 0 {
+				t.Error("no line has an alternative")
 			}
 		})
 	}
 }
 
-func tryMarkedLines(t *testing.T, name string) (count int) {
-	original, _ := os.ReadFile(name)
+func tryAlternatives(t *testing.T, name, original string) (count int) {
 	write := func(text string) {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(name, alternatives.ReplaceAll([]byte(text), nil), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	lines := strings.Split(string(original), "\n")
+	lines := strings.Split(original, "\n")
 	for i, line := range lines {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
 		for _, text := range strings.Split(line, " #! ")[1:] {
@@ -53,7 +49,7 @@ func tryMarkedLines(t *testing.T, name string) (count int) {
 			if faults == nil || slices.ContainsFunc(faults, func(fault string) bool { return !strings.HasPrefix(fault, want) }) {
 				t.Errorf("%s%q gives %q", want, text, faults)
 			}
-			write(string(original))
+			write(original)
 			count++
 		}
 	}

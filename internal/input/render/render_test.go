@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -34,12 +35,24 @@ func renderDir(t *testing.T, dir string) (*render.Outcome, []*source.File) {
 	return outcome, files
 }
 
-// unpack writes the files of an archive to a directory of its name.
-func unpack(t *testing.T, name string) string {
+// In the repositories of testdata, a line may end in alternatives: "#! TEXT".
+var alternatives = regexp.MustCompile(` #! .*`)
+
+func readArchive(t *testing.T, name string) *txtar.Archive {
 	t.Helper()
 	archive, err := txtar.ParseFile(name)
 	if err != nil {
 		t.Fatal(err)
+	}
+	return archive
+}
+
+// unpack writes the files of an archive, without their alternatives, to a directory of its name.
+func unpack(t *testing.T, name string) string {
+	t.Helper()
+	archive := readArchive(t, name)
+	for i, file := range archive.Files {
+		archive.Files[i].Data = alternatives.ReplaceAll(file.Data, nil)
 	}
 	files, err := txtar.FS(archive)
 	dir := filepath.Join(t.TempDir(), strings.TrimSuffix(filepath.Base(name), ".txtar"))

@@ -2,12 +2,12 @@ package kustomize
 
 import (
 	"bytes"
-	"github.com/crdsmith/crdsmith/internal/diag"
 	"slices"
 
 	yaml3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/source"

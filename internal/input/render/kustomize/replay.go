@@ -282,7 +282,9 @@ func isSame(written, final any) bool {
 		// kustomize reads yes, no, on and off as strings.
 		return slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(trace.Spell(final)))
 	}
-	return trace.IsScalar(written) == trace.IsScalar(final) && trace.Spell(written) == trace.Spell(final)
+	// kustomize trims a patch, and with it a block string at its end.
+	trimmed := func(value any) string { return strings.TrimRight(trace.Spell(value), "\n") }
+	return trace.IsScalar(written) == trace.IsScalar(final) && trimmed(written) == trimmed(final)
 }
 
 // scalar returns what the documents and patches wrote at a path, or "".
