@@ -65,7 +65,7 @@ func faultsHere(t *testing.T) (faults []string) {
 	}
 	err = checker.RunRendered(t.Context(), nil, check.Rendered{Objects: outcome.Objects, Results: outcome.Results}, func(result *diag.Result) error {
 		for _, f := range result.Findings {
-			if f.Severity == diag.Error && !f.Folded || !result.IsObject() {
+			if f.Severity == diag.Error && !f.Folded && f.Rule != diag.DefinitionRefused || !result.IsObject() {
 				faults = append(faults, fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Message))
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 // kustomizeContext matches what kustomize puts before an error for each kustomization that it passes.
 var kustomizeContext = regexp.MustCompile(`(?s)^(?:accumulating (?:resources|components): ` +
-	`|accumulation err='accumulating resources from '[^']*': it is a directory': ` +
+	`|accumulation err='accumulating resources from '[^']*': (?:it is a directory|'[^']*' must resolve to a file)': ` +
 	`|recursed (?:accumulation of|merging from) path '[^']*': ` +
 	`|trouble configuring builtin \w+ with config: ` + "`.*?\n`" + `: )+`)
 
@@ -19,6 +19,9 @@ var (
 	kustomizePatch   = regexp.MustCompile(`(?s) from \[patch: ".*"\]$`)
 	kustomizeNoMatch = regexp.MustCompile(`(?s)^(?:no resource matches strategic merge patch "[^"]*": )?no matches for Id (\S+); failed to find unique target for patch`)
 )
+
+// unsetParts removes what kustomize prints for the parts of an object's identity that are empty.
+var unsetParts = strings.NewReplacer(".[noGrp]", "", ".[noVer]", "", ".[noNs]", "")
 
 // KustomizeReason returns the cause of a failed build, without the way there.
 func KustomizeReason(err error, top string) string {
@@ -31,9 +34,9 @@ func KustomizeReason(err error, top string) string {
 		text = match[1]
 	}
 	if match := kustomizeNoMatch.FindStringSubmatch(text); match != nil {
-		return "the patch matches no object: there is no " + match[1]
+		return "the patch matches no object: there is no " + unsetParts.Replace(match[1])
 	}
-	text = kustomizePatch.ReplaceAllString(text, "")
+	text = unsetParts.Replace(kustomizePatch.ReplaceAllString(text, ""))
 	return strings.Join(strings.Fields(strings.ReplaceAll(text, top+"/", "")), " ")
 }
 

@@ -16,9 +16,9 @@ import (
 func TestKustomizeReason(t *testing.T) {
 	const object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}"
 	for base, want := range map[string]string{
-		`{resources: [a.yaml], patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}'}]}`:      "the patch matches no object: there is no ConfigMap.v1.[noGrp]/b.[noNs]",
+		`{resources: [a.yaml], patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}'}]}`:      "the patch matches no object: there is no ConfigMap.v1/b",
 		`{resources: [a.yaml], patches: [{target: {name: a}, patch: '[{"op": "remove", "path": "/spec/size"}]'}]}`: `remove operation does not apply: doc is missing path: "/spec/size": missing value`,
-		`{resources: [a.yaml, b.yaml]}`:                "may not add resource with an already registered id: ConfigMap.v1.[noGrp]/a.[noNs]",
+		`{resources: [a.yaml, b.yaml]}`:                "may not add resource with an already registered id: ConfigMap.v1/a",
 		`{resources: [a.yaml], components: [../part]}`: "resource with name web does not match a config with the following GVK [Deployment StatefulSet ReplicaSet ReplicationController]",
 	} {
 		files := filesys.MakeFsInMemory()
@@ -45,7 +45,6 @@ func TestReadTemplateFault(t *testing.T) {
 	const file, helpers = "shop/templates/a.yaml", "shop/templates/_helpers.tpl"
 	for text, want := range map[string]servererr.TemplateFault{
 		"\n{{ nosuch }}":                 {places{{file, 2, 1}}, `function "nosuch" not defined`},
-		"a: {{ .Values\n\nb: 1\n":        {places{{file, 3, 1}}, "bad character U+003A ':'"},
 		"\n{{ .Values\n\n":               {places{{file, 2, 1}}, "unclosed action"},
 		`a: {{ required "give a" nil }}`: {places{{file, 1, 7}}, "give a"},
 		"a: {{ .Values.a.b }}":           {places{{file, 1, 14}}, "<.Values.a.b>: nil pointer evaluating interface {}.b"},

@@ -138,7 +138,7 @@ func (p *printer) branch(keyword string, node *parse.BranchNode) {
 	guardCalls(node.Pipe)
 	p.printf("{{%s %s}}", keyword, node.Pipe.String())
 	if node.NodeType == parse.NodeRange {
-		p.printf("{{%s}}", stepFunc)
+		p.printf("{{%s %d}}", stepFunc, p.add(site{offset: int(node.Pos)}))
 	}
 	p.list(node.List)
 	if node.ElseList != nil {

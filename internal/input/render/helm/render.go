@@ -198,10 +198,11 @@ func (r *rendering) explain(failed *run) diag.Finding {
 			at = at.Through(place, "called from here")
 		}
 	}
+	reason := cmp.Or(strings.Join(strings.Fields(failed.complaint), " "), fault.Reason)
 	if failed.isRequired || failed.hasFailed && len(r.Values) == 0 {
-		return trace.Skipf(at, "the chart demands a value: %s", strings.TrimSuffix(fault.Reason, ".")).WithRepair(giveValues)
+		return trace.Skipf(at, "the chart demands a value: %s", strings.TrimSuffix(reason, ".")).WithRepair(giveValues)
 	}
-	return trace.Errorf(at, "Helm fails here: %s", fault.Reason)
+	return trace.Errorf(at, "Helm fails here: %s", reason)
 }
 
 const (

@@ -30,11 +30,12 @@ type run struct {
 	markedDepth int
 
 	steps, depth, bytes int
-	last                *site // that wrote output
+	last                *site // that wrote output, or started a round of a loop
 	// These say why the run failed, if it did.
 	pastLimit  string
-	isRequired bool // "required" got no value
-	hasFailed  bool // the chart called "fail"
+	isRequired bool   // "required" got no value
+	hasFailed  bool   // the chart called "fail"
+	complaint  string // that the chart gave to either
 }
 
 func (r *run) render(c *chart.Chart, top common.Values) (map[string]string, error) {
@@ -52,7 +53,7 @@ func (r *run) functions() template.FuncMap {
 		},
 		"required": r.required,
 		"fail": func(message string) (string, error) {
-			r.hasFailed = true
+			r.hasFailed, r.complaint = true, message
 			return "", errors.New(message)
 		},
 	}
@@ -63,7 +64,7 @@ func (r *run) functions() template.FuncMap {
 
 func (r *run) required(message string, value any) (any, error) {
 	if text, isText := value.(string); value == nil || isText && text == "" {
-		r.isRequired = true
+		r.isRequired, r.complaint = true, message
 		return value, errors.New(message)
 	}
 	return value, nil
@@ -94,14 +95,19 @@ func (r *run) fits(size int) error {
 	return r.ctx.Err()
 }
 
-func (r *run) step() (string, error) { return "", r.count(0) }
+func (r *run) step(id int) (string, error) {
+	if id != noSite {
+		r.last = &r.sites[id]
+	}
+	return "", r.count(0)
+}
 
 func (r *run) enter() (string, error) {
 	r.depth++
 	if r.depth > maxDepth {
 		return "", r.exceed("nests templates more than %d deep", maxDepth)
 	}
-	return r.step()
+	return r.step(noSite)
 }
 
 func (r *run) leave() string {
