@@ -94,6 +94,8 @@ type Finding struct {
 	Silenced bool
 	// CEL is the rule that failed, if one did.
 	CEL *FailedRule
+	// Reads lists where else a value may cause the finding, in a built-in kind.
+	Reads []Path
 	// Fixable says that the fix command repairs it.
 	Fixable bool
 	// Releases lists where the finding holds, when several were checked.

@@ -25,7 +25,7 @@ type Result struct {
 	Verdict Verdict
 	Update  bool   // judged against an old object
 	OldFile string // that holds that object
-	Partial bool   // a built-in kind, of which only the shape was checked, or an object with unknown values
+	Partial bool   // only its shape was checked, or a value or a policy was left unchecked
 	// ThirdParty marks a CRD that the repository installs and does not write.
 	ThirdParty bool
 	Findings   []Finding
@@ -54,6 +54,8 @@ type Render struct {
 	By string
 	// Key is the same for the same root in another commit.
 	Key string
+	// Family is shared by the roots that lead back to one, and so go to one cluster.
+	Family int
 }
 
 // IsObject tells the result of an object from that of a file or a root.
@@ -63,9 +65,11 @@ func (r *Result) IsObject() bool { return r.Kind != "" }
 func (r *Result) Folds(f *Finding) bool { return r.ThirdParty && f.Severity == Warning }
 
 // UnknownValues counts the values that were left unchecked.
-func (r *Result) UnknownValues() (count int) {
+func (r *Result) UnknownValues() int { return r.count(UnknownValue) }
+
+func (r *Result) count(rule Rule) (count int) {
 	for i := range r.Findings {
-		if r.Findings[i].Rule == UnknownValue {
+		if r.Findings[i].Rule == rule {
 			count++
 		}
 	}
@@ -89,11 +93,13 @@ type Summary struct {
 	Warnings                    int
 	ThirdPartyWarnings          int // of those
 	Partial                     int // of those accepted
-	ByShape                     int // of the partial ones, those with no unknown value
+	ByShape                     int // of the partial ones, those with no unknown value or policy
 	Updates                     int
 	// Objects leaves out the results of files and roots. Checked ones were accepted or rejected.
 	Objects, Checked int
 	UnknownValues    int
+	// UncheckedPolicies counts, for each object, the policies that need the cluster.
+	UncheckedPolicies int
 	// Roots counts what was rendered, and Unrendered what was skipped instead.
 	Roots, Unrendered int
 	// RemoteCharts counts the releases of charts that are in another repository.
@@ -122,7 +128,7 @@ func (s *Summary) Add(result *Result) {
 		s.Accepted++
 		if result.Partial {
 			s.Partial++
-			if result.UnknownValues() == 0 {
+			if result.UnknownValues()+result.count(PolicyUnchecked) == 0 {
 				s.ByShape++
 			}
 		}
@@ -141,6 +147,7 @@ func (s *Summary) Add(result *Result) {
 		}
 	}
 	s.UnknownValues += result.UnknownValues()
+	s.UncheckedPolicies += result.count(PolicyUnchecked)
 	for i := range result.Findings {
 		if f := &result.Findings[i]; f.Severity == Warning && f.IsShown() {
 			s.Warnings++

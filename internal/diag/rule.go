@@ -24,6 +24,8 @@ const (
 	OnInput        Topic = "Reading the input"
 	OnRepositories Topic = "Repositories"
 	OnResources    Topic = "Resources"
+	OnBuiltIn      Topic = "Built-in kinds"
+	OnAdmission    Topic = "Admission"
 	OnDefinitions  Topic = "CustomResourceDefinitions"
 	OnSchemas      Topic = "Schemas"
 	OnMishandling  Topic = "Accepted, but mishandled"
@@ -32,7 +34,7 @@ const (
 )
 
 // Topics lists the topics in the catalogue's order.
-var Topics = []Topic{OnInput, OnRepositories, OnResources, OnDefinitions, OnSchemas, OnMishandling, OnGo, OnPublishing}
+var Topics = []Topic{OnInput, OnRepositories, OnResources, OnBuiltIn, OnAdmission, OnDefinitions, OnSchemas, OnMishandling, OnGo, OnPublishing}
 
 // An Entry explains a rule. Its texts may use Markdown code spans.
 type Entry struct {

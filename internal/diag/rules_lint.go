@@ -41,6 +41,9 @@ var (
 	ApplyNull = define(OnMishandling, "server-side-apply-null",
 		"A null that a create drops fails server-side apply.",
 		"A key without a value is null. Unless the field is `nullable` or has a default, `kubectl apply --server-side` refuses the object, and so does any tool that applies that way. Nulls in `metadata`, and in a `status` that has a subresource, do no harm.")
+	ApplyDuplicate = define(OnMishandling, "server-side-apply-duplicate",
+		"A list of a built-in kind has two items with one key.",
+		"A create takes two variables of one name, or two ports of one number and protocol. Server-side apply refuses them, so `--apply server` makes this an error.")
 	EnumType = define(OnMishandling, "enum-type",
 		"An enum value does not have the field's type.",
 		"No object can use that value. Often YAML has read an unquoted `on`, `no` or `1.0` as a boolean or number, or the enum belongs under `items`.")

@@ -32,5 +32,5 @@ var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, Unre
 // IsShown reports whether formats for people list the finding. They leave out
 // consequences and repeats, and only count what was not checked.
 func (f Finding) IsShown() bool {
-	return !f.Folded && !f.Repeated && f.Rule != UnknownValue && !slices.Contains(SkipReasons, f.Rule)
+	return !f.Folded && !f.Repeated && f.Rule != UnknownValue && f.Rule != PolicyUnchecked && !slices.Contains(SkipReasons, f.Rule)
 }

@@ -23,6 +23,27 @@ func (p Path) With(root, value any) any {
 	return root
 }
 
+// Without returns a JSON value that lacks the entry or item at p, which must exist. It shares all else with root.
+func (p Path) Without(root any) any {
+	parent, _ := p.Parent().In(root)
+	switch holder := parent.(type) {
+	case map[string]any:
+		holder = maps.Clone(holder)
+		delete(holder, p.Last())
+		parent = holder
+	case []any:
+		i := p[len(p)-1].Index
+		parent = slices.Delete(slices.Clone(holder), i, i+1)
+	}
+	return p.Parent().With(root, parent)
+}
+
+// Exists reports whether p leads to a value from root.
+func (p Path) Exists(root any) bool {
+	_, found := p.In(root)
+	return found
+}
+
 // Walk visits all that lies in a JSON value: parents first, and keys in order.
 func Walk(root any, visit func(Path, any)) { Path(nil).walk(root, visit) }
 

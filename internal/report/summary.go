@@ -49,7 +49,7 @@ func coverage(summary diag.Summary, isRepository bool) (text string) {
 	if summary.ThirdPartyWarnings > 0 {
 		text = fmt.Sprintf("%s on third-party CRDs not shown; name a file to see its own\n", prose.Count(summary.ThirdPartyWarnings, "warning"))
 	}
-	if !isRepository && summary.Roots+summary.Unrendered+summary.RemoteCharts+summary.UnknownValues == 0 {
+	if !isRepository && summary.Roots+summary.Unrendered+summary.RemoteCharts+summary.UnknownValues+summary.UncheckedPolicies == 0 {
 		return text
 	}
 	text += fmt.Sprintf("checked %d of %s", summary.Checked, prose.Count(summary.Objects, "object"))
@@ -61,6 +61,7 @@ func coverage(summary diag.Summary, isRepository bool) (text string) {
 		{summary.Unrendered, "root", "not rendered"},
 		{summary.RemoteCharts, "remote chart", "not rendered"},
 		{summary.UnknownValues, "unknown value", "not checked"},
+		{summary.UncheckedPolicies, "policy decision", "left to the cluster"},
 	} {
 		if part.count > 0 {
 			text += "; " + prose.Count(part.count, part.noun) + " " + part.verb

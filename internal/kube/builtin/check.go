@@ -1,128 +1,115 @@
+// Package builtin takes an object of a kind that Kubernetes itself defines through the first steps of a write:
+//
+//  1. whether the cluster serves its version (served.go)
+//  2. the size of the request
+//  3. decoding, with the fields of the release (fields.go)
+//  4. the lists that server-side apply refuses (lists.go)
+//
+// The other steps need Kubernetes' own code, and are in package registry.
 package builtin
 
 import (
+	"context"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	kubeversion "k8s.io/apimachinery/pkg/version"
-
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/explain"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/shape"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 var apiVersionPath, metadataPath = diag.Keys("apiVersion"), diag.Keys("metadata")
 
-// Check returns the faults of an object, and whether its kind is a built-in
-// one that could be checked.
-func Check(b *release.Behavior, doc *source.Document, strictness diag.Strictness) (findings []diag.Finding, checked bool) {
-	kind := schema.FromAPIVersionAndKind(doc.APIVersion(), doc.Kind())
-	versions := versionsByKind()[kind.Kind]
-	i := slices.IndexFunc(versions, func(v version) bool { return v.GroupVersionKind == kind })
-	switch {
-	case i < 0:
-		return unknownVersion(b, doc, kind, versions)
-	case !versions[i].isServed(b):
-		return []diag.Finding{notServed(b, doc, versions[i], versions)}, true
-	case versions[i].goType == nil:
-		return shape.ObjectMeta.Check(doc, metadataPath, doc.Object["metadata"]).Undecodable, true
-	}
-	outline := shape.Of(versions[i].goType)
-	faults := outline.Check(doc, nil, doc.Object)
-	for _, path := range faults.Unknown {
-		unknown, _ := explain.Unknown(doc, outline, path)
-		findings = append(findings, unknown)
-	}
-	if findings != nil {
-		findings = strictness.Apply(findings, b.Has(release.FieldValidation))
-	}
-	findings = append(findings, faults.Undecodable...)
-	// Reviews are questions, and are not stored.
-	isStored := !strings.HasSuffix(kind.Kind, "Review") && kind.Kind != "TokenRequest"
-	hasName := doc.Name() != "" || metadataPath.Key("generateName").Text(doc.Object) != ""
-	if findings == nil && isStored && !hasName {
-		findings = []diag.Finding{diag.Errorf(diag.Metadata, metadataPath.Key("name"), "metadata.name or metadata.generateName is required")}
-	}
-	return findings, true
+// A Request is a create or, with Old, an update.
+type Request struct {
+	Doc, Old   *source.Document
+	Strictness diag.Strictness
+	Apply      write.Apply
+	APIs       RuntimeConfig
+	WantStored bool
+	// Without a Registry, only the shape is checked.
+	Registry  Registry
+	Admission write.Admission
 }
 
-func (v version) isServed(b *release.Behavior) bool {
-	return (v.introduced == 0 || b.Reached(v.introduced)) && (v.removed == 0 || !b.Reached(v.removed))
+// An Outcome is the server's answer.
+type Outcome struct {
+	Findings []diag.Finding // not yet located
+	Stored   map[string]any // if it was wanted and the object is accepted
+	Partial  bool
+	// Update is false if the old object could not be in the cluster.
+	Update bool
 }
 
-func notServed(b *release.Behavior, doc *source.Document, v version, versions []version) diag.Finding {
-	finding := diag.Errorf(diag.VersionNotServed, apiVersionPath, "%s in %s is not served before Kubernetes 1.%d", v.Kind, v.GroupVersion(), v.introduced)
-	if b.Reached(v.introduced) {
-		finding = diag.Errorf(diag.VersionNotServed, apiVersionPath, "%s in %s was removed in Kubernetes 1.%d", v.Kind, v.GroupVersion(), v.removed)
-		if v.Kind == "PodSecurityPolicy" {
-			finding.Repair = "use Pod Security Admission, since no kind replaces it"
-		}
-	}
-	isSuccessor := func(other version) bool {
-		return other.Group == v.Group || v.Group == "extensions" || other.Group == v.movedTo
-	}
-	if best, found := bestServed(b, versions, isSuccessor); found {
-		return suggest(finding, doc, v, best)
-	}
-	return finding
+// A Registry has the steps of a write that come after decoding.
+type Registry interface {
+	// Has reports whether it knows what the server does with the kind.
+	Has(*Kind) bool
+	// Write takes nil for old in a create.
+	Write(ctx context.Context, b *release.Behavior, request Request, sent, old *Decoded) Outcome
 }
 
-// suggest names the version to use. It is a replacement only if the object has
-// no fault of shape there that it did not have before, so that no field must move.
-func suggest(finding diag.Finding, doc *source.Document, from, to version) diag.Finding {
-	before := from.shapeFaults(doc)
-	isNew := func(path string) bool { return !slices.Contains(before, path) }
-	if !slices.ContainsFunc(to.shapeFaults(doc), isNew) {
-		finding.Replacement = to.GroupVersion().String()
+// Write answers a request for the kind as the release would. It changes no document.
+func (k *Kind) Write(ctx context.Context, b *release.Behavior, request Request) Outcome {
+	doc := request.Doc
+	if !request.APIs.Serves(b, k) {
+		return Outcome{Findings: []diag.Finding{request.APIs.notServed(b, doc, k)}}
 	}
-	return finding.WithRepair("use %s", to.GroupVersion())
+	if tooLarge := write.CheckSize(doc.Object); tooLarge != nil {
+		return Outcome{Findings: tooLarge}
+	}
+	if k.Type == nil {
+		return Outcome{Findings: shape.ObjectMeta.Check(doc, metadataPath, doc.Object["metadata"]).Undecodable, Partial: true}
+	}
+	sent := k.decode(b, doc)
+	findings := request.Strictness.Apply(sent.unknown, len(sent.unknown) == 0 || b.Has(release.FieldValidation))
+	if diag.FirstError(findings) == nil {
+		sent.Meant = nil // an error must not be folded under a warning
+	}
+	var outcome Outcome
+	switch isKnown := request.Registry != nil && request.Registry.Has(k); {
+	case sent.undecodable != nil:
+		return Outcome{Findings: slices.Concat(findings, sent.undecodable), Partial: !isKnown}
+	case isKnown:
+		outcome = request.Registry.Write(ctx, b, request, sent, readOld(b, request))
+	case findings == nil:
+		outcome = Outcome{Findings: checkName(doc), Partial: true}
+	default:
+		outcome.Partial = true
+	}
+	for _, path := range sent.Former {
+		outcome.Partial, outcome.Stored = true, nil
+		findings = append(findings, diag.Warningf(diag.UnknownValue, path, "%s was removed in a later release, so it was not checked", path))
+	}
+	outcome.Findings = slices.Concat(findings, outcome.Findings)
+	if diag.FirstError(outcome.Findings) == nil {
+		outcome.Findings = append(outcome.Findings, sent.ofLists...)
+	}
+	return outcome
 }
 
-// shapeFaults returns the paths at which the object does not fit the version's Go type, if it has one.
-func (v version) shapeFaults(doc *source.Document) (paths []string) {
-	if v.goType == nil {
+// readOld returns nil if there is no old object that the registry can read.
+func readOld(b *release.Behavior, request Request) *Decoded {
+	if request.Old == nil {
 		return nil
 	}
-	faults := shape.Of(v.goType).Check(doc, nil, doc.Object)
-	for _, path := range faults.Unknown {
-		paths = append(paths, path.String())
+	k := Find(request.Old.APIVersion(), request.Old.Kind())
+	if k == nil || k.Type == nil || !request.Registry.Has(k) {
+		return nil
 	}
-	for _, finding := range faults.Undecodable {
-		paths = append(paths, finding.Path.String())
+	if old := k.decode(b, request.Old); old.undecodable == nil {
+		return old
 	}
-	return paths
+	return nil
 }
 
-// Lacks reports whether a kind is built in at that apiVersion, but not served by the release.
-func Lacks(b *release.Behavior, apiVersion, kind string) bool {
-	wanted := schema.FromAPIVersionAndKind(apiVersion, kind)
-	return slices.ContainsFunc(versionsByKind()[kind], func(v version) bool { return v.GroupVersionKind == wanted && !v.isServed(b) })
-}
-
-// unknownVersion refuses a known kind in a version or group that cannot hold
-// it. No CRD can have a group without a dot.
-func unknownVersion(b *release.Behavior, doc *source.Document, kind schema.GroupVersionKind, versions []version) ([]diag.Finding, bool) {
-	best, found := bestServed(b, versions, func(v version) bool { return v.Group == kind.Group || !strings.Contains(kind.Group, ".") })
-	// An alpha version may have been dropped from k8s.io/api without a trace.
-	if !found || strings.Contains(kind.Version, "alpha") {
-		return nil, false
+func checkName(doc *source.Document) []diag.Finding {
+	// Reviews are questions, and are not stored.
+	isStored := !strings.HasSuffix(doc.Kind(), "Review") && doc.Kind() != "TokenRequest"
+	if !isStored || doc.Name() != "" || metadataPath.Key("generateName").Text(doc.Object) != "" {
+		return nil
 	}
-	finding := diag.Errorf(diag.VersionNotServed, apiVersionPath, "%s is not served in %s", kind.Kind, kind.GroupVersion())
-	return []diag.Finding{suggest(finding, doc, version{}, best)}, true
-}
-
-func bestServed(b *release.Behavior, versions []version, fits func(version) bool) (version, bool) {
-	served := slices.DeleteFunc(slices.Clone(versions), func(v version) bool { return !fits(v) || !v.isServed(b) })
-	if len(served) == 0 {
-		return version{}, false
-	}
-	return slices.MaxFunc(served, func(x, y version) int {
-		if x.Version == y.Version {
-			return strings.Compare(y.Group, x.Group)
-		}
-		return kubeversion.CompareKubeAwareVersionStrings(x.Version, y.Version)
-	}), true
+	return []diag.Finding{diag.Errorf(diag.Metadata, metadataPath.Key("name"), "metadata.name or metadata.generateName is required")}
 }

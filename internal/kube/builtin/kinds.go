@@ -1,92 +1,79 @@
-// Package builtin checks the kinds that Kubernetes itself defines: whether a
-// release serves their version, and whether an object has their shape. The
-// rest of their validation is not in any importable module.
 package builtin
 
 import (
 	"reflect"
-	"slices"
-	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+	apiregistration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	apiregistrationbeta "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1beta1"
 
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
-// A version is one API version of a kind.
-type version struct {
+const definitionGroup = "apiextensions.k8s.io"
+
+// A Kind is one API version of a built-in kind.
+type Kind struct {
 	schema.GroupVersionKind
-	goType reflect.Type // nil once k8s.io/api has dropped it
-	// The minor releases that first serve it and first do not; 0 is open.
-	introduced, removed int
-	movedTo             string // the group of its replacement
+	// Resource is empty for what is only sent to a subresource, as a Scale is.
+	Resource   string
+	Namespaced bool
+	// Type is nil once k8s.io/api has dropped it.
+	Type reflect.Type
+	// Releases are those that can serve it.
+	Releases release.Set
 }
 
-// What k8s.io/api no longer holds, or holds without its lifetime.
-var forgotten = []struct {
-	apiVersion string
-	removed    int
-	kinds      []string
-}{
-	{"autoscaling/v2beta1", 25, []string{"HorizontalPodAutoscaler"}},
-	{"autoscaling/v2beta2", 26, []string{"HorizontalPodAutoscaler"}},
-	{"batch/v2alpha1", 21, []string{"CronJob"}},
-	{"extensions/v1beta1", 16, []string{"PodSecurityPolicy"}},
-	{"policy/v1beta1", 25, []string{"PodSecurityPolicy"}},
-	{"node.k8s.io/v1alpha1", 22, []string{"RuntimeClass"}},
-	{"rbac.authorization.k8s.io/v1alpha1", 22, []string{"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"}},
-	{"apiregistration.k8s.io/v1beta1", 22, []string{"APIService"}},
-	{"apiregistration.k8s.io/v1", 0, []string{"APIService"}},
+// GoType returns the type that a kind is decoded into, or nil.
+func GoType(kind schema.GroupVersionKind) reflect.Type {
+	switch kind {
+	case apiregistration.SchemeGroupVersion.WithKind("APIService"):
+		return reflect.TypeFor[apiregistration.APIService]()
+	case apiregistrationbeta.SchemeGroupVersion.WithKind("APIService"):
+		return reflect.TypeFor[apiregistrationbeta.APIService]()
+	}
+	goType := scheme.Scheme.AllKnownTypes()[kind]
+	// Helm adds CRDs to this scheme in programs that link it.
+	if goType == nil || kind.Group == definitionGroup || !reflect.PointerTo(goType).Implements(reflect.TypeFor[metav1.Object]()) {
+		return nil
+	}
+	return goType
 }
 
-var versionsByKind = sync.OnceValue(func() map[string][]version {
-	all := map[schema.GroupVersionKind]version{}
-	for kind, goType := range scheme.Scheme.AllKnownTypes() {
-		// Helm adds CRDs to this scheme in programs that link it.
-		if object, isObject := reflect.New(goType).Interface().(metav1.Object); isObject && kind.Group != "apiextensions.k8s.io" {
-			all[kind] = describe(kind, object)
-		}
+var versionsByKind = sync.OnceValue(func() map[string][]*Kind {
+	byKind, isListed := map[string][]*Kind{}, map[schema.GroupKind]bool{}
+	for columns, releases := range rows("kinds") {
+		kind := schema.FromAPIVersionAndKind(columns[0], columns[1])
+		isListed[kind.GroupKind()] = true
+		byKind[kind.Kind] = append(byKind[kind.Kind], &Kind{kind, columns[2], columns[3] == "namespaced", GoType(kind), releases})
 	}
-	for _, entry := range forgotten {
-		for _, name := range entry.kinds {
-			kind := schema.FromAPIVersionAndKind(entry.apiVersion, name)
-			all[kind] = version{GroupVersionKind: kind, goType: all[kind].goType, removed: entry.removed}
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		if goType := GoType(kind); goType != nil && !isListed[kind.GroupKind()] {
+			byKind[kind.Kind] = append(byKind[kind.Kind], &Kind{GroupVersionKind: kind, Namespaced: true, Type: goType, Releases: ^release.Set(0)})
 		}
-	}
-	byKind := map[string][]version{}
-	for kind, v := range all {
-		byKind[kind.Kind] = append(byKind[kind.Kind], v)
 	}
 	return byKind
 })
 
-func describe(kind schema.GroupVersionKind, object metav1.Object) version {
-	v := version{GroupVersionKind: kind, goType: reflect.TypeOf(object)}
-	if o, ok := object.(interface{ APILifecycleIntroduced() (int, int) }); ok {
-		_, v.introduced = o.APILifecycleIntroduced()
+// Find returns a built-in kind that some release can serve, or nil.
+func Find(apiVersion, kind string) *Kind {
+	wanted := schema.FromAPIVersionAndKind(apiVersion, kind)
+	for _, k := range versionsByKind()[kind] {
+		if k.GroupVersionKind == wanted {
+			return k
+		}
 	}
-	if kind.Group == "authorization.k8s.io" {
-		v.introduced = 0 // the tags say 1.19 for kinds that 1.18 serves
-	}
-	if o, ok := object.(interface{ APILifecycleRemoved() (int, int) }); ok {
-		_, v.removed = o.APILifecycleRemoved()
-	}
-	if o, ok := object.(interface {
-		APILifecycleReplacement() schema.GroupVersionKind
-	}); ok {
-		v.movedTo = o.APILifecycleReplacement().Group
-	}
-	return v
+	return nil
 }
 
 // Kinds returns the names of a group's kinds, in no order and with repeats.
 func Kinds(group string) (names []string) {
 	for name, versions := range versionsByKind() {
-		for _, v := range versions {
-			if v.Group == group {
+		for _, k := range versions {
+			if k.Group == group {
 				names = append(names, name)
 			}
 		}
@@ -94,19 +81,15 @@ func Kinds(group string) (names []string) {
 	return names
 }
 
-// APIs returns what a release serves by default, as GROUP/VERSION and GROUP/VERSION/KIND.
-func APIs(b *release.Behavior) []string {
-	// Beta APIs that are new since then are off by default.
-	const betasAreOff = 24
-	apis := []string{"apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition"}
-	for _, versions := range versionsByKind() {
-		for _, v := range versions {
-			isOff := strings.Contains(v.Version, "alpha") || strings.Contains(v.Version, "beta") && v.introduced >= betasAreOff
-			if v.isServed(b) && !isOff {
-				apis = append(apis, v.GroupVersion().String(), v.GroupVersion().String()+"/"+v.Kind)
-			}
+// movedTo returns the group of the kind's replacement, if upstream names one.
+func (k *Kind) movedTo() string {
+	type replaced interface {
+		APILifecycleReplacement() schema.GroupVersionKind
+	}
+	if k.Type != nil {
+		if object, isReplaced := reflect.New(k.Type).Interface().(replaced); isReplaced {
+			return object.APILifecycleReplacement().Group
 		}
 	}
-	slices.Sort(apis)
-	return slices.Compact(apis)
+	return ""
 }

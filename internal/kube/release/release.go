@@ -1,4 +1,4 @@
-// Package release knows what each Kubernetes release does with CRDs. No other
+// Package release knows what each Kubernetes release does. No other
 // package compares version numbers: they ask a Behavior for a Feature.
 package release
 

@@ -30,11 +30,15 @@ const (
 	ManagerErrorPaths
 	V1beta1Removed
 	RulesKnown
+	PodSecurity
 	IndexedSchemaErrors
+	BetasOff
 	Rules
 	FieldValidation
 	StatusListTypes
+	SelectorValues
 	MessageExpressions
+	StatefulSetNames
 	RuleReasons
 	StatusSchema
 	CELQuantity
@@ -48,13 +52,17 @@ const (
 	CELComprehensionSizes
 	CELQuantityCosts
 	ShortNamedGroups
+	IndexedHostAliases
 	SelectableFields
 	CELAddresses
 	ValidCABundles
 	StatusErrorPaths
+	ApplyDropsNulls
 	CELFormats
 	CELEqualityCosts
 	WordsOf132
+	NodeAffinityValues
+	MatchResourcesSpelt
 	CELTwoVariables
 	CELOptionalLists
 	CELSizeTracking
@@ -62,11 +70,16 @@ const (
 	CELContainsCIDR
 	WordsOf133
 	StatusRatcheting
+	StatefulSetServices
+	KubeletPortExposed
 	CELSemver
 	IntOrStringBoundsCost
 	WordsOf134
 	UnicodeClassNames
 	BracketedHosts
+	StatefulSetPods
+	ScaleTargetGroups
+	UserNamespaceDevices
 	NameFormats
 	CELListExtensions
 	WordsOf135
@@ -74,6 +87,7 @@ const (
 	ExamplesAreStructural
 	FormatsFollowType
 	StrictHostsInURIs
+	WordsOf136
 	SetOfObjectsWarning
 	IndexedOwnerErrors
 	CELEscapedNames
@@ -81,6 +95,8 @@ const (
 	CELMatchesCost
 	NameBoundsCost
 	CELListsRepaired
+	WordsOf137
+	IndexedJobNames
 	featureCount
 )
 
@@ -112,11 +128,15 @@ var table = [featureCount]change{
 	ManagerErrorPaths:         {Release{21, 0}, "1.20, 1.21", "An error in `managedFields` names its entry."},
 	V1beta1Removed:            {Release{22, 0}, "1.21, 1.22", "`apiextensions.k8s.io/v1beta1` is no longer served."},
 	RulesKnown:                {Release{23, 0}, "1.22, 1.23", "`x-kubernetes-validations` is known. It is still dropped, and refused inside a junctor."},
+	PodSecurity:               {Release{23, 0}, "", "Pod Security admission is on."},
 	IndexedSchemaErrors:       {Release{24, 0}, "1.23, 1.24", "The field of a schema error names list indexes."},
+	BetasOff:                  {Release{24, 0}, "", "A new beta API is off by default."},
 	Rules:                     {Release{25, 0}, "1.24, 1.25", "CEL rules are compiled and enforced."},
 	FieldValidation:           {Release{25, 0}, "1.24, 1.25", "Unknown fields are refused on request, and no longer just dropped."},
 	StatusListTypes:           {Release{26, 0}, "1.25, 1.29", "A write to the status subresource must keep the items of set and map lists unique."},
+	SelectorValues:            {Release{26, 0}, "", "The values in the `matchExpressions` of any label selector must be label values."},
 	MessageExpressions:        {Release{27, 0}, "1.25, 1.29", "A rule's `messageExpression` is known."},
+	StatefulSetNames:          {Release{27, 0}, "", "The name of a StatefulSet is a DNS label."},
 	RuleReasons:               {Release{28, 0}, "1.25, 1.29", "A rule's `reason` and `fieldPath` are known."},
 	StatusSchema:              {Release{28, 0}, "1.25, 1.29", "A write to the status subresource is held to the schema of `status` alone, and its errors leave out `status`."},
 
@@ -132,29 +152,38 @@ var table = [featureCount]change{
 	CELComprehensionSizes: {Release{30, 0}, "1.29, 1.30", "CEL: in cost estimates, the result of `map` or `filter` is as long as its input, and no longer unbounded."},
 	CELQuantityCosts:      {Release{30, 0}, "1.29, 1.30", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
 	ShortNamedGroups:      {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
+	IndexedHostAliases:    {Release{30, 0}, "1.29, 1.30", "An error in `hostAliases` names its index."},
 
 	SelectableFields: {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
 	CELAddresses:     {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
 	ValidCABundles:   {Release{31, 0}, "1.30, 1.31", "An established CRD cannot be given an invalid `caBundle`, and a new CRD with one is not established."},
 	StatusErrorPaths: {Release{31, 0}, "1.30, 1.31", "In a write to the status subresource, the field of a schema error starts with `status` again."},
+	ApplyDropsNulls:  {Release{31, 0}, "1.30, 1.31", "When a client-side `kubectl apply` creates an object, it leaves out the keys whose value is null."},
 
-	CELFormats:       {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
-	CELEqualityCosts: {Release{32, 0}, "1.31, 1.32", "CEL: comparing quantities, URLs, addresses or ranges has a bounded cost."},
-	WordsOf132:       {Release{32, 0}, "1.31, 1.32", "The error for a string that is too long counts bytes."},
+	CELFormats:          {Release{32, 0}, "1.31, 1.32", "CEL: the format library, and reserved words as field names without escaping."},
+	CELEqualityCosts:    {Release{32, 0}, "1.31, 1.32", "CEL: comparing quantities, URLs, addresses or ranges has a bounded cost."},
+	WordsOf132:          {Release{32, 0}, "1.31, 1.32", "The error for a string that is too long counts bytes."},
+	NodeAffinityValues:  {Release{32, 0}, "1.31, 1.32", "The values in a required node affinity must be label values."},
+	MatchResourcesSpelt: {Release{32, 0}, "1.31, 1.32", "An error in the `matchResources` of a policy binding spells that field correctly."},
 
-	CELTwoVariables:  {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
-	CELOptionalLists: {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
-	CELSizeTracking:  {Release{33, 0}, "1.32, 1.33", "CEL: cost estimates follow sizes through `dyn`, optionals and literals."},
-	CELExistsOne:     {Release{33, 0}, "1.32, 1.33", "CEL: `existsOne` is another name for `exists_one`."},
-	CELContainsCIDR:  {Release{33, 0}, "1.32, 1.33", "CEL: `containsCIDR` holds for every range inside another, and no longer only for one with the same first address."},
-	WordsOf133:       {Release{33, 0}, "1.32, 1.33", "The error for a removed storage version is reworded."},
-	StatusRatcheting: {Release{33, 0}, "1.32, 1.33", "A write to the status subresource may keep invalid values that do not change."},
+	CELTwoVariables:     {Release{33, 0}, "1.32, 1.33", "CEL: comprehensions with two variables."},
+	CELOptionalLists:    {Release{33, 0}, "1.32, 1.33", "CEL: `first`, `last`, `unwrap` and `unwrapOpt` on lists."},
+	CELSizeTracking:     {Release{33, 0}, "1.32, 1.33", "CEL: cost estimates follow sizes through `dyn`, optionals and literals."},
+	CELExistsOne:        {Release{33, 0}, "1.32, 1.33", "CEL: `existsOne` is another name for `exists_one`."},
+	CELContainsCIDR:     {Release{33, 0}, "1.32, 1.33", "CEL: `containsCIDR` holds for every range inside another, and no longer only for one with the same first address."},
+	WordsOf133:          {Release{33, 0}, "1.32, 1.33", "The error for a removed storage version is reworded."},
+	StatusRatcheting:    {Release{33, 0}, "1.32, 1.33", "A write to the status subresource may keep invalid values that do not change."},
+	StatefulSetServices: {Release{33, 0}, "1.32, 1.33", "The `serviceName` of a StatefulSet is a DNS label."},
+	KubeletPortExposed:  {Release{33, 0}, "1.32, 1.33", "A load balancer may expose port 10250."},
 
 	CELSemver:             {Release{34, 0}, "1.33, 1.34", "CEL: semantic versions."},
 	IntOrStringBoundsCost: {Release{34, 0}, "1.33, 1.34", "CEL: `maxLength` bounds an integer-or-string in cost estimates."},
 	WordsOf134:            {Release{34, 0}, "1.33, 1.34", "Errors show values as JSON, and several are reworded."},
 	UnicodeClassNames:     {Release{34, 0}, "1.33, 1.34", "A pattern may use long and loosely spelt names of Unicode classes, such as `\\p{Letter}`."},
 	BracketedHosts:        {Release{34, 0}, "1.33, 1.34", "The format `uri` takes only an IPv6 address in brackets."},
+	StatefulSetPods:       {Release{34, 0}, "1.33, 1.34", "The pod spec and the claim templates of a StatefulSet are validated."},
+	ScaleTargetGroups:     {Release{34, 0}, "1.33, 1.34", "The `apiVersion` that a HorizontalPodAutoscaler refers to is validated."},
+	UserNamespaceDevices:  {Release{34, 0}, "1.33, 1.34", "A pod with `hostUsers: false` cannot have `volumeDevices`."},
 
 	NameFormats:       {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
 	CELListExtensions: {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
@@ -164,6 +193,7 @@ var table = [featureCount]change{
 	ExamplesAreStructural: {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},
 	FormatsFollowType:     {Release{36, 0}, "", "A string format on another type is ignored. Before, it let any string or list through."},
 	StrictHostsInURIs:     {Release{36, 0}, "", "The format `uri` refuses a host with several colons, and `mac` takes an address without separators."},
+	WordsOf136:            {Release{36, 0}, "", "Some errors of built-in kinds are reworded, and `externalIPs` draws a warning."},
 
 	SetOfObjectsWarning:     {Release{37, 0}, "", "A set of objects or arrays draws a warning."},
 	IndexedOwnerErrors:      {Release{37, 0}, "", "An error in an owner reference names its index, and a missing field there keeps CEL rules from running."},
@@ -172,6 +202,8 @@ var table = [featureCount]change{
 	CELMatchesCost:          {Release{37, 0}, "", "CEL: `matches(text, pattern)` costs as much as `text.matches(pattern)`, and no longer 1."},
 	NameBoundsCost:          {Release{37, 0}, "", "CEL: `metadata.name` and `generateName` have at most 253 characters in cost estimates."},
 	CELListsRepaired:        {Release{37, 0}, "", "CEL: lists of timestamps, durations or bytes can be joined, and sets of them or of whole numbers compared. A set or map list no longer equals a list that repeats one item in place of another."},
+	WordsOf137:              {Release{37, 0}, "", "A forbidden update of a StatefulSet names its field, and some errors of built-in kinds are reworded."},
+	IndexedJobNames:         {Release{37, 0}, "", "An update of an indexed Job checks that its name leaves room for the indexes."},
 }
 
 // CELLibraries lists the features that add to CEL, oldest first.

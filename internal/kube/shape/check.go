@@ -36,8 +36,23 @@ func (t Type) CheckNamed(nameOf func(diag.Path) string, doc *source.Document, pa
 	return c.Faults
 }
 
+// A Field is a key in a value that is decoded into a struct.
+type Field struct {
+	Owner Type
+	Path  diag.Path // reused, so clone it to keep it
+	Value any
+}
+
+// CheckFields is Check for a whole object. It passes over each field for which skip returns true.
+func (t Type) CheckFields(doc *source.Document, object map[string]any, skip func(Field) bool) Faults {
+	c := checker{nameOf: prose.Subject, doc: doc, skip: skip}
+	c.check(t, object)
+	return c.Faults
+}
+
 type checker struct {
 	Faults
+	skip              func(Field) bool
 	nameOf            func(diag.Path) string
 	doc               *source.Document
 	path              diag.Path // reused, so clone it to keep it
@@ -110,6 +125,7 @@ func (c *checker) checkObject(t Type, details *details, value any) bool {
 		switch {
 		case details.fields == nil:
 			c.descend(diag.Step{Key: key}, Of(t.goType.Elem()), child)
+		case c.skip != nil && c.skip(Field{t, append(c.path, diag.Step{Key: key}), child}):
 		case known:
 			c.descend(diag.Step{Key: key}, childType, child)
 		case c.selfDecodingDepth > 0:

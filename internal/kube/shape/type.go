@@ -97,3 +97,40 @@ func (t Type) Child(step diag.Step) explain.Outline {
 	}
 	return child
 }
+
+// Name returns the type's package, without k8s.io, and its name.
+func (t Type) Name() (pkg, name string) {
+	return strings.TrimPrefix(t.goType.PkgPath(), "k8s.io/"), t.goType.Name()
+}
+
+// Element returns the type of the items or values of a list or map, however nested, or else t.
+func (t Type) Element() Type {
+	if kind := t.goType.Kind(); kind == reflect.Slice || kind == reflect.Map {
+		return Of(t.goType.Elem()).Element()
+	}
+	return t
+}
+
+// Example returns a JSON value that fits the type at a path.
+func (t Type) Example(path diag.Path) any {
+	for _, step := range path {
+		child, isKnown := t.Child(step).(Type)
+		if !isKnown {
+			return "a"
+		}
+		t = child
+	}
+	switch kind := t.goType.Kind(); {
+	case kind == reflect.String:
+		return "a"
+	case kind == reflect.Bool:
+		return true
+	case kind == reflect.Slice && t.Element().goType.Kind() == reflect.Uint8:
+		return "YQ=="
+	case kind == reflect.Slice:
+		return []any{}
+	case kind == reflect.Map || t.details().fields != nil:
+		return map[string]any{}
+	}
+	return int64(1)
+}

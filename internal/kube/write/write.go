@@ -1,5 +1,5 @@
 // Package write holds the steps that kubectl and the server apply to any
-// object on its way to storage, be it a CRD or a custom resource: first the
+// object on its way to storage, whatever its kind: first the
 // limit on a request's size, then the metadata that a create or an update sets.
 package write
 
@@ -60,12 +60,15 @@ const (
 	longestGenerated = 58
 )
 
+// UID stands in for the one that the server makes up.
+const UID = "00000000-0000-4000-8000-000000000000"
+
 // PrepareCreate fills and wipes metadata as a create does before validation.
 func PrepareCreate(meta *metav1.ObjectMeta, namespaced bool) {
 	setNamespace(meta, namespaced)
 	ClearGenerated(meta)
 	meta.Generation = 1
-	meta.UID = "00000000-0000-4000-8000-000000000000"
+	meta.UID = UID
 	meta.CreationTimestamp = metav1.Unix(1, 0)
 	if meta.Name == "" && meta.GenerateName != "" {
 		meta.Name = GeneratedName(meta.GenerateName)
