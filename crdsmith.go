@@ -8,12 +8,14 @@ package crdsmith
 import (
 	"bytes"
 	"context"
+	"errors"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 // An Input is YAML or JSON with any number of documents.
@@ -58,7 +60,30 @@ type Options struct {
 	// RequireSchemas rejects a document whose kind no CRD defines, instead
 	// of skipping it.
 	RequireSchemas bool
+	// Apply judges as a form of kubectl apply does, and not as a create.
+	Apply Apply
+
+	// BuiltIn judges the kinds that Kubernetes defines with Kubernetes' own
+	// code, and applies admission policies. Set it to a Cluster of the package
+	// github.com/crdsmith/crdsmith/builtin. Without it a program compiles
+	// none of that code, and such objects are checked by shape only.
+	BuiltIn Extension
+	// Policies holds Namespaces, admission policies, their bindings and their
+	// parameters that are in the cluster. It needs BuiltIn.
+	Policies []Input
 }
+
+// Apply is a form of kubectl apply.
+type Apply string
+
+// The forms of kubectl apply.
+const (
+	ClientSide Apply = "client"
+	ServerSide Apply = "server"
+)
+
+// An Extension adds checks that a program must opt in to. Only crdsmith's own packages implement it.
+type Extension interface{ Extend(*check.Options) error }
 
 // A Checker judges documents. It compiles each of its CRDs once, when a
 // resource first needs it, so reuse it. It is safe for concurrent use.
@@ -82,6 +107,22 @@ func NewChecker(ctx context.Context, options Options) (*Checker, error) {
 		return nil, err
 	}
 	internal.Old, err = find(options.Old)
+	if err != nil {
+		return nil, err
+	}
+	internal.Policies, err = find(options.Policies)
+	if err != nil {
+		return nil, err
+	}
+	internal.Apply, err = write.ParseApply(string(options.Apply))
+	if err != nil {
+		return nil, err
+	}
+	if options.BuiltIn != nil {
+		err = options.BuiltIn.Extend(&internal)
+	} else if len(options.Policies) > 0 {
+		err = errors.New("the option Policies needs BuiltIn")
+	}
 	if err != nil {
 		return nil, err
 	}

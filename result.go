@@ -38,7 +38,8 @@ type Result struct {
 	Verdict Verdict
 	// Update says that the document was judged against one in [Options.Old].
 	Update bool
-	// Partial marks a built-in kind, of which only the shape was checked.
+	// Partial says that a part was left unchecked, such as all but the shape
+	// of a built-in kind without [Options.BuiltIn].
 	Partial  bool
 	Findings []Finding
 	// Stored is an accepted object as the server would keep it, without the

@@ -10,13 +10,16 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 // Options say what to check against, and what to report.
@@ -36,6 +39,13 @@ type Options struct {
 	Ignore         []diag.Rule // whose warnings are left out
 	Workers        int         // all processors if 0
 
+	// Kubernetes judges built-in kinds and applies policies. Without it they are checked by shape, and not applied.
+	Kubernetes Kubernetes
+	APIs       builtin.RuntimeConfig
+	Apply      write.Apply
+	// Policies are in the cluster, and get no results.
+	Policies []*source.File
+
 	// AllowUnknown leaves encrypted values unchecked, and variables in all that the user did not name.
 	AllowUnknown bool
 	Variables    map[string]string
@@ -51,6 +61,7 @@ type Checker struct {
 	options  Options
 	given    *load.CRDs
 	old      oldObjects
+	policies []*source.Document
 	compiler celrules.Compiler
 	// broken holds the results for what could not be read in CRDs and Old.
 	broken []diag.Result
@@ -78,7 +89,11 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.broken = slices.Concat(brokenOld, c.given.Broken)
+	policies, brokenPolicies, err := load.Objects(ctx, options.Policies)
+	if err != nil {
+		return nil, err
+	}
+	c.policies, c.broken = policies, slices.Concat(brokenOld, c.given.Broken, brokenPolicies)
 	return c, nil
 }
 
@@ -98,7 +113,10 @@ func (c *Checker) RunRendered(ctx context.Context, files []*source.File, rendere
 	if err != nil {
 		return err
 	}
-	if err := r.emitBroken(c.broken, emit); err != nil {
+	if err := r.admit(ctx, files, rendered.Objects); err != nil {
+		return err
+	}
+	if err := r.emitBroken(slices.Concat(c.broken, r.refusedPolicies(ctx)), emit); err != nil {
 		return err
 	}
 	every := func(*source.Document) bool { return true }
@@ -174,11 +192,14 @@ type run struct {
 	derived map[*source.Document][]*crd.Definition
 	// keptOld holds the CRDs in Old that no input replaces.
 	keptOld *crd.Set
+	// mayHavePolicies says that an input mentions one, and admission is nil unless there are any.
+	mayHavePolicies atomic.Bool
+	admission       write.Admission
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {
 	r := &run{Checker: c, isInput: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
-	for _, file := range slices.Concat(c.options.CRDs, c.options.Old) {
+	for _, file := range slices.Concat(c.options.CRDs, c.options.Old, c.options.Policies) {
 		r.isInput[file.Name] = false
 	}
 	for _, file := range files {
@@ -208,6 +229,9 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 		return derived != nil
 	}
 	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
+		if c.options.Kubernetes != nil && load.MayContain(chunk, policyWord, podSecurityPrefix) {
+			r.mayHavePolicies.Store(true)
+		}
 		if !load.MayContain(chunk, crd.Kind, crd.XRDKind) {
 			return nil
 		}

@@ -1,19 +1,17 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/prose"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/lint"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
-	"github.com/crdsmith/crdsmith/internal/kube/resource"
-	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
 // An answer is what one release says to a document.
@@ -23,7 +21,10 @@ type answer struct {
 	skipped  bool
 	partial  bool
 	update   bool
-	schema   *schema.Props // of a custom resource
+	// mayBeNew says that the object was judged as new, if at all, only because no old one has its name.
+	mayBeNew bool
+	// example, if set, returns a value of the type that a path takes.
+	example func(diag.Path) any
 }
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
@@ -82,7 +83,7 @@ func (r *run) keepCommonVersions(doc *source.Document, findings []diag.Finding) 
 			continue
 		}
 		for _, target := range r.options.Target {
-			if builtin.Lacks(target.Behavior(), f.Replacement, doc.Kind()) {
+			if r.options.APIs.Lacks(target.Behavior(), f.Replacement, doc.Kind()) {
 				findings[i].Replacement = ""
 			}
 		}
@@ -109,79 +110,42 @@ func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Docum
 			a = &answer{findings: []diag.Finding{diag.Errorf(diag.InternalError, nil, "the check of this document crashed: %v", cause).At(diag.AtDocument)}}
 		}
 		a.findings = slices.Concat(doc.Findings, a.findings)
+		if !a.skipped {
+			a.findings = r.options.Apply.Settle(doc.Object, a.findings)
+		}
 	}()
 	if linter.Definition != nil {
-		return r.answerDefinition(b, linter)
+		return r.answerDefinition(ctx, b, linter)
 	}
 	a = r.answerKnown(ctx, b, doc)
 	a.findings = append(a.findings, r.faultsOfXRD(b, doc)...)
 	return a
 }
 
-func (r *run) answerDefinition(b *release.Behavior, linter *lint.Linter) *answer {
+func (r *run) answerDefinition(ctx context.Context, b *release.Behavior, linter *lint.Linter) *answer {
 	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
 	if conflict := r.conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
-	if r.options.Stored && judgement.CRD != nil {
-		var err error
-		a.stored, err = judgement.Stored()
-		if err != nil {
-			panic(err)
+	if judgement.CRD == nil || !r.options.Stored && r.admission == nil {
+		return a
+	}
+	stored, err := judgement.Stored()
+	if err != nil {
+		panic(err)
+	}
+	if r.options.Stored {
+		a.stored = stored
+	}
+	if r.admission != nil {
+		subject := write.Subject{Doc: definition.Doc, Kind: schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", crd.Kind), Resource: "customresourcedefinitions", Object: stored}
+		if definition.Old != nil {
+			subject.Old = definition.Old.Doc.Object
 		}
+		a.findings = append(a.findings, r.admission.Validate(ctx, b, subject)...)
+		a.partial = hasUncheckedPolicy(a.findings)
 	}
 	return a
-}
-
-var (
-	apiVersionPath = diag.Keys("apiVersion")
-	kindPath       = diag.Keys("kind")
-)
-
-func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *source.Document) *answer {
-	group, versionName := doc.GroupVersion()
-	definition := r.crds.Holding(group, doc.Kind()).Find(b, group, doc.Kind())
-	if definition == nil {
-		if miscased := r.miscasedKind(doc); miscased != nil {
-			return &answer{findings: miscased}
-		}
-		if findings, checked := builtin.Check(b, doc, r.options.Strictness); checked {
-			return &answer{findings: findings, partial: true}
-		}
-		r.crds.NoteMissing(group, doc.Kind())
-		return &answer{findings: []diag.Finding{r.noSchema(doc)}, skipped: true}
-	}
-	judgement := definition.Judge(b)
-	if refusal := judgement.Refusal(); refusal != nil {
-		finding := diag.Errorf(diag.DefinitionRefused, kindPath, "the server would refuse the CRD of %s, so it would not know this kind", doc.Kind())
-		finding.Related = []diag.Related{{File: cmp.Or(refusal.File, definition.Doc.Chunk.File.Name), Position: refusal.Position, Message: refusal.Sentence()}}
-		return &answer{findings: []diag.Finding{finding.WithRepair("repair the CRD first")}}
-	}
-	if served := judgement.ServedVersions(); !slices.Contains(served, versionName) {
-		finding := diag.Errorf(diag.VersionNotServed, apiVersionPath, "%s is not served in version %q", doc.Kind(), versionName)
-		finding.Related = []diag.Related{definition.Doc.Relate(diag.Keys("spec", "versions"), diag.AtKey, "the CRD's versions")}
-		if len(served) > 0 {
-			finding.Repair = "use " + group + "/" + prose.List(served, "or")
-		}
-		if len(served) == 1 {
-			finding.Replacement = group + "/" + served[0]
-		}
-		return &answer{findings: []diag.Finding{finding}}
-	}
-	version := definition.Version(b, versionName)
-	old := cmp.Or(r.old.find(doc, version.Namespaced), r.options.Previous.find(doc))
-	outcome := resource.Write(ctx, b, resource.Request{
-		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: r.options.Stored, WithStatus: r.options.WithStatus,
-	})
-	findings := slices.Concat(outcome.Findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))
-	if diag.FirstError(findings) == nil {
-		findings = slices.Concat(findings, lint.SizeOfResource(doc.Object), lint.NullsOfResource(version, doc.Object))
-	}
-	if elsewhere := r.old.findByName(doc); old == nil && elsewhere != nil && doc.Namespace() == "" {
-		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
-		findings = append(findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
-	}
-	return &answer{findings: findings, stored: outcome.Stored, update: old != nil, schema: version.Schema.Root}
 }

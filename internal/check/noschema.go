@@ -10,6 +10,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // miscasedKind refuses a kind that differs from a known one only in case:
@@ -27,7 +28,7 @@ func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
 	return nil
 }
 
-func (r *run) noSchema(doc *source.Document) diag.Finding {
+func (r *run) noSchema(b *release.Behavior, doc *source.Document) diag.Finding {
 	finding := diag.Warningf(diag.NoSchema, kindPath, "no CRD defines %s in %s, so it was not checked", doc.Kind(), doc.APIVersion())
 	if r.options.RequireSchemas && !mayLackSchema(doc, r.options.MayLackSchema) {
 		finding = diag.Errorf(diag.NoSchema, kindPath, "no CRD defines %s in %s", doc.Kind(), doc.APIVersion())
@@ -40,15 +41,21 @@ func (r *run) noSchema(doc *source.Document) diag.Finding {
 		}
 	}
 	slices.Sort(siblings)
-	if similar, found := prose.Closest(doc.Kind(), siblings); found && similar != doc.Kind() {
-		// No CRD can have a group without a dot.
-		if !strings.Contains(group, ".") {
-			finding = diag.Errorf(diag.NoSchema, kindPath, "Kubernetes has no kind %s in %s", doc.Kind(), doc.APIVersion())
-		}
+	similar, found := prose.Closest(doc.Kind(), siblings)
+	isMisspelt := found && similar != doc.Kind()
+	// No CRD can have a group without a dot.
+	isOwn := r.options.APIs.IsOwn(b, doc.APIVersion()) || isMisspelt && !strings.Contains(group, ".")
+	if isOwn {
+		finding = diag.Errorf(diag.NoSchema, kindPath, "Kubernetes has no kind %s in %s", doc.Kind(), doc.APIVersion())
+	}
+	if isMisspelt {
 		return finding.WithRepair("did you mean %q?", similar)
 	}
 	if groups := r.crds.GroupsOf(doc.Kind()); len(groups) > 0 {
 		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), prose.List(slices.Sorted(slices.Values(groups)), "and"))
+	}
+	if isOwn {
+		return finding.WithRepair("check the kind and the apiVersion")
 	}
 	finding.CountedByKind = finding.Severity == diag.Warning
 	return finding.WithRepair("name its CRD with --crds")

@@ -76,14 +76,16 @@ func (r *run) answerKnown(ctx context.Context, b *release.Behavior, doc *source.
 		}
 	}
 	a := r.answerResource(ctx, b, doc)
+	var replaced []diag.Path
 	if diag.FirstError(a.findings) != nil {
 		// Elsewhere, what looks like a variable may well be meant as it is, so it counts only if it is refused.
 		unknown = append(unknown, slices.DeleteFunc(r.mayBeVariables(doc), func(path diag.Path) bool { return !isRefused(a, path) })...)
-		if refused := slices.DeleteFunc(slices.Clone(unknown), func(path diag.Path) bool { return !isRefused(a, path) }); len(refused) > 0 {
+		if refused := slices.DeleteFunc(slices.Clone(unknown), func(path diag.Path) bool { return !isRefused(a, path) }); len(refused) > 0 && a.example != nil {
 			// A value of the wrong type would keep the rules of all others from running.
 			for _, path := range refused {
-				doc = withValue(doc, path, standIn(a.schema, path))
+				doc = withValue(doc, path, a.example(path))
 			}
+			replaced = refused
 			unknown = append(unknown, r.mayBeVariables(doc)...)
 			a = r.answerResource(ctx, b, doc)
 		}
@@ -93,7 +95,8 @@ func (r *run) answerKnown(ctx context.Context, b *release.Behavior, doc *source.
 		return a
 	}
 	a.findings = slices.DeleteFunc(a.findings, func(f diag.Finding) bool {
-		return slices.ContainsFunc(unknown, func(path diag.Path) bool { return dependsOn(&f, path) })
+		isOfStandIn := slices.ContainsFunc(replaced, func(path diag.Path) bool { return slices.ContainsFunc(f.Reads, path.HasPrefix) })
+		return isOfStandIn || slices.ContainsFunc(unknown, func(path diag.Path) bool { return dependsOn(&f, path) })
 	})
 	if !slices.ContainsFunc(a.findings, func(f diag.Finding) bool { return f.Severity == diag.Error && f.Rule != diag.CELNotRun }) {
 		a.findings = slices.DeleteFunc(a.findings, func(f diag.Finding) bool { return f.Rule == diag.CELNotRun })
@@ -139,6 +142,8 @@ func dependsOn(f *diag.Finding, path diag.Path) bool {
 		return slices.Equal(f.Path, path) && !variables.IsKnown(path.Last())
 	case f.Path.HasPrefix(path):
 		return true
+	case f.Rule == diag.PolicyDenied:
+		return path.HasPrefix(f.Path)
 	case f.CEL != nil:
 		return f.CEL.MayRead(path)
 	}

@@ -11,8 +11,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
@@ -23,6 +26,9 @@ type checkFlags struct {
 	stored, warningsAsErrors, withStatus      bool
 	render, requireRendered                   bool
 	requireSchemas                            schemaRequirement
+	policies                                  []string
+	apply                                     string
+	featureGates, runtimeConfig               switches
 
 	// These come from the flags and the settings together.
 	excluded  repository.Patterns
@@ -35,7 +41,7 @@ func newCheck() *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Say what the API server would answer to CRDs and custom resources",
+		Short: "Say what the API server would answer to manifests, CRDs and custom resources",
 		Long: `Check says what "kubectl create --validate=strict" would answer, without a cluster.
 
 PATH is a file, a directory with all the YAML and JSON files below it, or - for
@@ -63,6 +69,9 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
   # An update: transition rules and ratcheting
   kubectl get backup nightly -o yaml | crdsmith check --crds crd.yaml --old - nightly.yaml
 
+  # Against a cluster's admission policies and Pod Security levels
+  crdsmith check --policies cluster/policies deploy/
+
   # What the server would keep, after pruning and defaulting
   crdsmith check --crds crd.yaml --stored nightly.yaml`,
 		Args: needPaths,
@@ -71,6 +80,10 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f := cmd.Flags()
 	f.StringArrayVar(&flags.crds, "crds", nil, "CRDs at `PATH` define kinds, and get no results of their own (repeatable)")
 	f.StringArrayVar(&flags.old, "old", nil, "objects at `PATH` are in the cluster, so inputs of the same name are updates (repeatable)")
+	f.StringArrayVar(&flags.policies, "policies", nil, "Namespaces, admission policies and their parameters at `PATH` are in the cluster (repeatable)")
+	f.Var(&flags.featureGates, "feature-gates", "the cluster's feature gates, where they differ from the default, as `NAME=BOOL,...`")
+	f.Var(&flags.runtimeConfig, "runtime-config", "the APIs that the cluster turns on or off, as `GROUP/VERSION=BOOL,...`")
+	f.StringVar(&flags.apply, "apply", "", "judge as that `FORM` of kubectl apply does: client or server")
 	f.StringArrayVar(&flags.exclude, "exclude", nil, "leave `PATTERN` out of directories, written as in .gitignore (repeatable)")
 	f.StringVar(&flags.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
 	addKubernetesFlag(cmd, &flags.kubernetes)
@@ -86,6 +99,7 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f.StringVar(&flags.git, "git", "", "judge each object as an update of what the commit `REF` deploys")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
+	completeWith(cmd, "apply", string(write.ClientSide), string(write.ServerSide))
 	completeWith(cmd, "ignore", ruleNames()...)
 	completeWith(cmd, "validate", string(diag.Strict), string(diag.Warn), string(diag.Ignore))
 	completeWith(cmd, "output", report.Formats()...)
@@ -117,6 +131,18 @@ func (f *checkFlags) options() (options check.Options, err error) {
 	if err != nil {
 		return options, fmt.Errorf("--validate: %w", err)
 	}
+	options.Apply, err = write.ParseApply(f.apply)
+	if err != nil {
+		return options, fmt.Errorf("--apply: %w", err)
+	}
+	options.Kubernetes, err = registry.New(f.featureGates)
+	if err != nil {
+		return options, fmt.Errorf("--feature-gates: %w", err)
+	}
+	options.APIs = builtin.RuntimeConfig(f.runtimeConfig)
+	if err := options.APIs.Validate(); err != nil {
+		return options, fmt.Errorf("--runtime-config: %w", err)
+	}
 	options.Ignore, err = matchRules(f.ignore)
 	if err != nil {
 		return options, fmt.Errorf("--ignore: %w", err)
@@ -139,7 +165,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	options.CRDs, options.Old = filesOf(found.crds), filesOf(found.old)
+	options.CRDs, options.Old, options.Policies = filesOf(found.crds), filesOf(found.old), filesOf(found.policies)
 
 	collector.Pace(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())

@@ -22,10 +22,10 @@ type foundPath struct {
 
 // checkPaths follows what comes of each path of a check, so that none is without effect in silence.
 type checkPaths struct {
-	crds, old, inputs []foundPath
-	leftOut           repository.LeftOut // of the inputs
-	hasResult         map[string]bool    // by file
-	isUpdated         map[string]bool    // by file under --old
+	crds, old, policies, inputs []foundPath
+	leftOut                     repository.LeftOut // of the inputs
+	hasResult                   map[string]bool    // by file
+	isUpdated                   map[string]bool    // by file under --old
 }
 
 func (f *checkFlags) find(stdin io.Reader, inputs []string, exclude repository.Patterns) (_ *checkPaths, err error) {
@@ -36,6 +36,10 @@ func (f *checkFlags) find(stdin io.Reader, inputs []string, exclude repository.P
 		return nil, err
 	}
 	p.old, err = findEach(finder, f.old)
+	if err != nil {
+		return nil, err
+	}
+	p.policies, err = findEach(finder, f.policies)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +100,13 @@ func (p *checkPaths) complete(summary *diag.Summary, options check.Options) {
 			warn("no-crds", "--crds %s gives no CRD; name files with CustomResourceDefinitions, and render a chart first", path.name)
 		}
 	}
+	if p.policies != nil && !check.HoldsPolicy(filesOf(p.policies)) {
+		warn("no-policies", "--policies gives no Namespace and no admission policy; render a chart or an overlay first")
+	}
 	for _, path := range p.old {
 		if !slices.ContainsFunc(path.files, func(file *source.File) bool { return p.isUpdated[file.Name] }) {
 			warn("no-updates", "--old %s matches no document, so it led to no update; "+
-				"an input must be a CRD or custom resource of the same group, kind, namespace and name", path.name)
+				"an input must have the same group, kind, namespace and name", path.name)
 		}
 	}
 	if summary.Accepted+summary.Rejected > 0 {

@@ -37,7 +37,7 @@ func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, i
 	crds := sync.OnceValue(func() []*source.Document { return load.CRDsIn(ctx, known) })
 	isFed := map[*source.File]bool{}
 	for _, checkout := range checkouts {
-		outcome, err := checkout.Render(ctx, render.Options{Variables: options.Variables, Target: options.Target, CRDs: crds}, isFed)
+		outcome, err := checkout.Render(ctx, render.Options{Variables: options.Variables, Target: options.Target, Served: options.APIs, CRDs: crds}, isFed)
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,9 @@ func (f *checkFlags) configure(cmd *cobra.Command) error {
 	orSetting(given("render"), &f.render, c.Render == nil || *c.Render)
 	orSetting(given("require-schemas"), &f.requireSchemas, c.RequireSchemas)
 	orSetting(given("require-rendered"), &f.requireRendered, c.RequireRendered)
+	orSetting(given("policies"), &f.policies, c.Policies)
+	orSetting(given("apply"), &f.apply, c.Apply)
+	f.featureGates, f.runtimeConfig = c.FeatureGates.with(f.featureGates), c.RuntimeConfig.with(f.runtimeConfig)
 	f.isPinned = given("kubernetes") || c.Kubernetes != ""
 	f.roots, f.variables = c.roots(f.config), map[string]string{}
 	maps.Copy(f.variables, c.Substitute)

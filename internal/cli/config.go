@@ -18,8 +18,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/gates"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
@@ -31,6 +34,11 @@ type config struct {
 	CRDs       []string `yaml:"crds"`
 	Exclude    []string `yaml:"exclude"`
 	Ignore     []string `yaml:"ignore"`
+
+	Policies      []string `yaml:"policies"`
+	Apply         string   `yaml:"apply"`
+	FeatureGates  switches `yaml:"featureGates"`
+	RuntimeConfig switches `yaml:"runtimeConfig"`
 
 	Render          *bool             `yaml:"render"`
 	Roots           []configRoot      `yaml:"roots"`
@@ -139,6 +147,18 @@ func readConfig(path string) (c config, err error) {
 	}
 	for i, crds := range c.CRDs {
 		c.CRDs[i] = besideConfig(path, crds)
+	}
+	for i, policies := range c.Policies {
+		c.Policies[i] = besideConfig(path, policies)
+	}
+	if _, err := write.ParseApply(c.Apply); err != nil {
+		return c, fmt.Errorf("%s: apply: %w", path, err)
+	}
+	if err := gates.Settings(c.FeatureGates).Validate(); err != nil {
+		return c, fmt.Errorf("%s: featureGates: %w", path, err)
+	}
+	if err := builtin.RuntimeConfig(c.RuntimeConfig).Validate(); err != nil {
+		return c, fmt.Errorf("%s: runtimeConfig: %w", path, err)
 	}
 	for i, root := range c.Roots {
 		if root.Path.text == "" {

@@ -55,8 +55,13 @@ type Render struct {
 	// Key is the same for the same root in another commit.
 	Key string
 	// Family is shared by the roots that lead back to one, and so go to one cluster.
-	Family int
+	Family *Family
+	// Forces says that its deployer replaces an object which cannot be updated.
+	Forces bool
 }
+
+// A Family is known by its address.
+type Family struct{ _ byte }
 
 // IsObject tells the result of an object from that of a file or a root.
 func (r *Result) IsObject() bool { return r.Kind != "" }

@@ -83,6 +83,7 @@ func (d *deployer) root(tool diag.Tool, inTree string, build func(*root) *trace.
 	file, _ := d.Tree.PathOf(d.file())
 	made := &root{family: d.family, depth: d.depth}
 	made.render = diag.Render{Tool: tool, Root: d.Tree.Name(inTree), By: d.name(), Key: strings.Join([]string{inTree, file, d.name()}, "\x00")}
+	made.render.Forces = d.spec.Get("force").Data == true || d.spec.Get("upgrade").Get("force").Data == true
 	made.build = func() *trace.Output { return build(made) }
 	return made
 }
@@ -125,6 +126,7 @@ func whyUnknown(setting trace.Value) *diag.Finding {
 
 // A family is the roots that lead back to one, which most likely go to one cluster.
 type family struct {
+	diag.Family
 	deployed map[string]bool
 	objects  map[[2]string][]*source.Document // by kind and name
 }

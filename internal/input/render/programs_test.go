@@ -66,7 +66,7 @@ type comparison struct {
 
 func newComparison(t *testing.T, outcome *render.Outcome, files []*source.File) *comparison {
 	written, _, _ := load.Objects(t.Context(), files)
-	c := &comparison{T: t, deployers: slices.Concat(outcome.Objects, written), apis: builtin.APIs(release.Newest.Behavior())}
+	c := &comparison{T: t, deployers: slices.Concat(outcome.Objects, written), apis: builtin.RuntimeConfig(nil).APIs(release.Newest.Behavior())}
 	byRoot := map[*diag.Render][]*source.Document{}
 	var roots []*diag.Render
 	for _, doc := range c.deployers {

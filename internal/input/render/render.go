@@ -18,6 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
@@ -34,6 +35,7 @@ type Options struct {
 	Roots     []Root
 	Variables map[string]string
 	Target    release.Target
+	Served    builtin.RuntimeConfig
 	// CRDs returns those that are known before rendering.
 	CRDs func() []*source.Document
 	// IsExcluded says what the user leaves out, and IsIgnored what git does.
@@ -131,6 +133,7 @@ func (r *root) needsValues(others []*root) bool {
 func (r *renderer) outcome() *Outcome {
 	o := &Outcome{Rendered: map[string]bool{}, Unrendered: map[string]bool{}, Faulty: map[string]bool{}, Keys: map[string]bool{}}
 	for _, root := range r.kept() {
+		root.render.Family = &root.family.Family
 		fed := o.Rendered
 		o.Keys[root.render.Key] = true
 		switch faults := root.output.Faults; {

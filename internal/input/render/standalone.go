@@ -167,7 +167,7 @@ func (r *renderer) helm(release *helmRelease, render *diag.Render) *trace.Output
 	if release.fault != nil {
 		output.Fail(*release.fault)
 	} else {
-		release.Target, release.APIs = r.Target, r.apis
+		release.Target, release.Served, release.APIs = r.Target, r.Served, r.apis
 		output = chart.Render(r.ctx, release.Request)
 	}
 	output.Files = slices.Clone(output.Files)

@@ -36,14 +36,14 @@ func rows(table string) iter.Seq2[[]string, release.Set] {
 	}
 }
 
-// FormerGates returns the feature gates that the linked release no longer has, each with the releases in which it is off.
+// FormerGates returns the feature gates that the linked release no longer has, each with the releases in which it is on.
 func FormerGates() map[string]release.Set {
-	off := map[string]release.Set{}
+	on := map[string]release.Set{}
 	for columns, releases := range rows("gates") {
-		if columns[1] == "true" {
+		if columns[1] != "true" {
 			releases = 0
 		}
-		off[columns[0]] |= releases
+		on[columns[0]] |= releases
 	}
-	return off
+	return on
 }

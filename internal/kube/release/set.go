@@ -62,3 +62,6 @@ func (b *Behavior) NextIn(s Set) (name string, exists bool) {
 
 // End names the release that follows the set's last one.
 func (s Set) End() string { return fmt.Sprintf("1.%d", bits.Len64(uint64(s))) }
+
+// EndsBy reports whether the set has no release with the feature.
+func (s Set) EndsBy(f Feature) bool { return s < SetOf(table[f].since.minor) }

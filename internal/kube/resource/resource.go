@@ -3,12 +3,12 @@
 //
 //  1. the size of the request
 //  2. decoding: metadata, pruning, nulls, embedded resources (decode.go)
-//  3. defaults
+//  3. defaults, and mutating admission (admit.go)
 //  4. what the server sets: namespace, generated name, status
 //  5. validation: metadata, schema, scale, embedded resources, list types (validate.go)
 //  6. CEL rules (rules.go)
 //  7. on request, a second write, to the status subresource (status.go)
-//  8. warnings, and the trip through the storage version (store.go)
+//  8. validating admission, warnings, and the trip through the storage version (store.go)
 //
 // The server ends a strict request at step 2 if a field is unknown. Here the
 // pruned object goes on, so that one run shows all its faults.
@@ -41,6 +41,8 @@ type Request struct {
 	WithStatus bool
 	// Unconverted stores the object as if its version were the storage version.
 	Unconverted bool
+	// Admission may be nil.
+	Admission write.Admission
 	// VerdictOnly leaves failed rules unexplained. Each explanation looks at all the rules on its value.
 	VerdictOnly bool
 }
@@ -82,9 +84,10 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 	}
 	a := &attempt{Request: request, behavior: b}
 	a.warnOfDeprecation()
-	if !a.decode() || !a.prepare() {
+	if !a.decode() || a.Old != nil && !a.readOld() || !a.mutate(ctx) {
 		return Outcome{Findings: a.findings}
 	}
+	a.prepare()
 	ofDecoding := len(a.findings)
 	a.validate(ctx)
 	switch {
@@ -94,6 +97,9 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 	default:
 		a.writeStatus(ctx)
 		defer func() { outcome.Findings = withoutRepeats(outcome.Findings) }()
+	}
+	if a.Admission != nil && diag.FirstError(a.findings) == nil {
+		a.report(a.Admission.Validate(ctx, b, a.subject())...)
 	}
 	if diag.FirstError(a.findings) != nil {
 		return Outcome{Findings: a.findings}
@@ -106,7 +112,7 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 func (a *attempt) report(findings ...diag.Finding) { a.findings = append(a.findings, findings...) }
 
 // prepare sets what the server does not take from the request.
-func (a *attempt) prepare() bool {
+func (a *attempt) prepare() {
 	ownsStatus := a.Version.Subresources.Status != nil
 	a.sentStatus, a.sentManagers = a.object[statusKey], a.meta.ManagedFields
 	if ownsStatus {
@@ -115,18 +121,14 @@ func (a *attempt) prepare() bool {
 	if a.Old == nil {
 		write.PrepareCreate(a.meta, a.Version.Namespaced)
 		setMetadata(a.object, a.meta)
-		return true
+		return
 	}
 	a.mayEmbed, a.mayRepeat = true, true // the old status was not looked at
-	if !a.readOld() {
-		return false
-	}
 	write.PrepareUpdate(a.meta, a.oldMeta, a.Version.Namespaced)
 	if status, found := a.old[statusKey]; found && ownsStatus {
 		a.object[statusKey] = status
 	}
 	setMetadata(a.object, a.meta)
-	return true
 }
 
 // readOld gives the old object as the server would read it from storage, which

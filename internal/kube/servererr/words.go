@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -66,7 +67,7 @@ func Body(b *release.Behavior, err *field.Error) string {
 
 func isBrief(value any) bool {
 	switch value.(type) {
-	case []string, []any, map[string]any, apiextensions.ValidationRule:
+	case []string, []any, map[string]any, map[string]string, *metav1.LabelSelector, apiextensions.ValidationRule:
 		return true
 	}
 	return false

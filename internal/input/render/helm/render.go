@@ -27,6 +27,7 @@ type Request struct {
 	Name, Namespace string // of the release; those of "helm template" if empty
 	Values          []Values
 	Target          release.Target
+	Served          builtin.RuntimeConfig
 	// APIs returns the custom APIs of the cluster, as GROUP/VERSION and GROUP/VERSION/KIND.
 	APIs                 func() []string
 	SkipCRDs, SkipSchema bool
@@ -147,7 +148,7 @@ func (r *rendering) capabilities(on release.Release) *common.Capabilities {
 	version, _ := common.ParseKubeVersion(on.Version()) // a release is a version
 	capabilities.KubeVersion = *version
 	if r.readsAPIs {
-		capabilities.APIVersions = builtin.APIs(on.Behavior())
+		capabilities.APIVersions = r.Served.APIs(on.Behavior())
 		if r.APIs != nil {
 			capabilities.APIVersions = append(capabilities.APIVersions, r.APIs()...)
 		}

@@ -39,7 +39,9 @@ func main() {
 		}
 		this := release.SetOf(int(version.MustParse(name).Minor()))
 		for _, row := range spec.kinds() {
-			kinds[row] |= this
+			if !isRetired(row) || name == releases[0] {
+				kinds[row] |= this
+			}
 		}
 		fields.add(spec, this)
 		if err := gates.add(dir, this); err != nil {
@@ -50,6 +52,11 @@ func main() {
 	fields.changed().write("fields", "package, type, field, whether the linked type has it and the releases lack it or the reverse, releases")
 	fields.lists.write("lists", "package, type, field, the keys of its items or - for a set, releases")
 	gates.former().write("gates", "a feature gate that the linked release no longer has, its default, releases")
+}
+
+// isRetired picks the APIs that 1.16 stopped serving, and whose code stayed until 1.18.
+func isRetired(row string) bool {
+	return strings.HasPrefix(row, "apps/v1beta") || strings.HasPrefix(row, "extensions/") && !strings.Contains(row, "Ingress")
 }
 
 func download(name string) (string, error) {

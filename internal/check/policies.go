@@ -1,0 +1,130 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
+)
+
+// Kubernetes is the code for built-in kinds and admission, which only some programs link.
+type Kubernetes interface {
+	builtin.Registry
+	Admission(write.Holdings) write.Admission
+}
+
+const (
+	policyWord        = "AdmissionPolicy"
+	podSecurityPrefix = "pod-security.kubernetes.io/"
+)
+
+func isPolicy(doc *source.Document) bool {
+	group, _ := doc.GroupVersion()
+	return group == "admissionregistration.k8s.io" && strings.Contains(doc.Kind(), policyWord)
+}
+
+func isNamespace(doc *source.Document) bool {
+	return doc.APIVersion() == "v1" && doc.Kind() == "Namespace"
+}
+
+func hasPodSecurity(doc *source.Document) bool {
+	if !isNamespace(doc) {
+		return false
+	}
+	value, _ := diag.Keys("metadata", "labels").In(doc.Object)
+	labels, _ := value.(map[string]any)
+	for key := range labels {
+		if strings.HasPrefix(key, podSecurityPrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// admit sets up admission, if the inputs or the options have anything for it.
+func (r *run) admit(ctx context.Context, files []*source.File, rendered []*source.Document) error {
+	if r.options.Kubernetes == nil {
+		return nil
+	}
+	isWanted := func(doc *source.Document) bool { return isPolicy(doc) || hasPodSecurity(doc) }
+	mentioning := files
+	if !r.mayHavePolicies.Load() {
+		mentioning = nil
+	}
+	policies, err := r.gather(ctx, mentioning, rendered, isWanted, policyWord, podSecurityPrefix)
+	if err != nil || len(policies)+len(r.policies) == 0 {
+		return err
+	}
+	kinds := []string{"Namespace"}
+	for _, doc := range slices.Concat(policies, r.policies) {
+		if kind := diag.Keys("spec", "paramKind", "kind").Text(doc.Object); kind != "" && isPolicy(doc) && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	isWanted = func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
+	inputs, err := r.gather(ctx, files, rendered, isWanted, append(kinds, policyWord)...)
+	given := slices.DeleteFunc(slices.Clone(r.policies), func(doc *source.Document) bool { return !isWanted(doc) })
+	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, Store: func(b *release.Behavior, doc *source.Document) map[string]any {
+		switch a := r.answerWrite(ctx, b, doc, sending{wantStored: true}); {
+		case diag.FirstError(a.findings) != nil:
+			return nil
+		case a.stored != nil:
+			return a.stored
+		}
+		return doc.Object
+	}})
+	return err
+}
+
+// gather returns the wanted objects, each of which has one of some words.
+func (r *run) gather(ctx context.Context, files []*source.File, rendered []*source.Document, isWanted func(*source.Document) bool, words ...string) (found []*source.Document, err error) {
+	keep := func(docs []*source.Document) {
+		for _, doc := range docs {
+			if isWanted(doc) && diag.FirstError(doc.Findings) == nil && r.reasonToSkip(doc) == nil {
+				found = append(found, WithVariables(doc, r.options.Variables))
+			}
+		}
+	}
+	err = load.EachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) []*source.Document {
+		if !load.MayContain(chunk, words...) {
+			return nil
+		}
+		return r.decode(chunk)
+	}, func(_ *source.Chunk, docs []*source.Document) error {
+		keep(docs)
+		return nil
+	})
+	keep(rendered)
+	return found, err
+}
+
+// refusedPolicies has a result for each object under --policies that cannot be in the cluster, and so has no effect.
+func (r *run) refusedPolicies(ctx context.Context) (results []diag.Result) {
+	b := r.options.Target[len(r.options.Target)-1].Behavior()
+	for _, doc := range r.policies {
+		if !isPolicy(doc) && !isNamespace(doc) {
+			continue
+		}
+		if a := r.answerWrite(ctx, b, doc, sending{}); diag.FirstError(a.findings) != nil {
+			results = append(results, doc.Result(a.findings))
+		}
+	}
+	return results
+}
+
+func hasUncheckedPolicy(findings []diag.Finding) bool {
+	return slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Rule == diag.PolicyUnchecked })
+}
+
+// HoldsPolicy reports whether the files have an admission policy or a Namespace.
+func HoldsPolicy(files []*source.File) (holds bool) {
+	// A file that cannot be read has been reported.
+	_, _ = load.EachObject(context.Background(), files, func(doc *source.Document) { holds = holds || isPolicy(doc) || isNamespace(doc) })
+	return holds
+}

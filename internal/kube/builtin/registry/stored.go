@@ -1,0 +1,83 @@
+package registry
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
+)
+
+// stored returns an accepted object without what the server makes up.
+func (w *writer) stored(result map[string]any) map[string]any {
+	result = w.sent.Kind.OnRelease(w.behavior, manifest(result))
+	delete(result, "status")
+	meta, _ := result["metadata"].(map[string]any)
+	if w.Doc.Name() == "" {
+		delete(meta, "name")
+	}
+	var madeUp []diag.Path
+	if w.kind.Kind == "Service" {
+		isHeadless := diag.Keys("spec", "clusterIP").Text(result) == "None"
+		madeUp = slices.DeleteFunc(allocated(result), func(path diag.Path) bool { return isHeadless && path.Last() == "clusterIPs" })
+	}
+	diag.Walk(result, func(path diag.Path, value any) {
+		if value == write.UID {
+			madeUp = append(madeUp, path)
+		}
+	})
+	for _, path := range madeUp {
+		if written, _ := path.In(w.sent.Object); isZero(written) {
+			parent, _ := path.Parent().In(result)
+			holder, _ := parent.(map[string]any)
+			delete(holder, path.Last())
+		}
+	}
+	return result
+}
+
+func isZero(value any) bool {
+	switch value := value.(type) {
+	case nil:
+		return true
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return reflect.ValueOf(value).IsZero()
+}
+
+// dropped returns the fields that were sent with a value, and that the result lacks.
+func (a *attempt) dropped() (paths []diag.Path) {
+	var compare func(path diag.Path, sent, kept any)
+	compare = func(path diag.Path, sent, kept any) {
+		switch sent := sent.(type) {
+		case map[string]any:
+			kept, _ := kept.(map[string]any)
+			for _, key := range slices.Sorted(maps.Keys(sent)) {
+				path := append(path, diag.Step{Key: key})
+				switch child, isKept := kept[key]; {
+				case len(path) == 1 && slices.Contains(neverKept, key):
+				case isKept:
+					compare(path, sent[key], child)
+				case !isZero(sent[key]) || sent[key] == false:
+					paths = append(paths, slices.Clone(path))
+				}
+			}
+		case []any:
+			kept, _ := kept.([]any)
+			for i := range min(len(sent), len(kept)) {
+				compare(append(path, diag.Step{Index: i, IsIndex: true}), sent[i], kept[i])
+			}
+		}
+	}
+	if a.result != nil {
+		compare(nil, a.sent.Object, a.result)
+	}
+	return paths
+}
+
+// neverKept are the keys that the server rewrites or clears, whatever its gates.
+var neverKept = []string{"metadata", "status", "stringData"}

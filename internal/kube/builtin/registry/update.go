@@ -1,0 +1,164 @@
+package registry
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/kubernetes/pkg/api/persistentvolumeclaim"
+	"k8s.io/kubernetes/pkg/apis/core"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/admission"
+	"github.com/crdsmith/crdsmith/internal/kube/gates"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
+)
+
+var (
+	uidPath             = diag.Keys("metadata", "uid")
+	resourceVersionPath = diag.Keys("metadata", "resourceVersion")
+	lastAppliedPath     = diag.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+)
+
+// A merge gives the object that the server validates, when a manifest is sent over a live one.
+type merge func(live runtime.Object) (runtime.Object, error)
+
+// tryUpdate returns nil if no old object can be in the cluster.
+func (w *writer) tryUpdate(ctx context.Context, view *gates.View) *attempt {
+	if w.old == nil || strategies()[w.kind.GroupKind().String()] == nil {
+		return nil
+	}
+	isStored := uidPath.Text(w.old.Object) != "" || resourceVersionPath.Text(w.old.Object) != ""
+	live := w.live(ctx, view, isStored)
+	if live == nil {
+		return nil
+	}
+	with := func(merge merge) *attempt {
+		object, err := merge(live.DeepCopyObject())
+		if err != nil {
+			return nil
+		}
+		a := &attempt{writer: w, gates: view}
+		a.write(ctx, object, live.DeepCopyObject())
+		return a
+	}
+	serverSide := func(live runtime.Object) (runtime.Object, error) { return w.applyServerSide(live, w.sent.Object) }
+	clientSide := func(live runtime.Object) (runtime.Object, error) { return w.applyClientSide(live, isStored) }
+	replace := func(runtime.Object) (runtime.Object, error) { return w.decode(w.sent.Object) }
+	if !isStored && w.Apply != write.ClientSide {
+		if a := with(serverSide); a != nil {
+			if len(a.errs) > 0 && w.Apply == "" {
+				other := with(clientSide)
+				a.isClientSideFine = other != nil && !other.isRefused()
+			}
+			return a
+		}
+	}
+	a := with(clientSide)
+	// A stored object seldom tells which of its fields came from the manifest, so one that is gone may or may not be removed.
+	if a == nil || isStored && a.isRefused() {
+		if replaced := with(replace); a == nil || replaced != nil && !replaced.isRefused() {
+			return replaced
+		}
+	}
+	return a
+}
+
+// live returns the old object as the cluster holds it, or nil if the server would not have taken it.
+func (w *writer) live(ctx context.Context, view *gates.View, isStored bool) runtime.Object {
+	first := *w
+	first.sent, first.codec, first.Doc = w.old, codec{w.old.Kind.GroupVersionKind}, w.old.Doc
+	a := &attempt{writer: &first, gates: view}
+	live := a.receive(w.old, !isStored && w.Apply != write.ClientSide)
+	if live != nil && !isStored {
+		w.foreseeAllocations(live)
+		live = a.write(ctx, live, nil)
+	}
+	if live == nil {
+		return nil
+	}
+	managers := metaOf(live).ManagedFields
+	write.PrepareStored(metaOf(live), w.sent.Kind.Namespaced)
+	metaOf(live).ManagedFields = managers
+	if claim, isClaim := live.(*core.PersistentVolumeClaim); isClaim {
+		persistentvolumeclaim.NormalizeDataSources(&claim.Spec)
+		if !isStored {
+			// A claim that is in use is bound, and only such a one can grow.
+			claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests.DeepCopy()
+		}
+	}
+	// Reading from storage fills in the defaults once more.
+	encoded, err := w.encode(live)
+	if err == nil {
+		live, err = w.decode(encoded)
+	}
+	if err != nil {
+		return nil
+	}
+	return live
+}
+
+// manifest returns an object without the metadata that only a server writes.
+func manifest(object map[string]any) map[string]any {
+	object = maps.Clone(object)
+	if meta, isMap := object["metadata"].(map[string]any); isMap {
+		meta = maps.Clone(meta)
+		for _, key := range []string{"managedFields", "resourceVersion", "uid", "creationTimestamp", "generation"} {
+			delete(meta, key)
+		}
+		object["metadata"] = meta
+	}
+	return object
+}
+
+// applyServerSide creates the object if live is nil. One manager owns all that was applied.
+func (c codec) applyServerSide(live runtime.Object, object map[string]any) (runtime.Object, error) {
+	scheme := c.scheme()
+	manager, err := managedfields.NewDefaultFieldManager(admission.TypeConverter(c.kind), runtime.UnsafeObjectConvertor(scheme), scheme, scheme, c.kind, c.internalVersion(), "", nil)
+	if err == nil && live == nil {
+		live, err = scheme.New(c.kind)
+	}
+	if err != nil {
+		return nil, err
+	}
+	const force = true
+	return manager.Apply(live, &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest(object))}, "crdsmith", force)
+}
+
+// applyClientSide makes the patch that kubectl would, and applies it as the server would.
+func (w *writer) applyClientSide(live runtime.Object, isStored bool) (runtime.Object, error) {
+	current, err := w.encode(live)
+	if err != nil {
+		return nil, err
+	}
+	// JSON values always encode.
+	original, _ := json.Marshal(manifest(w.old.Object))
+	modified, _ := json.Marshal(manifest(w.sent.Object))
+	currentText, _ := json.Marshal(current)
+	if isStored {
+		original = []byte(lastAppliedPath.Text(w.old.Object))
+	}
+	versioned, err := w.scheme().New(w.kind)
+	if err != nil {
+		return nil, err
+	}
+	strategy, err := strategicpatch.NewPatchMetaFromStruct(versioned)
+	if err != nil {
+		return nil, err
+	}
+	const overwrite = true
+	patch, err := strategicpatch.CreateThreeWayMergePatch(original, modified, currentText, strategy, overwrite)
+	if err != nil {
+		return nil, err
+	}
+	patched, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(currentText, patch, strategy)
+	if err != nil {
+		return nil, err
+	}
+	return w.decodeText(patched)
+}
