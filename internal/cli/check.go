@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -167,6 +169,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	options.CRDs, options.Old, options.Policies = filesOf(found.crds), filesOf(found.old), filesOf(found.policies)
 
+	klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
 	collector.Pace(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, found)

@@ -100,7 +100,7 @@ func (p *checkPaths) complete(summary *diag.Summary, options check.Options) {
 			warn("no-crds", "--crds %s gives no CRD; name files with CustomResourceDefinitions, and render a chart first", path.name)
 		}
 	}
-	if p.policies != nil && !check.HoldsPolicy(filesOf(p.policies)) {
+	if len(p.policies) > 0 && !check.HoldsPolicy(filesOf(p.policies)) {
 		warn("no-policies", "--policies gives no Namespace and no admission policy; render a chart or an overlay first")
 	}
 	for _, path := range p.old {

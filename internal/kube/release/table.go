@@ -83,6 +83,7 @@ const (
 	NameFormats
 	CELListExtensions
 	WordsOf135
+	ClaimTemplateTaints
 	NumberRanges
 	ExamplesAreStructural
 	FormatsFollowType
@@ -96,7 +97,7 @@ const (
 	NameBoundsCost
 	CELListsRepaired
 	WordsOf137
-	IndexedJobNames
+	JobUpdatesCheckLess
 	featureCount
 )
 
@@ -185,9 +186,10 @@ var table = [featureCount]change{
 	ScaleTargetGroups:     {Release{34, 0}, "1.33, 1.34", "The `apiVersion` that a HorizontalPodAutoscaler refers to is validated."},
 	UserNamespaceDevices:  {Release{34, 0}, "1.33, 1.34", "A pod with `hostUsers: false` cannot have `volumeDevices`."},
 
-	NameFormats:       {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
-	CELListExtensions: {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
-	WordsOf135:        {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
+	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
+	CELListExtensions:   {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
+	WordsOf135:          {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
+	ClaimTemplateTaints: {Release{35, 0}, "", "The tolerations of a ResourceClaimTemplate are dropped while the gate `DRADeviceTaints` is off."},
 
 	NumberRanges:          {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
 	ExamplesAreStructural: {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},
@@ -203,7 +205,7 @@ var table = [featureCount]change{
 	NameBoundsCost:          {Release{37, 0}, "", "CEL: `metadata.name` and `generateName` have at most 253 characters in cost estimates."},
 	CELListsRepaired:        {Release{37, 0}, "", "CEL: lists of timestamps, durations or bytes can be joined, and sets of them or of whole numbers compared. A set or map list no longer equals a list that repeats one item in place of another."},
 	WordsOf137:              {Release{37, 0}, "", "A forbidden update of a StatefulSet names its field, and some errors of built-in kinds are reworded."},
-	IndexedJobNames:         {Release{37, 0}, "", "An update of an indexed Job checks that its name leaves room for the indexes."},
+	JobUpdatesCheckLess:     {Release{37, 0}, "", "An update of a Job no longer checks the labels that the server generated."},
 }
 
 // CELLibraries lists the features that add to CEL, oldest first.

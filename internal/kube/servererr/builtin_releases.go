@@ -34,17 +34,11 @@ var laterChecks = []struct {
 	{release.SelectorValues, errorsOf(`.*`, `.*[sS]elector\.matchExpressions\[\d+\]\.values\[\d+\]`, `.*`)},
 }
 
-var (
-	// Every release checks these in the pod spec of a StatefulSet.
-	statefulSetAlways = errorsOf(`StatefulSet`, `spec\.template\.spec\.(?:restartPolicy|activeDeadlineSeconds)`, `supported values: "Always"|activeDeadlineSeconds in StatefulSet .*`)
-	indexedJobName    = errorsOf(`Job`, `metadata\.name`, `will not able to create pod with invalid DNS label.*`)
-)
+// Every release checks these in the pod spec of a StatefulSet.
+var statefulSetAlways = errorsOf(`StatefulSet`, `spec\.template\.spec\.(?:restartPolicy|activeDeadlineSeconds)`, `supported values: "Always"|activeDeadlineSeconds in StatefulSet .*`)
 
 // CheckedSince returns the feature that brought the check behind an error, if one did.
-func CheckedSince(kind string, isUpdate bool, err *field.Error) (release.Feature, bool) {
-	if isUpdate && indexedJobName.matches(kind, err) {
-		return release.IndexedJobNames, true
-	}
+func CheckedSince(kind string, err *field.Error) (release.Feature, bool) {
 	for _, check := range laterChecks {
 		if check.matches(kind, err) && !statefulSetAlways.matches(kind, err) {
 			return check.since, true
@@ -69,6 +63,7 @@ var respellings = []struct {
 	{release.WordsOf136, errorsOf(`StorageClass`, `provisioner`, `field is immutable`), "", field.ErrorTypeForbidden, "updates to provisioner are forbidden."},
 	{release.WordsOf136, errorsOf(`StorageClass`, `reclaimPolicy`, `field is immutable`), "", field.ErrorTypeForbidden, "updates to reclaimPolicy are forbidden."},
 	{release.WordsOf136, errorsOf(`HorizontalPodAutoscaler`, `spec\.maxReplicas`, `|must be greater than or equal to 1`), "", field.ErrorTypeInvalid, "must be greater than 0"},
+	{release.WordsOf135, errorsOf(`Resource(?:Claim|ClaimTemplate|Slice)`, `(.*\.devices\.requests\[\d+\](?:\.firstAvailable\[\d+\])?|spec\.(?:devices|sharedCounters)\[\d+\])`, ``), "${1}.name", "", ""},
 	{release.IndexedOwnerErrors, errorsOf(`.*`, `(metadata\.ownerReferences)\[\d+\](.*)`, `.*`), "${1}${2}", "", ""},
 	{release.MatchResourcesSpelt, errorsOf(`ValidatingAdmissionPolicyBinding`, `spec\.matchResources(.*)`, `.*`), "spec.matchResouces${1}", "", ""},
 	{release.IndexedHostAliases, errorsOf(`.*`, `(.*\.hostAliases)\[\d+\](\.ip|\.hostnames).*`, `.*`), "${1}${2}", "", ""},

@@ -173,14 +173,14 @@ func (a *attempt) create(ctx context.Context, strategy rest.RESTCreateStrategy, 
 
 var managedFieldsPath = diag.Keys("metadata", "managedFields")
 
-func (a *attempt) update(ctx context.Context, strategy rest.RESTUpdateStrategy, object, old runtime.Object) {
+func (a *attempt) update(ctx context.Context, strategy rest.RESTCreateUpdateStrategy, object, old runtime.Object) {
 	write.PrepareUpdate(metaOf(object), metaOf(old), a.sent.Kind.Namespaced)
 	if err := a.completeService(ctx, object, old); err != nil {
 		a.fail(err)
 		return
 	}
 	strategy.PrepareForUpdate(ctx, object, old)
-	a.errs = a.onRelease(object, rest.ValidateUpdate(ctx, object, old, strategy))
+	a.errs = a.onRelease(object, append(rest.ValidateUpdate(ctx, object, old, strategy), a.formerUpdateChecks(ctx, strategy, object)...))
 	if len(a.errs) == 0 {
 		for _, text := range strategy.WarningsOnUpdate(ctx, object, old) {
 			a.AddWarning("", text)

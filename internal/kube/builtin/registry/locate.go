@@ -211,10 +211,17 @@ var mayChange = map[string][]string{
 // change returns the first place at or below a path where an update differs from the old object.
 // It prefers one that a manifest has, to a default that follows from it.
 func (l *locator) change(top diag.Path) diag.Path {
+	if path := l.changeOutside(top, mayChange[l.kind.Kind]); len(path) > len(top) {
+		return path
+	}
+	return l.changeOutside(top, nil)
+}
+
+func (l *locator) changeOutside(top diag.Path, keys []string) diag.Path {
 	var changes []diag.Path
 	var compare func(path diag.Path, before, after any)
 	compare = func(path diag.Path, before, after any) {
-		if len(path) > len(top) && slices.Contains(mayChange[l.kind.Kind], path.Last()) {
+		if len(path) > len(top) && slices.Contains(keys, path.Last()) {
 			return
 		}
 		oldMap, wasMap := before.(map[string]any)

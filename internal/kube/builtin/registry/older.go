@@ -1,18 +1,22 @@
 package registry
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
 	"k8s.io/kubernetes/pkg/api/pod"
 	"k8s.io/kubernetes/pkg/apis/apps"
 	"k8s.io/kubernetes/pkg/apis/batch"
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/gates"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
@@ -20,7 +24,7 @@ import (
 // onRelease takes the linked release's errors, and returns those of the chosen one.
 func (a *attempt) onRelease(object runtime.Object, errs field.ErrorList) field.ErrorList {
 	errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
-		since, isLater := servererr.CheckedSince(a.kind.Kind, a.before != nil, err)
+		since, isLater := servererr.CheckedSince(a.kind.Kind, err)
 		return isLater && !a.behavior.Has(since) || a.mayComeOfFormerField(err)
 	})
 	if spec, path := podSpecOf(object); spec != nil && (a.kind.Kind != "StatefulSet" || a.behavior.Has(release.StatefulSetPods)) {
@@ -35,6 +39,22 @@ func (a *attempt) onRelease(object runtime.Object, errs field.ErrorList) field.E
 		}
 	}
 	return errs
+}
+
+// formerUpdateChecks are those of a create that an update used to repeat, and that only it has.
+func (a *attempt) formerUpdateChecks(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object) field.ErrorList {
+	if a.kind.Kind != "Job" || a.behavior.Has(release.JobUpdatesCheckLess) {
+		return nil
+	}
+	return slices.DeleteFunc(strategy.Validate(ctx, object), func(err *field.Error) bool { return !strings.HasPrefix(err.Field, "spec.template.metadata.labels[") })
+}
+
+// gatesFor returns the gates with which the linked code treats the kind as the release does.
+func gatesFor(b *release.Behavior, k *builtin.Kind, view *gates.View) *gates.View {
+	if k.Kind == "ResourceClaimTemplate" && !b.Has(release.ClaimTemplateTaints) {
+		return view.With(true, "DRADeviceTaints")
+	}
+	return view
 }
 
 // mayComeOfFormerField picks an error at a parent of a field that the linked type lacks.

@@ -55,7 +55,7 @@ func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin
 	allowPrivileged()
 	w := &writer{Request: request, behavior: b, sent: sent, old: old, codec: codec{sent.Kind.GroupVersionKind}}
 	ctx = logr.NewContext(ctx, logr.Discard())
-	view := s.gates.On(b)
+	view := gatesFor(b, sent.Kind, s.gates.On(b))
 	a := w.try(ctx, view)
 	findings := slices.Concat(a.findings, w.explain(ctx, view, a))
 	if diag.FirstError(findings) == nil && request.Admission != nil {

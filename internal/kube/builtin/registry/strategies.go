@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/mutatingwebhookconfiguration"
+	"k8s.io/kubernetes/pkg/registry/admissionregistration/resolver"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding"
 	"k8s.io/kubernetes/pkg/registry/admissionregistration/validatingwebhookconfiguration"
@@ -116,8 +117,8 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 		"Lease.coordination.k8s.io":                                   lease.Strategy,
 		"LeaseCandidate.coordination.k8s.io":                          leasecandidate.Strategy,
 		"LimitRange":                                                  limitrange.Strategy,
-		"MutatingAdmissionPolicy.admissionregistration.k8s.io":        mutatingadmissionpolicy.NewStrategy(nil, nil),
-		"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io": mutatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"MutatingAdmissionPolicy.admissionregistration.k8s.io":        mutatingadmissionpolicy.NewStrategy(nil, anyResource),
+		"MutatingAdmissionPolicyBinding.admissionregistration.k8s.io": mutatingadmissionpolicybinding.NewStrategy(nil, nil, anyResource),
 		"MutatingWebhookConfiguration.admissionregistration.k8s.io":   mutatingwebhookconfiguration.Strategy,
 		"Namespace":                                                   namespace.Strategy,
 		"NetworkPolicy.networking.k8s.io":                             networkpolicy.Strategy,
@@ -149,8 +150,8 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 		"StorageClass.storage.k8s.io":                                 storageclass.Strategy,
 		"StorageVersion.internal.apiserver.k8s.io":                    storageversion.Strategy,
 		"StorageVersionMigration.storagemigration.k8s.io":             storagemigration.Strategy,
-		"ValidatingAdmissionPolicy.admissionregistration.k8s.io":      validatingadmissionpolicy.NewStrategy(nil, nil),
-		"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": validatingadmissionpolicybinding.NewStrategy(nil, nil, nil),
+		"ValidatingAdmissionPolicy.admissionregistration.k8s.io":      validatingadmissionpolicy.NewStrategy(nil, anyResource),
+		"ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io": validatingadmissionpolicybinding.NewStrategy(nil, nil, anyResource),
 		"ValidatingWebhookConfiguration.admissionregistration.k8s.io":   validatingwebhookconfiguration.Strategy,
 		"VolumeAttachment.storage.k8s.io":                               volumeattachment.Strategy,
 		"VolumeAttributesClass.storage.k8s.io":                          volumeattributesclass.Strategy,
@@ -158,9 +159,15 @@ var strategies = sync.OnceValue(func() map[string]rest.RESTCreateUpdateStrategy 
 	}
 })
 
-// adminNamespaces lets a claim ask for admin access, since only the cluster knows whether its namespace may.
+// anyResource is never called, since only an authorizer needs it.
+var anyResource resolver.ResourceResolverFunc
+
+// adminNamespaces lets a claim ask for admin access in any namespace but the default one, since only the cluster knows their labels.
 type adminNamespaces struct{ coreclient.NamespaceInterface }
 
-func (adminNamespaces) Get(context.Context, string, metav1.GetOptions) (*corev1.Namespace, error) {
+func (adminNamespaces) Get(_ context.Context, name string, _ metav1.GetOptions) (*corev1.Namespace, error) {
+	if name == metav1.NamespaceDefault {
+		return &corev1.Namespace{}, nil
+	}
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{resourcev1.DRAAdminNamespaceLabelKey: "true"}}}, nil
 }

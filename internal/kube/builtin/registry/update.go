@@ -87,8 +87,8 @@ func (w *writer) live(ctx context.Context, view *gates.View, isStored bool) runt
 	metaOf(live).ManagedFields = managers
 	if claim, isClaim := live.(*core.PersistentVolumeClaim); isClaim {
 		persistentvolumeclaim.NormalizeDataSources(&claim.Spec)
-		if !isStored {
-			// A claim that is in use is bound, and only such a one can grow.
+		if !isStored && !w.shrinks(claim) {
+			// A claim that is in use is bound, and only such a one can grow. None can shrink.
 			claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests.DeepCopy()
 		}
 	}
@@ -101,6 +101,11 @@ func (w *writer) live(ctx context.Context, view *gates.View, isStored bool) runt
 		return nil
 	}
 	return live
+}
+
+func (w *writer) shrinks(claim *core.PersistentVolumeClaim) bool {
+	sent, err := w.decode(w.sent.Object)
+	return err == nil && sent.(*core.PersistentVolumeClaim).Spec.Resources.Requests.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) < 0
 }
 
 // manifest returns an object without the metadata that only a server writes.

@@ -281,6 +281,8 @@ func (l *locator) wordImmutable(f *diag.Finding, err *field.Error) {
 	switch {
 	case l.kind.Kind == "Secret" && f.Path[0].Key == "data":
 		f.Path = l.resolve("data[" + f.Path.Last() + "]")
+	case l.kind.Kind == "PersistentVolumeClaim" && f.Path.Parent().Last() == "requests" && isScalar(before) && isScalar(after):
+		f.Message += fmt.Sprintf(" from %v to %v: a claim can only grow, and only once it is bound", before, after)
 	case isScalar(before) && isScalar(after):
 		f.Message += fmt.Sprintf(" from %s to %s", prose.Value(before), prose.Value(after))
 	case before == nil && after != nil:
