@@ -10,7 +10,6 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync/atomic"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
@@ -192,9 +191,9 @@ type run struct {
 	derived map[*source.Document][]*crd.Definition
 	// keptOld holds the CRDs in Old that no input replaces.
 	keptOld *crd.Set
-	// mayHavePolicies says that an input mentions one, and admission is nil unless there are any.
-	mayHavePolicies atomic.Bool
-	admission       write.Admission
+	// inputPolicies holds the policies among the inputs, and the Namespaces that have Pod Security levels.
+	inputPolicies []*source.Document
+	admission     write.Admission // nil if there is nothing for it
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {
@@ -214,6 +213,9 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 	}
 	r.derived = map[*source.Document][]*crd.Definition{}
 	note := func(doc *source.Document) (definesKinds bool) {
+		if isPolicy(doc) || hasPodSecurity(doc) {
+			r.inputPolicies = append(r.inputPolicies, doc)
+		}
 		if crd.Is(doc) {
 			definition := define(doc)
 			if old := cmp.Or(c.old.findByName(doc), c.options.Previous.find(doc)); old != nil {
@@ -229,10 +231,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 		return derived != nil
 	}
 	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
-		if c.options.Kubernetes != nil && load.MayContain(chunk, policyWord, podSecurityPrefix) {
-			r.mayHavePolicies.Store(true)
-		}
-		if !load.MayContain(chunk, crd.Kind, crd.XRDKind) {
+		if !load.MayContain(chunk, crd.Kind, crd.XRDKind, policyWord, podSecurityPrefix) {
 			return nil
 		}
 		return chunk.Decode()

@@ -49,25 +49,16 @@ func hasPodSecurity(doc *source.Document) bool {
 
 // admit sets up admission, if the inputs or the options have anything for it.
 func (r *run) admit(ctx context.Context, files []*source.File, rendered []*source.Document) error {
-	if r.options.Kubernetes == nil {
+	if r.options.Kubernetes == nil || len(r.inputPolicies)+len(r.policies) == 0 {
 		return nil
 	}
-	isWanted := func(doc *source.Document) bool { return isPolicy(doc) || hasPodSecurity(doc) }
-	mentioning := files
-	if !r.mayHavePolicies.Load() {
-		mentioning = nil
-	}
-	policies, err := r.gather(ctx, mentioning, rendered, isWanted, policyWord, podSecurityPrefix)
-	if err != nil || len(policies)+len(r.policies) == 0 {
-		return err
-	}
 	kinds := []string{"Namespace"}
-	for _, doc := range slices.Concat(policies, r.policies) {
+	for _, doc := range slices.Concat(r.inputPolicies, r.policies) {
 		if kind := diag.Keys("spec", "paramKind", "kind").Text(doc.Object); kind != "" && isPolicy(doc) && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
-	isWanted = func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
+	isWanted := func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
 	inputs, err := r.gather(ctx, files, rendered, isWanted, append(kinds, policyWord)...)
 	given := slices.DeleteFunc(slices.Clone(r.policies), func(doc *source.Document) bool { return !isWanted(doc) })
 	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, Store: func(b *release.Behavior, doc *source.Document) map[string]any {

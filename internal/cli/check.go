@@ -11,6 +11,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
@@ -171,6 +172,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 
 	klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
 	collector.Pace(filesOf(found.inputs))
+	load.Keep(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, found)
 	if err := cmp.Or(err, flush()); err != nil {

@@ -29,8 +29,10 @@ type lookup struct {
 }
 
 func (l lookup) mayBeIn(words wordSet) bool {
-	mayClash := l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), words.mayHold)
-	return mayClash && words.mayHold(l.group) && words.mayHold(l.kind)
+	if !words.mayHold(l.group) || !words.mayHold(l.kind) {
+		return false
+	}
+	return l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), words.mayHold)
 }
 
 // NewCatalogue returns the catalogue of a run whose inputs hold CRDs of their own.

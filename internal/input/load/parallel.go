@@ -91,6 +91,19 @@ func EachChunk[T any](ctx context.Context, files []*source.File, workers int,
 	return ctx.Err()
 }
 
+// Keep holds the first files of directories in memory, up to Sizes.KeptInputs, since a check reads each several times.
+func Keep(files []*source.File) {
+	room := int64(source.Sizes.KeptInputs)
+	var taken atomic.Int64
+	inParallel(len(files), func() func(int) {
+		return func(i int) {
+			if file := files[i]; file.InDirectory && file.Skip == nil && taken.Load() < room && taken.Add(file.Size()) <= room {
+				file.Keep()
+			}
+		}
+	})
+}
+
 // inParallel hands each index below count to one of the workers that it makes.
 func inParallel(count int, newWorker func() func(index int)) {
 	var next atomic.Int64

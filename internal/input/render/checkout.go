@@ -108,7 +108,12 @@ func (c *Checkout) Render(ctx context.Context, options Options, isFed map[*sourc
 		return nil, err
 	}
 	defer opened.Close()
-	options.Tree = opened
+	options.Tree, opened.Kept = opened, map[string][]byte{}
+	for i, file := range c.Files {
+		if data, isKept := file.Kept(); isKept {
+			opened.Kept[paths[i]] = data
+		}
+	}
 	c.describe(&options, names)
 	outcome, err := Render(ctx, options)
 	for i, file := range c.Files {

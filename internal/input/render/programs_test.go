@@ -273,7 +273,7 @@ func resourcesIn(view *tree.View, top, dir string) (names []string) {
 	for _, entry := range view.List(dir) {
 		if entry.IsDir && kustomize.FileIn(view, entry.Path) == "" {
 			names = append(names, resourcesIn(view, top, entry.Path)...)
-		} else if entry.IsDir || path.Ext(entry.Path) == ".yaml" && view.Tree.Mentions(entry.InTree, "apiVersion:") {
+		} else if entry.IsDir || path.Ext(entry.Path) == ".yaml" && strings.Contains(string(view.Tree.Peek(entry.InTree)), "apiVersion:") {
 			names = append(names, strings.TrimPrefix(entry.Path, top+"/"))
 		}
 	}

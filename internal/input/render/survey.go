@@ -70,11 +70,11 @@ func (r *renderer) look() *survey {
 			s.isIncluded[included] = s.isIncluded[included] || included != dir
 		}
 	}
-	s.deployers = r.read(files, isDeployer, "toolkit.fluxcd.io/", "argoproj.io/")
+	s.deployers = r.read(files, isDeployer, mayHaveDeployer)
 	var byKind sync.Map
 	s.objects = func(kind string) []written {
 		read, _ := byKind.LoadOrStore(kind, sync.OnceValue(func() []written {
-			return r.read(files, func(doc *source.Document) bool { return doc.Kind() == kind }, kind)
+			return r.read(files, func(doc *source.Document) bool { return doc.Kind() == kind }, func(text []byte) bool { return mentions(text, kind) })
 		}))
 		return read.(func() []written)()
 	}
@@ -91,11 +91,17 @@ func isInChart(file string, isChart map[string]bool) bool {
 	return false
 }
 
-// read returns the wanted objects of the documents that mention one of some words.
-func (r *renderer) read(files []string, isWanted func(*source.Document) bool, words ...string) []written {
+func mentions(text []byte, word string) bool { return bytes.Contains(text, []byte(word)) }
+
+func mayHaveDeployer(text []byte) bool {
+	return mentions(text, "kustomize.toolkit.fluxcd.io/") || mentions(text, "helm.toolkit.fluxcd.io/") || mentions(text, "argoproj.io/") && mentions(text, "Application")
+}
+
+// read returns the wanted objects. It decodes only the documents whose text may have one.
+func (r *renderer) read(files []string, isWanted func(*source.Document) bool, mayHave func(text []byte) bool) []written {
 	found := make([][]written, len(files))
 	inParallel(len(files), func(i int) {
-		if !r.Tree.Mentions(files[i], words...) {
+		if !mayHave(r.Tree.Peek(files[i])) {
 			return
 		}
 		file, err := r.Tree.File(files[i])
@@ -103,8 +109,7 @@ func (r *renderer) read(files []string, isWanted func(*source.Document) bool, wo
 			return
 		}
 		for _, chunk := range file.Chunks() {
-			mentions := func(word string) bool { return bytes.Contains(chunk.Text, []byte(word)) }
-			if !slices.ContainsFunc(words, mentions) || mentions("\nkind: CustomResourceDefinition") {
+			if !mayHave(chunk.Text) || mentions(chunk.Text, "\nkind: CustomResourceDefinition") {
 				continue
 			}
 			for _, doc := range chunk.Decode() {

@@ -77,6 +77,18 @@ func (f *File) Open() (io.ReadCloser, error) {
 	return file, nil
 }
 
+// Keep holds the content in memory, so that later passes need not read it again. A failure is left to them.
+func (f *File) Keep() {
+	if f.data == nil && f.spool == nil {
+		if data, err := os.ReadFile(cmp.Or(f.Path, f.Name)); err == nil {
+			f.data = data
+		}
+	}
+}
+
+// Kept returns the content, if it is in memory.
+func (f *File) Kept() ([]byte, bool) { return f.data, f.data != nil }
+
 // Size returns the file's length in bytes, or 0 if it cannot be read.
 func (f *File) Size() int64 {
 	if f.spool != nil {

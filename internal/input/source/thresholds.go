@@ -10,6 +10,8 @@ type Thresholds struct {
 	Document int
 	// StreamInMemory is how many bytes of a stream are kept without a temporary file.
 	StreamInMemory int
+	// KeptInputs is how many bytes of the files in directories stay in memory between passes.
+	KeptInputs int
 	// WordsBlock is how many bytes of a file are searched for words at a time.
 	WordsBlock int
 	// BytesAhead and ChunksAhead (for each worker) bound how far reading runs
@@ -22,6 +24,7 @@ var Sizes = Thresholds{
 	SplitList:      4 << 20,
 	Document:       32 << 20,
 	StreamInMemory: 8 << 20,
+	KeptInputs:     16 << 20,
 	WordsBlock:     64 << 20,
 	BytesAhead:     8 << 20,
 	ChunksAhead:    32,

@@ -83,7 +83,7 @@ const (
 	NameFormats
 	CELListExtensions
 	WordsOf135
-	ClaimTemplateTaints
+	ClaimTaints
 	NumberRanges
 	ExamplesAreStructural
 	FormatsFollowType
@@ -186,10 +186,10 @@ var table = [featureCount]change{
 	ScaleTargetGroups:     {Release{34, 0}, "1.33, 1.34", "The `apiVersion` that a HorizontalPodAutoscaler refers to is validated."},
 	UserNamespaceDevices:  {Release{34, 0}, "1.33, 1.34", "A pod with `hostUsers: false` cannot have `volumeDevices`."},
 
-	NameFormats:         {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
-	CELListExtensions:   {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
-	WordsOf135:          {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
-	ClaimTemplateTaints: {Release{35, 0}, "", "The tolerations of a ResourceClaimTemplate are dropped while the gate `DRADeviceTaints` is off."},
+	NameFormats:       {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
+	CELListExtensions: {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},
+	WordsOf135:        {Release{35, 0}, "", "A failed rule shows the value in place of its type, and errors in labels are reworded."},
+	ClaimTaints:       {Release{35, 0}, "", "The tolerations of a ResourceClaim and of its template are dropped while the gate `DRADeviceTaints` is off."},
 
 	NumberRanges:          {Release{36, 0}, "", "Values and bounds must fit their type, and the formats `int32` and `float`."},
 	ExamplesAreStructural: {Release{36, 0}, "", "`example` and `externalDocs` count in the structural checks, so the root `metadata` and the alternatives of an integer-or-string cannot have them."},

@@ -64,6 +64,7 @@ var respellings = []struct {
 	{release.WordsOf136, errorsOf(`StorageClass`, `reclaimPolicy`, `field is immutable`), "", field.ErrorTypeForbidden, "updates to reclaimPolicy are forbidden."},
 	{release.WordsOf136, errorsOf(`HorizontalPodAutoscaler`, `spec\.maxReplicas`, `|must be greater than or equal to 1`), "", field.ErrorTypeInvalid, "must be greater than 0"},
 	{release.WordsOf135, errorsOf(`Resource(?:Claim|ClaimTemplate|Slice)`, `(.*\.devices\.requests\[\d+\](?:\.firstAvailable\[\d+\])?|spec\.(?:devices|sharedCounters)\[\d+\])`, ``), "${1}.name", "", ""},
+	{release.WordsOf137, errorsOf(`.*`, `(.*spec)\.shareProcessNamespace`, `.*`), "${1}.securityContext.shareProcessNamespace", "", ""},
 	{release.IndexedOwnerErrors, errorsOf(`.*`, `(metadata\.ownerReferences)\[\d+\](.*)`, `.*`), "${1}${2}", "", ""},
 	{release.MatchResourcesSpelt, errorsOf(`ValidatingAdmissionPolicyBinding`, `spec\.matchResources(.*)`, `.*`), "spec.matchResouces${1}", "", ""},
 	{release.IndexedHostAliases, errorsOf(`.*`, `(.*\.hostAliases)\[\d+\](\.ip|\.hostnames).*`, `.*`), "${1}${2}", "", ""},

@@ -2,13 +2,11 @@
 package tree
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 
@@ -21,6 +19,9 @@ const MaxFileSize = 64 << 20
 // A Tree is a repository. Its paths start at its top, and have slashes.
 // It is safe for concurrent use.
 type Tree struct {
+	// Kept may hold the content of some files, for Peek. Set it before any use.
+	Kept map[string][]byte
+
 	root  *os.Root
 	spell func(path string) string
 	files sync.Map // func() (*File, error) by path
@@ -130,12 +131,15 @@ func (f *File) Start() source.Trail {
 	return source.Trail{File: f.Name, Position: source.PositionIn(f.Data, 1, 1)}
 }
 
-// Mentions reports whether a file holds one of some words. It keeps no copy of the file.
-func (t *Tree) Mentions(path string, words ...string) bool {
+// Peek returns the content of a file without keeping it, or nil. Whoever needs the file reports a failure.
+func (t *Tree) Peek(path string) []byte {
+	if data, isKept := t.Kept[path]; isKept {
+		return data
+	}
 	info, err := t.Stat(path)
 	if err != nil || info.Size() > MaxFileSize {
-		return false
+		return nil
 	}
-	data, _ := t.root.ReadFile(filepath.FromSlash(path)) // whoever needs the file reports a failure
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
+	data, _ := t.root.ReadFile(filepath.FromSlash(path))
+	return data
 }

@@ -51,7 +51,7 @@ func (a *attempt) formerUpdateChecks(ctx context.Context, strategy rest.RESTCrea
 
 // gatesFor returns the gates with which the linked code treats the kind as the release does.
 func gatesFor(b *release.Behavior, k *builtin.Kind, view *gates.View) *gates.View {
-	if k.Kind == "ResourceClaimTemplate" && !b.Has(release.ClaimTemplateTaints) {
+	if strings.HasPrefix(k.Kind, "ResourceClaim") && !b.Has(release.ClaimTaints) {
 		return view.With(true, "DRADeviceTaints")
 	}
 	return view

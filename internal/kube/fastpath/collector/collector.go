@@ -17,7 +17,7 @@ import (
 // time, and doubles a large one.
 const (
 	smallHeap = 64 << 20 // for an editor or a hook
-	largeHeap = 330 << 20
+	largeHeap = 380 << 20
 )
 
 // Pace tunes the whole process, unless the environment already does. Only a command may call it.
