@@ -81,6 +81,11 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 	if kind.Type != nil {
 		a.example = shape.Of(kind.Type).Example
 	}
+	isIncomplete := slices.ContainsFunc(a.findings, func(f diag.Finding) bool { return f.Rule == diag.Required && !f.Folded })
+	if isIncomplete && doc.Chunk.File.MayBePatch {
+		reason := source.Reason{Rule: diag.Guessed, Message: "this object is incomplete, and its file is named like a patch"}
+		return &answer{findings: reason.Findings(), skipped: true}
+	}
 	if diag.FirstError(a.findings) != nil {
 		return a
 	}
@@ -104,7 +109,7 @@ func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.
 			return r.answerBuiltIn(ctx, b, kind, doc, s)
 		}
 		if reader := builtin.ReaderOf(doc); reader != "" {
-			finding := diag.Warningf(diag.NoSchema, kindPath, "this %s configures %s and is never sent to a server, so it was not checked", doc.Kind(), reader)
+			finding := diag.Warningf(diag.ComponentConfig, kindPath, "this %s configures %s and is never sent to a server, so it was not checked", doc.Kind(), reader)
 			return &answer{findings: []diag.Finding{finding}, skipped: true}
 		}
 		if misplaced := r.options.APIs.Misplaced(b, doc); misplaced != nil {

@@ -12,6 +12,8 @@ var (
 		"It is skipped where no rendered root uses it, since it is no whole object. Check the result: `kustomize build DIR | crdsmith check -`.")
 	Encrypted = define(OnRepositories, "encrypted", "A document is encrypted with SOPS.",
 		"It is skipped if even its kind is encrypted, or under `--render=false`. Check the plain text: `sops -d FILE | crdsmith check -`.")
+	ComponentConfig = define(OnRepositories, "component-config", "A document configures a component, as a KubeletConfiguration or an audit Policy does.",
+		"It is skipped, since it is never sent to an API server.")
 	RenderFault = define(OnRepositories, "render", "kustomize, Helm, Flux or Argo CD would fail to render a root.",
 		"It is a warning where the tool goes on, or where the fault depends on how it is run.")
 	Unrendered = define(OnRepositories, "unrendered", "A root needs something that the repository does not hold.",
@@ -27,7 +29,7 @@ var (
 )
 
 // SkipReasons are the rules that say why a healthy file was not checked.
-var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, UnrenderedInput}
+var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, ComponentConfig, UnrenderedInput}
 
 // IsShown reports whether formats for people list the finding. They leave out
 // consequences and repeats, and only count what was not checked.

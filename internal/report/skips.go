@@ -25,6 +25,7 @@ var skipWords = map[diag.Rule]string{
 	diag.Template:        "to be rendered first: helm template CHART | crdsmith check -",
 	diag.KustomizeInput:  "for kustomize to build first: kustomize build DIR | crdsmith check -",
 	diag.Encrypted:       "encrypted with SOPS",
+	diag.ComponentConfig: "for a component such as the kubelet, and not for the API server",
 	diag.UnrenderedInput: "of roots that were not rendered",
 }
 

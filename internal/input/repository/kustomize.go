@@ -99,6 +99,8 @@ func (k kustomizations) mark(file *source.File, path string) {
 		file.Skip = reason(diag.KustomizeInput, "a kustomization names this patch in a comment")
 	case r == 0 && k.isNamedLikeAPatch(path):
 		file.Skip = reason(diag.Guessed, "no kustomization uses this file, and it is named like a patch")
+	case r == 0:
+		file.MayBePatch = hasPatchInName(path) || hasPatchInName(filepath.Dir(path))
 	}
 }
 
@@ -106,6 +108,13 @@ func (k kustomizations) mark(file *source.File, path string) {
 // beside a kustomization, or names its directory there.
 func (k kustomizations) isNamedLikeAPatch(path string) bool {
 	dir := filepath.Dir(path)
-	words := strings.FieldsFunc(filepath.Base(path), func(r rune) bool { return strings.ContainsRune("-_.", r) })
-	return k[dir] == base && slices.Contains(words, "patch") || k[filepath.Dir(dir)] == base && filepath.Base(dir) == "patches"
+	return k[dir] == base && slices.Contains(wordsOf(path), "patch") || k[filepath.Dir(dir)] == base && filepath.Base(dir) == "patches"
+}
+
+func wordsOf(path string) []string {
+	return strings.FieldsFunc(filepath.Base(path), func(r rune) bool { return strings.ContainsRune("-_.", r) })
+}
+
+func hasPatchInName(path string) bool {
+	return slices.ContainsFunc(wordsOf(path), func(word string) bool { return word == "patch" || word == "patches" })
 }

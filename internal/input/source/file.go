@@ -31,6 +31,8 @@ type File struct {
 	Unrendered bool
 	// InDirectory says that a walk found the file, and the user did not name it.
 	InDirectory bool
+	// MayBePatch says that the file is named like a patch of some tool, and that no kustomization names it.
+	MayBePatch bool
 	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
 	KeepsLists bool
 

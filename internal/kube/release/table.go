@@ -53,6 +53,7 @@ const (
 	CELQuantityCosts
 	ShortNamedGroups
 	IndexedHostAliases
+	AppArmorFields
 	SelectableFields
 	CELAddresses
 	ValidCABundles
@@ -80,6 +81,7 @@ const (
 	StatefulSetPods
 	ScaleTargetGroups
 	UserNamespaceDevices
+	ContainerRestarts
 	NameFormats
 	CELListExtensions
 	WordsOf135
@@ -154,6 +156,7 @@ var table = [featureCount]change{
 	CELQuantityCosts:      {Release{30, 0}, "1.29, 1.30", "CEL: `quantity` and `isQuantity` cost more for a longer string."},
 	ShortNamedGroups:      {Release{30, 0}, "1.29, 1.30", "A pattern may name a group as `(?<name>...)`."},
 	IndexedHostAliases:    {Release{30, 0}, "1.29, 1.30", "An error in `hostAliases` names its index."},
+	AppArmorFields:        {Release{30, 0}, "1.29, 1.30", "An AppArmor annotation draws a warning."},
 
 	SelectableFields: {Release{31, 0}, "1.30, 1.31", "`selectableFields` takes effect."},
 	CELAddresses:     {Release{31, 0}, "1.30, 1.31", "CEL: IP addresses and CIDR ranges."},
@@ -185,6 +188,7 @@ var table = [featureCount]change{
 	StatefulSetPods:       {Release{34, 0}, "1.33, 1.34", "The pod spec and the claim templates of a StatefulSet are validated."},
 	ScaleTargetGroups:     {Release{34, 0}, "1.33, 1.34", "The `apiVersion` that a HorizontalPodAutoscaler refers to is validated."},
 	UserNamespaceDevices:  {Release{34, 0}, "1.33, 1.34", "A pod with `hostUsers: false` cannot have `volumeDevices`."},
+	ContainerRestarts:     {Release{34, 0}, "1.33, 1.34", "A container's own `restartPolicy` is dropped or taken. Before, only `Always` on an init container was allowed."},
 
 	NameFormats:       {Release{35, 0}, "", "The formats `k8s-short-name` and `k8s-long-name` are checked."},
 	CELListExtensions: {Release{35, 0}, "", "CEL: list extensions, such as `sort`, `distinct` and `flatten`."},

@@ -90,6 +90,8 @@ var laterWarnings = []struct {
 	since release.Feature
 	text  func() *regexp.Regexp
 }{
+	{release.AppArmorFields, whole(`\S*\[container\.apparmor\.\S*: deprecated since v1\.30; .*`)},
+	{release.WordsOf135, whole(`spec\.trafficDistribution: "PreferClose" is deprecated; .*`)},
 	{release.WordsOf136, whole(`spec\.externalIPs is deprecated .*`)},
 }
 

@@ -28,9 +28,10 @@ type attempt struct {
 	*writer
 	gates *gates.View
 
-	errs     field.ErrorList
-	warnings []string
-	findings []diag.Finding // of admission, and of what names no field
+	errs       field.ErrorList
+	formerErrs field.ErrorList // that only an older release has
+	warnings   []string
+	findings   []diag.Finding // of admission, and of what names no field
 	// result is the object that was validated, and before the one that it updates, as JSON values.
 	result, before map[string]any
 	// isClientSideFine says that only server-side apply refuses the update.
@@ -108,6 +109,7 @@ func (a *attempt) write(ctx context.Context, object, old runtime.Object) runtime
 	ctx = request.WithRequestInfo(ctx, &request.RequestInfo{IsResourceRequest: true, APIGroup: k.Group, APIVersion: k.Version, Resource: k.Resource, Namespace: namespace})
 	strategy := strategies()[k.GroupKind().String()]
 	a.dropByFormerGates(object)
+	a.formerErrs = a.formerChecks(object)
 	switch {
 	case strategy == nil:
 		a.errs = reviews[k.GroupKind().String()](ctx, object)
@@ -162,7 +164,7 @@ func (a *attempt) create(ctx context.Context, strategy rest.RESTCreateStrategy, 
 		return
 	}
 	strategy.PrepareForCreate(ctx, object)
-	a.errs = a.onRelease(object, rest.ValidateCreate(ctx, object, strategy))
+	a.errs = a.onRelease(rest.ValidateCreate(ctx, object, strategy))
 	if len(a.errs) == 0 {
 		for _, text := range strategy.WarningsOnCreate(ctx, object) {
 			a.AddWarning("", text)
@@ -180,7 +182,7 @@ func (a *attempt) update(ctx context.Context, strategy rest.RESTCreateUpdateStra
 		return
 	}
 	strategy.PrepareForUpdate(ctx, object, old)
-	a.errs = a.onRelease(object, append(rest.ValidateUpdate(ctx, object, old, strategy), a.formerUpdateChecks(ctx, strategy, object)...))
+	a.errs = a.onRelease(append(rest.ValidateUpdate(ctx, object, old, strategy), a.formerUpdateChecks(ctx, strategy, object)...))
 	if len(a.errs) == 0 {
 		for _, text := range strategy.WarningsOnUpdate(ctx, object, old) {
 			a.AddWarning("", text)

@@ -22,11 +22,16 @@ import (
 )
 
 // onRelease takes the linked release's errors, and returns those of the chosen one.
-func (a *attempt) onRelease(object runtime.Object, errs field.ErrorList) field.ErrorList {
+func (a *attempt) onRelease(errs field.ErrorList) field.ErrorList {
 	errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
 		since, isLater := servererr.CheckedSince(a.kind.Kind, err)
 		return isLater && !a.behavior.Has(since) || a.mayComeOfFormerField(err)
 	})
+	return append(errs, a.formerErrs...)
+}
+
+// formerChecks are those that upstream has since deleted. They come before any field is dropped.
+func (a *attempt) formerChecks(object runtime.Object) (errs field.ErrorList) {
 	if spec, path := podSpecOf(object); spec != nil && (a.kind.Kind != "StatefulSet" || a.behavior.Has(release.StatefulSetPods)) {
 		errs = append(errs, a.formerPodChecks(spec, path)...)
 	}
@@ -130,7 +135,6 @@ func dropSleep(container *core.Container, handler *core.LifecycleHandler) {
 	}
 }
 
-// formerPodChecks are those that a gate has since lifted for good.
 func (a *attempt) formerPodChecks(spec *core.PodSpec, path *field.Path) (errs field.ErrorList) {
 	if spec.DNSConfig != nil && !a.gates.Enabled("RelaxedDNSSearchValidation") {
 		for i, search := range spec.DNSConfig.Searches {
@@ -143,7 +147,15 @@ func (a *attempt) formerPodChecks(spec *core.PodSpec, path *field.Path) (errs fi
 			}
 		}
 	}
+	for i, container := range spec.InitContainers {
+		if policy := container.RestartPolicy; policy != nil && *policy != core.ContainerRestartPolicyAlways && !a.behavior.Has(release.ContainerRestarts) {
+			errs = append(errs, field.NotSupported(path.Child("initContainers").Index(i).Child("restartPolicy"), *policy, []string{"Always"}))
+		}
+	}
 	for i := range spec.Containers {
+		if spec.Containers[i].RestartPolicy != nil && !a.behavior.Has(release.ContainerRestarts) {
+			errs = append(errs, field.Forbidden(path.Child("containers").Index(i).Child("restartPolicy"), "may not be set for non-init containers"))
+		}
 		for name, handler := range handlersOf(&spec.Containers[i]) {
 			if handler != nil && handler.Sleep != nil && handler.Sleep.Seconds == 0 && !a.gates.Enabled("PodLifecycleSleepActionAllowZero") {
 				errs = append(errs, field.Invalid(path.Child("containers").Index(i).Child("lifecycle", name, "sleep"), 0, "must be greater than 0"))
