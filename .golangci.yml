@@ -123,6 +123,10 @@ linters:
           deny:
             - {pkg: sigs.k8s.io/controller-tools, desc: the root package must not link controller-tools}
             - {pkg: go.etcd.io/etcd/server, desc: the root package must not link an etcd server}
+        kubernetes:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/kube/builtin/registry/**", "!**/internal/kube/gates/**", "!$test"]
+          deny: [{pkg: k8s.io/kubernetes, desc: a program links it only by choice}]
   exclusions:
     presets: [std-error-handling]
 

@@ -46,7 +46,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	s := sending{wantStored: r.options.Stored, apply: r.options.Apply, admission: r.admission}
 	s.findOld = func(namespaced bool) *source.Document {
 		if isReplaced(doc) {
-			return nil
+			return r.old.find(doc, namespaced)
 		}
 		return cmp.Or(r.old.find(doc, namespaced), r.options.Previous.find(doc))
 	}
@@ -75,6 +75,9 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 	request := builtin.Request{
 		Doc: doc, Old: s.old(kind.Namespaced), Strictness: r.options.Strictness, Apply: s.apply, APIs: r.options.APIs,
 		WantStored: s.wantStored, Registry: r.options.Kubernetes, Admission: s.admission,
+	}
+	if isReplaced(doc) {
+		request.Old = nil
 	}
 	outcome := kind.Write(ctx, b, request)
 	a := &answer{findings: outcome.Findings, stored: outcome.Stored, partial: outcome.Partial, update: outcome.Update, mayBeNew: request.Old == nil && !outcome.Partial}

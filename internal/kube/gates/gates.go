@@ -116,7 +116,7 @@ func (v *View) spec(name string) (featuregate.FeatureSpec, bool) {
 	if history == nil {
 		on := former()[name]
 		_, isAhead := v.behavior.NextIn(on)
-		return featuregate.FeatureSpec{Default: v.behavior.IsIn(on) || !isAhead}, false
+		return featuregate.FeatureSpec{Default: v.behavior.IsIn(on) || !isAhead, LockToDefault: !v.behavior.IsIn(on) && !isAhead}, false
 	}
 	for _, spec := range slices.Backward(history) {
 		// A server stays compatible with the release before it.
