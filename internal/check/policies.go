@@ -61,8 +61,8 @@ func (r *run) admit(ctx context.Context, files []*source.File, rendered []*sourc
 	isWanted := func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
 	inputs, err := r.gather(ctx, files, rendered, isWanted, append(kinds, policyWord)...)
 	given := slices.DeleteFunc(slices.Clone(r.policies), func(doc *source.Document) bool { return !isWanted(doc) })
-	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, Store: func(b *release.Behavior, doc *source.Document) map[string]any {
-		switch a := r.answerWrite(ctx, b, doc, sending{wantStored: true}); {
+	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, HasUnknown: r.hasUnknown, Store: func(b *release.Behavior, doc *source.Document) map[string]any {
+		switch a := r.answerWrite(ctx, b, r.usable(ctx, b, doc), sending{wantStored: true}); {
 		case diag.FirstError(a.findings) != nil:
 			return nil
 		case a.stored != nil:

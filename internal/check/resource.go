@@ -73,7 +73,7 @@ func isReplaced(doc *source.Document) bool {
 
 func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *builtin.Kind, doc *source.Document, s sending) *answer {
 	request := builtin.Request{
-		Doc: doc, Old: s.old(kind.Namespaced), Strictness: r.options.Strictness, Apply: s.apply, APIs: r.options.APIs,
+		Doc: doc, Old: r.usable(ctx, b, s.old(kind.Namespaced)), Strictness: r.options.Strictness, Apply: s.apply, APIs: r.options.APIs,
 		WantStored: s.wantStored, Registry: r.options.Kubernetes, Admission: s.admission,
 	}
 	if isReplaced(doc) {
@@ -93,7 +93,7 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 		return a
 	}
 	a.findings = append(a.findings, lint.SizeOfResource(doc.Object)...)
-	if old := r.old.find(doc, kind.Namespaced); old != nil && old == request.Old && !outcome.Update && !outcome.Partial {
+	if old := request.Old; old != nil && !outcome.Update && !outcome.Partial {
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object, because the server would refuse the old one")
 		finding.Related = []diag.Related{old.Relate(diag.Keys("metadata"), diag.AtKey, "the old object")}
 		a.findings = append(a.findings, finding)

@@ -75,21 +75,13 @@ func (r *run) answerKnown(ctx context.Context, b *release.Behavior, doc *source.
 			}
 		}
 	}
-	a := r.answerResource(ctx, b, doc)
-	var replaced []diag.Path
-	if diag.FirstError(a.findings) != nil {
-		// Elsewhere, what looks like a variable may well be meant as it is, so it counts only if it is refused.
-		unknown = append(unknown, slices.DeleteFunc(r.mayBeVariables(doc), func(path diag.Path) bool { return !isRefused(a, path) })...)
-		if refused := slices.DeleteFunc(slices.Clone(unknown), func(path diag.Path) bool { return !isRefused(a, path) }); len(refused) > 0 && a.example != nil {
-			// A value of the wrong type would keep the rules of all others from running.
-			for _, path := range refused {
-				doc = withValue(doc, path, a.example(path))
-			}
-			replaced = refused
-			unknown = append(unknown, r.mayBeVariables(doc)...)
-			a = r.answerResource(ctx, b, doc)
-		}
+	answerFor := func(doc *source.Document) *answer { return r.answerResource(ctx, b, doc) }
+	// Elsewhere, what looks like a variable may well be meant as it is, so it counts only if it is refused.
+	a, standIns, replaced := withStandIns(doc, answerFor, func() []diag.Path { return slices.Concat(unknown, r.mayBeVariables(doc)) })
+	if len(replaced) > 0 {
+		unknown = slices.Concat(unknown, replaced, r.mayBeVariables(standIns))
 	}
+	doubtDefaults(doc, a.findings)
 	doubtGuesses(doc, a.findings)
 	if len(unknown) == 0 || a.skipped {
 		return a
@@ -110,6 +102,60 @@ func (r *run) answerKnown(ctx context.Context, b *release.Behavior, doc *source.
 	}
 	a.partial, a.stored = true, nil
 	return a
+}
+
+// withStandIns replaces each unknown value that is refused by one of the right type, and answers again.
+// A wrong type would keep all other checks from running, and those may then refuse further values.
+func withStandIns(doc *source.Document, answerFor func(*source.Document) *answer, unknown func() []diag.Path) (a *answer, _ *source.Document, replaced []diag.Path) {
+	a = answerFor(doc)
+	if diag.FirstError(a.findings) == nil {
+		return a, doc, nil
+	}
+	for rest := unknown(); ; a = answerFor(doc) {
+		count := len(replaced)
+		rest = slices.DeleteFunc(rest, func(path diag.Path) bool {
+			if !isRefused(a, path) {
+				return false
+			}
+			replaced = append(replaced, path)
+			if a.example != nil && path.Exists(doc.Object) {
+				doc = withValue(doc, path, a.example(path))
+			}
+			return true
+		})
+		if len(replaced) == count || a.example == nil {
+			return a, doc, replaced
+		}
+	}
+}
+
+// usable returns an object that is taken to be in the cluster, with stand-ins for the unknown values that are refused.
+func (r *run) usable(ctx context.Context, b *release.Behavior, doc *source.Document) *source.Document {
+	if doc == nil || !r.options.AllowUnknown {
+		return doc
+	}
+	if isEncrypted(doc) {
+		doc = withValue(doc, nil, diag.Keys("sops").Without(doc.Object))
+	}
+	unknown := pathsWhere(doc, func(text string) bool { return !variables.IsKnown(text) })
+	if len(unknown) > 0 {
+		answerFor := func(doc *source.Document) *answer { return r.answerWrite(ctx, b, doc, sending{}) }
+		_, doc, _ = withStandIns(doc, answerFor, func() []diag.Path { return unknown })
+	}
+	return doc
+}
+
+// doubtDefaults makes a warning of each error on what a chart's defaults leave empty, if another root gives it values.
+func doubtDefaults(doc *source.Document, findings []diag.Finding) {
+	if doc.Rendered == nil || doc.Rendered.Render == nil || !doc.Rendered.Render.IsCompleted {
+		return
+	}
+	for i, f := range findings {
+		if value, _ := f.Path.In(doc.Object); f.Severity == diag.Error && (value == nil || value == "" || value == int64(0)) {
+			findings[i].Severity = diag.Warning
+			findings[i].Message += " with the chart's default values, which another root adds to"
+		}
+	}
 }
 
 func isRefused(a *answer, path diag.Path) bool {
@@ -138,12 +184,12 @@ func pathsWhere(doc *source.Document, test func(string) bool) (paths []diag.Path
 // dependsOn reports whether another value at a path may remove a finding.
 func dependsOn(f *diag.Finding, path diag.Path) bool {
 	switch {
+	case f.Rule == diag.PolicyDenied:
+		return slices.ContainsFunc(f.Reads, path.HasPrefix)
 	case f.Rule == diag.UnknownField || f.Anchor == diag.AtKey:
 		return slices.Equal(f.Path, path) && !variables.IsKnown(path.Last())
 	case f.Path.HasPrefix(path):
 		return true
-	case f.Rule == diag.PolicyDenied:
-		return path.HasPrefix(f.Path)
 	case f.CEL != nil:
 		return f.CEL.MayRead(path)
 	}
@@ -181,4 +227,9 @@ func doubtGuesses(doc *source.Document, findings []diag.Finding) {
 			findings[i].Message += ", unless the cluster overrides the variable's default"
 		}
 	}
+}
+
+// hasUnknown reports whether an object among the inputs has a value that is not known.
+func (r *run) hasUnknown(doc *source.Document) bool {
+	return isEncrypted(doc) || doc.Rendered != nil && len(doc.Rendered.Unknown) > 0 || len(r.mayBeVariables(doc)) > 0
 }

@@ -56,6 +56,8 @@ type Render struct {
 	Key string
 	// Family is shared by the roots that lead back to one, and so go to one cluster.
 	Family *Family
+	// IsCompleted marks the defaults of a chart that another root gives values.
+	IsCompleted bool
 	// Forces says that its deployer replaces an object which cannot be updated.
 	Forces bool
 }

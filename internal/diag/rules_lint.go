@@ -44,6 +44,9 @@ var (
 	ApplyDuplicate = define(OnMishandling, "server-side-apply-duplicate",
 		"A list of a built-in kind has two items with one key.",
 		"A create takes two variables of one name, or two ports of one number and protocol. Server-side apply refuses them, so `--apply server` makes this an error.")
+	ApplyDefault = define(OnMishandling, "server-side-apply-default",
+		"Server-side apply keeps a default that the update forbids.",
+		"The usual case is a Deployment whose strategy becomes `Recreate`, and that still has the default `rollingUpdate`. A client-side apply passes, and `--apply server` makes this an error.")
 	EnumType = define(OnMishandling, "enum-type",
 		"An enum value does not have the field's type.",
 		"No object can use that value. Often YAML has read an unquoted `on`, `no` or `1.0` as a boolean or number, or the enum belongs under `items`.")

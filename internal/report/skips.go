@@ -23,7 +23,7 @@ type skipLine struct{ kind, group string }
 var skipWords = map[diag.Rule]string{
 	diag.NotAManifest:    "without any Kubernetes object",
 	diag.Template:        "to be rendered first: helm template CHART | crdsmith check -",
-	diag.KustomizeInput:  "for kustomize to build first: kustomize build DIR | crdsmith check -",
+	diag.KustomizeInput:  "for kustomize, and in no rendered root",
 	diag.Encrypted:       "encrypted with SOPS",
 	diag.ComponentConfig: "for a component such as the kubelet, and not for the API server",
 	diag.UnrenderedInput: "of roots that were not rendered",

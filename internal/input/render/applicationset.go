@@ -29,7 +29,9 @@ func (d *deployer) applicationSet() (roots []*root) {
 	for _, generator := range d.spec.Get("generators").Items() {
 		sets, isKnown := d.generate(generator)
 		if !isKnown {
-			skip(generator, "only list and directory generators, and a matrix of them, can be followed without a cluster")
+			skip(generator, "crdsmith follows only list and directory generators and a matrix of them, without a selector or a template of their own")
+		} else if directories := generator.Get("git", "directories"); len(sets) == 0 && directories.Exists() {
+			roots = append(roots, d.failing(diag.ArgoCD, d.file(), trace.Warningf(directories.Item(0).Get("path").Trail(), "no directory matches this generator")))
 		}
 		for _, set := range sets {
 			template := d.spec.Get("template")

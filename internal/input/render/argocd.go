@@ -3,6 +3,8 @@ package render
 import (
 	"bytes"
 	"cmp"
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -49,7 +51,8 @@ func (d *deployer) argoSource(s trace.Value) *root {
 	}
 	return d.root(diag.ArgoCD, inTree, func(root *root) *trace.Output {
 		// A source names its tool, or else its files do.
-		isUnnamed := !s.Get("directory").Exists() && !s.Get("kustomize").Exists()
+		names := func(tool string) bool { return !isBlank(s.Get(tool).Data) }
+		isUnnamed := !names("directory") && !names("kustomize")
 		switch {
 		case s.Get("plugin").Exists():
 			output := failed(trace.Skipf(s.Get("plugin").Trail(), "a plugin renders %s, and crdsmith runs none", written.Text()))
@@ -57,16 +60,31 @@ func (d *deployer) argoSource(s trace.Value) *root {
 				output.Files = append(output.Files, entry.InTree)
 			}
 			return output
-		case s.Get("helm").Exists() || isUnnamed && view.IsFile(path.Join(dir, helm.FileName)):
+		case names("helm") || isUnnamed && view.IsFile(path.Join(dir, helm.FileName)):
 			return d.helm(d.argoRelease(view, dir, s), &root.render)
-		case s.Get("kustomize").Exists() || isUnnamed && kustomize.FileIn(view, dir) != "":
+		case names("kustomize") || isUnnamed && kustomize.FileIn(view, dir) != "":
 			return d.kustomize(kustomize.Request{View: view, Dir: dir, At: written, Edits: argoEdits(s.Get("kustomize"))})
 		}
 		return argoDirectory(view, dir, s)
 	})
 }
 
+// isBlank reports whether a value sets nothing, as {recurse: false} does. Argo CD drops such a block.
+func isBlank(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return !slices.ContainsFunc(slices.Collect(maps.Values(value)), func(child any) bool { return !isBlank(child) })
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil || value == false || value == ""
+}
+
+// buildVariables writes the variables of Argo CD's build environment in the form that counts as unknown.
+var buildVariables = strings.NewReplacer("$ARGOCD_", "${ARGOCD}_")
+
 func argoEdits(settings trace.Value) map[string]trace.Value {
+	settings.Data = trace.MapStrings(settings.Data, buildVariables.Replace)
 	edits := map[string]trace.Value{}
 	for _, key := range []string{"namePrefix", "nameSuffix", "namespace", "commonAnnotations", "patches", "components"} {
 		edits[key] = settings.Get(key)
@@ -110,10 +128,11 @@ func imageEdit(text string) map[string]any {
 
 func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helmRelease {
 	settings := s.Get("helm")
-	release := &helmRelease{view: view, dir: dir}
+	release := &helmRelease{view: view, dir: dir, mayHaveVariables: strings.Contains(fmt.Sprint(settings.Get("parameters").Data), "ARGOCD_")}
 	release.Name = cmp.Or(settings.Get("releaseName").Text(), d.doc.Name())
 	release.Namespace = cmp.Or(settings.Get("namespace").Text(), d.spec.Get("destination", "namespace").Text())
 	release.SkipCRDs, release.SkipSchema = settings.Get("skipCrds").IsTrue(), settings.Get("skipSchemaValidation").IsTrue()
+	release.addAPIs(settings.Get("apiVersions"))
 	for _, written := range settings.Get("valueFiles").Items() {
 		name, isHere := d.argoFile(dir, written.Text())
 		switch {
@@ -138,7 +157,7 @@ func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helm
 	for _, parameter := range settings.Get("parameters").Items() {
 		value := parameter.Get("value")
 		if !strings.HasPrefix(value.Text(), "{") {
-			value.Data = commas.Replace(value.Text())
+			value.Data = commas.Replace(buildVariables.Replace(value.Text()))
 		}
 		release.Values = append(release.Values, helm.Values{Value: value, Name: parameter.Get("name").Text(), IsString: parameter.Get("forceString").IsTrue()})
 	}
@@ -155,8 +174,8 @@ func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helm
 }
 
 var (
-	// commas keeps a parameter one value, as Argo CD does. It also marks the variables of its build environment as unknown.
-	commas   = strings.NewReplacer(`\,`, `\,`, ",", `\,`, "$ARGOCD_", "${ARGOCD}_")
+	// commas keeps a parameter one value, as Argo CD does.
+	commas   = strings.NewReplacer(`\,`, `\,`, ",", `\,`)
 	specials = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`)
 )
 

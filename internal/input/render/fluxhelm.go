@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"path"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -49,12 +51,12 @@ func missingChart(view *tree.View, written trace.Value, err error) diag.Finding 
 }
 
 func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
-	release := &helmRelease{view: view, dir: dir}
+	release := &helmRelease{view: view, dir: dir, mayHaveVariables: d.doc.Rendered != nil && len(d.doc.Rendered.Unknown) > 0}
 	release.Name, release.Namespace = d.doc.Name(), d.doc.Namespace()
 	if target := d.spec.Get("targetNamespace").Text(); target != "" {
 		release.Name, release.Namespace = target+"-"+release.Name, target
 	}
-	release.Name = cmp.Or(d.spec.Get("releaseName").Text(), release.Name)
+	release.Name = shortened(cmp.Or(d.spec.Get("releaseName").Text(), release.Name))
 	release.SkipCRDs = d.spec.Get("install", "crds").Text() == "Skip" || d.spec.Get("install", "skipCRDs").IsTrue()
 	release.SkipSchema = d.spec.Get("install", "disableSchemaValidation").IsTrue()
 	chart := d.spec.Get("chart", "spec")
@@ -71,6 +73,7 @@ func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
 		switch isKnown := found && !variables.IsEncrypted(value.Text()); {
 		case !found && reference.Get("optional").IsTrue():
 		case !isKnown && target != "":
+			release.mayHaveVariables = true
 			single = append(single, helm.Values{Value: trace.Made("${UNKNOWN}", reference), Name: target, IsString: true})
 		case !isKnown:
 			release.add(nil, new(trace.Skipf(reference.Get("name").Trail(), "the values in the %s %s are encrypted, or not in the repository",
@@ -84,6 +87,15 @@ func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
 	release.addInline(d.spec.Get("values"))
 	release.add(single, nil)
 	return release
+}
+
+// shortened makes a release's name fit Helm's limit, as Flux does.
+func shortened(name string) string {
+	const longest, digits = 53, 12
+	if len(name) <= longest {
+		return name
+	}
+	return fmt.Sprintf("%s-%x", name[:longest-digits-1], sha256.Sum256([]byte(name)))[:longest]
 }
 
 func (d *deployer) postRender(output *trace.Output, settings trace.Value) *trace.Output {

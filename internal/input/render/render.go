@@ -73,6 +73,8 @@ type root struct {
 	depth  int
 	// file is set for a kustomization that seems to stand alone, and chart for a chart with its default values.
 	file, chart string
+	// isNamed says that the settings name it.
+	isNamed bool
 	// isRemoteChart says that it is only counted.
 	isRemoteChart bool
 	output        *trace.Output
@@ -117,17 +119,23 @@ func (r *renderer) kept() []*root {
 			dropped[alone.family] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.roots), func(root *root) bool {
-		return dropped[root.family] || root.needsValues(feeds[root.chart])
+	return slices.DeleteFunc(slices.Clone(r.roots), func(r *root) bool {
+		r.render.IsCompleted = slices.ContainsFunc(feeds[r.chart], (*root).isDeployed)
+		return dropped[r.family] || r.needsValues(feeds[r.chart])
 	})
 }
 
-// needsValues reports whether a chart fails with its defaults alone, and other roots give it values.
+// isDeployed reports whether a root is known to be deployed with its values, which those for a chart's tests are not.
+func (r *root) isDeployed() bool { return r.render.By != "" || r.isNamed }
+
+// needsValues reports whether a chart's defaults do not render, and are not what anyone uses.
 func (r *root) needsValues(others []*root) bool {
-	isSkipped := diag.FirstError(r.output.Faults) == nil
-	return r.output.Faults != nil && slices.ContainsFunc(others, func(other *root) bool {
-		return other.render.By != "" || other != r && isSkipped && other.output.Faults == nil
-	})
+	if r.output.Faults == nil {
+		return false
+	}
+	demandsValue := diag.FirstError(r.output.Faults) == nil
+	renders := func(other *root) bool { return other.output.Faults == nil }
+	return slices.ContainsFunc(others, (*root).isDeployed) || demandsValue && slices.ContainsFunc(others, renders)
 }
 
 func (r *renderer) outcome() *Outcome {

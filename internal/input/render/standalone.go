@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/render/helm"
@@ -44,6 +43,7 @@ func (r *renderer) inflate(view *tree.View, chartDir, dir string, entry trace.Va
 	release := &helmRelease{view: view, dir: chartDir}
 	release.Name, release.Namespace = entry.Get("releaseName").Text(), entry.Get("namespace").Text()
 	release.SkipCRDs = !entry.Get("includeCRDs").IsTrue()
+	release.addAPIs(entry.Get("apiVersions"))
 	addFile := func(name trace.Value) {
 		if name.Exists() {
 			release.addFile(view, path.Join(dir, name.Text()), name)
@@ -102,6 +102,7 @@ func (r *renderer) namedRoots() (roots []*root) {
 		switch {
 		case r.view.IsFile(path.Join(settings.Path, helm.FileName)):
 			root = r.chartRoot(settings)
+			root.isNamed = true
 		case !r.view.IsDir(settings.Path):
 			root.build = func() *trace.Output { return failed(trace.Errorf(settings.At, "%s is no directory", root.render.Root)) }
 		case kustomize.FileIn(r.view, settings.Path) == "":
@@ -120,61 +121,6 @@ func (r *renderer) namedRoots() (roots []*root) {
 		roots = append(roots, root)
 	}
 	return roots
-}
-
-// A helmRelease gathers what a chart is rendered with.
-type helmRelease struct {
-	helm.Request
-	view  *tree.View
-	dir   string
-	files []*tree.File
-	fault *diag.Finding
-}
-
-func (h *helmRelease) add(layers []helm.Values, fault *diag.Finding) {
-	h.Values = append(h.Values, layers...)
-	if h.fault == nil {
-		h.fault = fault
-	}
-}
-
-func (h *helmRelease) addInline(values trace.Value) {
-	if values.Map() != nil {
-		h.Values = append(h.Values, helm.Values{Value: values})
-	}
-}
-
-func (h *helmRelease) addFile(view *tree.View, name string, at source.Origin) {
-	file, err := view.File(name)
-	if err != nil {
-		h.add(nil, new(trace.Unreadable(at.Trace(source.Query{}), view.Name(name), err)))
-		return
-	}
-	h.files = append(h.files, file)
-	h.add(helm.ReadValues(file))
-}
-
-func (r *renderer) chart(view *tree.View, dir string) *helm.Chart {
-	inTree, _, _ := view.Resolve(dir)
-	load, _ := r.charts.LoadOrStore(inTree, sync.OnceValue(func() *helm.Chart { return helm.Load(r.view, inTree) }))
-	return load.(func() *helm.Chart)()
-}
-
-// helm renders a release, and notes its files of values.
-func (r *renderer) helm(release *helmRelease, render *diag.Render) *trace.Output {
-	chart := r.chart(release.view, release.dir)
-	output := &trace.Output{Files: chart.Files()}
-	if release.fault != nil {
-		output.Fail(*release.fault)
-	} else {
-		release.Target, release.Served, release.APIs = r.Target, r.Served, r.apis
-		output = chart.Render(r.ctx, release.Request)
-	}
-	output.Files = slices.Clone(output.Files)
-	for _, file := range release.files {
-		output.Files, render.Values = append(output.Files, file.InTree), append(render.Values, file.Name)
-	}
-	return output
 }
 
 // apisOf returns what the CRDs among some objects add to a cluster's APIs.

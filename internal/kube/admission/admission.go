@@ -43,9 +43,10 @@ type kindName struct{ group, kind string }
 
 // A held object is one that a server has accepted.
 type held struct {
-	doc     *source.Document
-	object  map[string]any
-	isGiven bool
+	doc        *source.Document
+	object     map[string]any
+	isGiven    bool
+	hasUnknown bool
 }
 
 func (h *held) namespace() string { return diag.Keys("metadata", "namespace").Text(h.object) }
@@ -58,7 +59,7 @@ func (p *Policies) on(b *release.Behavior) *cluster {
 			if object == nil {
 				continue
 			}
-			h := &held{doc, object, i < len(p.holdings.Given)}
+			h := &held{doc, object, i < len(p.holdings.Given), p.holdings.HasUnknown(doc)}
 			group, _ := doc.GroupVersion()
 			c.byKind[kindName{group, doc.Kind()}] = append(c.byKind[kindName{group, doc.Kind()}], h)
 			if group == "" && doc.Kind() == "Namespace" {
@@ -133,5 +134,9 @@ func (p *Policies) Mutate(ctx context.Context, b *release.Behavior, subject writ
 // Validate implements write.Admission.
 func (p *Policies) Validate(ctx context.Context, b *release.Behavior, subject write.Subject) []diag.Finding {
 	r := newRequest(p.on(b), subject)
+	_, ofMutations := newRequest(r.cluster, subject).mutate(ctx)
+	if slices.ContainsFunc(ofMutations, func(f diag.Finding) bool { return f.Rule == diag.PolicyUnchecked }) {
+		r.unknown = "a mutating policy that was not run"
+	}
 	return slices.Concat(r.checkPodSecurity(b), r.validate(ctx))
 }

@@ -89,6 +89,8 @@ func (r *request) match(attributes admission.Attributes, interfaces admission.Ob
 	return kind.Version, unknown, matches
 }
 
+var errNoParams = errors.New("failed to configure binding: no params found for policy binding with `Deny` parameterNotFoundAction")
+
 func (r *request) withParams(i invocation) (all []invocation) {
 	kind, reference := i.spec.ParamKind, i.binding.spec.ParamRef
 	if kind == nil || reference == nil {
@@ -105,8 +107,12 @@ func (r *request) withParams(i invocation) (all []invocation) {
 		return !isNamed || h.namespace() != "" && h.namespace() != namespace
 	})
 	for _, param := range nearest(params, itself, r.Doc) {
-		i.param = param
-		all = append(all, i)
+		with := i
+		with.param = param
+		if param.hasUnknown {
+			with.unknown = "a value of the " + kind.Kind + " " + param.doc.Name() + " that is not known"
+		}
+		all = append(all, with)
 	}
 	switch {
 	case all != nil:
@@ -115,7 +121,7 @@ func (r *request) withParams(i invocation) (all []invocation) {
 		// Only --policies says what a cluster does not hold.
 		i.unknown, i.cannotRun = "its "+kind.Kind, true
 	case reference.ParameterNotFoundAction != nil && *reference.ParameterNotFoundAction == admissionv1.DenyAction:
-		i.err = errors.New("failed to configure binding: no params found for policy binding with `Deny` parameterNotFoundAction")
+		i.err = errNoParams
 	default:
 		return nil
 	}
@@ -166,13 +172,22 @@ func (i *invocation) unchecked(lacking string) diag.Finding {
 }
 
 // denial is at the field of the object that an expression reads, and relates to that expression.
-func (r *request) denial(i *invocation, reads, expression diag.Path, message string) diag.Finding {
-	if i.unknown != "" {
-		return i.unchecked(i.unknown)
+func (r *request) denial(i *invocation, n needs, expression diag.Path, message string) diag.Finding {
+	if unknown := cmp.Or(i.unknown, r.unknown); unknown != "" {
+		return i.unchecked(unknown)
 	}
-	path, anchor := r.place(reads)
+	for _, path := range r.MadeUp {
+		if slices.ContainsFunc(n.fields, func(read diag.Path) bool { return read.HasPrefix(path) }) {
+			return i.unchecked("the " + path.Last() + " that the server chooses")
+		}
+	}
+	path, anchor := r.place(n.longest())
 	finding := diag.Errorf(diag.PolicyDenied, path, "the policy %s denies this object: %s", i.doc.Name(), prose.Shorten(message, 500)).At(anchor)
 	finding.Server = fmt.Sprintf("%s '%s' with binding '%s' denied request: %s", i.doc.Kind(), i.doc.Name(), i.binding.doc.Name(), message)
+	finding.Reads = slices.Clone(n.fields)
+	for _, c := range i.program().conditions {
+		finding.Reads = append(finding.Reads, c.needs.fields...)
+	}
 	finding.Related = []diag.Related{
 		i.doc.Relate(expression, diag.AtValue, "the policy"),
 		i.binding.doc.Relate(diag.Keys("metadata", "name"), diag.AtValue, "its binding"),
@@ -191,5 +206,9 @@ func (r *request) failure(i *invocation) []diag.Finding {
 	case i.err == nil || i.ignoresFailure():
 		return nil
 	}
-	return []diag.Finding{r.doubt(r.denial(i, nil, diag.Keys("metadata", "name"), i.err.Error()), i.held, i.binding.held)}
+	denial := r.denial(i, needs{}, diag.Keys("metadata", "name"), i.err.Error())
+	if errors.Is(i.err, errNoParams) {
+		denial.Repair = "give the " + i.spec.ParamKind.Kind + " that its paramRef names, with its namespace"
+	}
+	return []diag.Finding{r.doubt(denial, i.held, i.binding.held)}
 }

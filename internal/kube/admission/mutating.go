@@ -89,7 +89,7 @@ func (r *request) applyMutations(ctx context.Context, i *invocation) (findings [
 			continue
 		}
 		if err := r.applyMutation(ctx, i, m); err != nil && !i.ignoresFailure() {
-			denial := r.denial(i, m.needs.field, diag.Keys("spec", "mutations").Index(index), err.Error())
+			denial := r.denial(i, m.needs, diag.Keys("spec", "mutations").Index(index), err.Error())
 			denial.Server = fmt.Sprintf("policy '%s' with binding '%s' denied request: %v", i.doc.Name(), i.binding.doc.Name(), err)
 			findings = append(findings, r.doubt(denial, i.held, i.binding.held))
 		}

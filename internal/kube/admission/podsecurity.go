@@ -131,7 +131,7 @@ func (p podCheck) violations(level api.LevelVersion, severity diag.Severity, lab
 			continue
 		}
 		path, anchor := p.place(p.at.Join(causes[i]))
-		finding := diag.Errorf(diag.PodSecurity, path, "the level %s of the namespace %s forbids this: %s", level.Level, p.namespace.Name, result.ForbiddenReason).At(anchor)
+		finding := diag.Errorf(diag.PodSecurity, path, "the pod breaks the level %s of the namespace %s, in the check %q", level.Level, p.namespace.Name, result.ForbiddenReason).At(anchor)
 		finding.Severity, finding.Repair = severity, result.ForbiddenDetail
 		finding.Server = fmt.Sprintf("would violate PodSecurity %q: %s", level, all.ForbiddenDetail())
 		if severity == diag.Error {

@@ -25,6 +25,8 @@ type request struct {
 	// namespace has only its name unless source is set. It is nil for a kind that has none.
 	namespace *corev1.Namespace
 	source    *held
+	// unknown, if set, names what may have changed the object, so that no denial is certain.
+	unknown string
 }
 
 // anyone stands in for the authorizer. No result that depends on it is used.
@@ -129,12 +131,16 @@ func (r *request) place(path diag.Path) (diag.Path, diag.Anchor) {
 	return path, diag.AtValue
 }
 
-// doubt makes a warning of a denial that rests on an object of another root.
+// doubt makes a warning of a denial that rests on an object of another root, or on a mutation that was not run.
 func (r *request) doubt(finding diag.Finding, sources ...*held) diag.Finding {
 	i := slices.IndexFunc(sources, func(h *held) bool { return h != nil && h.reach(r.Doc) == perhaps })
 	if i >= 0 && finding.Severity == diag.Error {
 		finding.Severity = diag.Warning
 		finding.Message += "; that is so if " + renderOf(sources[i].doc).Root + " goes to the same cluster"
+	}
+	if r.unknown != "" && finding.Severity == diag.Error {
+		finding.Severity = diag.Warning
+		finding.Message += "; that also depends on " + r.unknown
 	}
 	return finding
 }

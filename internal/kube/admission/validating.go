@@ -56,12 +56,12 @@ func (r *request) validate(ctx context.Context) (findings []diag.Finding) {
 			if lacking := r.lacks(n); lacking != "" {
 				ofPolicy = append(ofPolicy, r.act(&i, i.unchecked(lacking), "")...)
 			} else if decision.Action == validating.ActionDeny {
-				ofPolicy = append(ofPolicy, r.act(&i, r.denial(&i, n.field, expression, decision.Message), decision.Message)...)
+				ofPolicy = append(ofPolicy, r.act(&i, r.denial(&i, n, expression, decision.Message), decision.Message)...)
 			}
 		}
 		for index, annotation := range result.AuditAnnotations {
 			if annotation.Action == validating.AuditAnnotationActionError && r.lacks(compiled.needs.of(i.spec.AuditAnnotations[index].ValueExpression)) == "" {
-				denial := r.denial(&i, nil, diag.Keys("spec", "auditAnnotations").Index(index), annotation.Error)
+				denial := r.denial(&i, needs{}, diag.Keys("spec", "auditAnnotations").Index(index), annotation.Error)
 				ofPolicy = append(ofPolicy, r.doubt(denial, i.held, i.binding.held))
 			}
 		}

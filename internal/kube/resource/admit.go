@@ -43,7 +43,7 @@ func (a *attempt) mutate(ctx context.Context) bool {
 	if changed == nil {
 		return true
 	}
-	// Findings are still placed in the user's document, by their paths.
+	a.unmutated, a.ofSent = a.object, len(a.findings)
 	a.Doc = new(*a.Doc)
 	a.Doc.Object = changed
 	meant := a.meant

@@ -58,7 +58,10 @@ type attempt struct {
 	Request
 	behavior *release.Behavior
 
-	object, old   map[string]any
+	object, old map[string]any
+	// unmutated is set if a policy has changed the object. The first findings, ofSent, came before that.
+	unmutated     map[string]any
+	ofSent        int
 	meta, oldMeta *metav1.ObjectMeta
 
 	// What the request holds and the first write does not store as it is.
@@ -83,6 +86,11 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 		return Outcome{Findings: tooLarge}
 	}
 	a := &attempt{Request: request, behavior: b}
+	defer func() {
+		if a.unmutated != nil {
+			write.Rebase(outcome.Findings[min(a.ofSent, len(outcome.Findings)):], a.unmutated, a.Doc.Object)
+		}
+	}()
 	a.warnOfDeprecation()
 	if !a.decode() || a.Old != nil && !a.readOld() || !a.mutate(ctx) {
 		return Outcome{Findings: a.findings}

@@ -28,6 +28,8 @@ type Subject struct {
 	Namespaced bool
 	// Object and Old have their defaults. Old is nil in a create.
 	Object, Old map[string]any
+	// MadeUp lists where Object has a value that only a cluster can choose.
+	MadeUp []diag.Path
 
 	// Versions lists all that serve the kind, since a policy may ask for another one.
 	Versions []string
@@ -41,6 +43,8 @@ type Subject struct {
 type Holdings struct {
 	// Given are in the cluster for certain, and Inputs are deployed with what is checked.
 	Given, Inputs []*source.Document
+	// HasUnknown reports whether a value of one of them is not known.
+	HasUnknown func(*source.Document) bool
 	// Store returns one of them as the release keeps it, or nil if it refuses it.
 	Store func(*release.Behavior, *source.Document) map[string]any
 }

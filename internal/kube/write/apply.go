@@ -38,6 +38,10 @@ func (a Apply) Settle(object map[string]any, findings []diag.Finding) []diag.Fin
 			findings[i].Severity = diag.Error
 		}
 	}
+	managers := diag.Keys("metadata", "managedFields")
+	if value, _ := managers.In(object); a == ServerSide && value != nil {
+		findings = append(findings, diag.Errorf(diag.Metadata, managers, "server-side apply refuses an object with metadata.managedFields").At(diag.AtKey).WithRepair("remove it"))
+	}
 	prefix := diag.Keys("metadata", "generateName")
 	if prefix.Text(object) != "" && diag.Keys("metadata", "name").Text(object) == "" {
 		findings = append(findings, diag.Errorf(diag.Metadata, prefix, "kubectl apply needs metadata.name, and cannot use generateName").WithRepair("give the object a name"))

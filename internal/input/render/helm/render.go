@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -187,9 +188,11 @@ func (r *rendering) explain(failed *run) diag.Finding {
 	}
 	fault := servererr.ReadTemplateFault(err)
 	var way []source.Trail
+	asksForAPIs := false
 	for _, place := range fault.Places {
 		if file := r.templates[place.Name]; file != nil {
 			way = append(way, file.trail(place.Line, place.Column))
+			asksForAPIs = bytes.Contains(file.Data, []byte("APIVersions"))
 		}
 	}
 	for i, place := range slices.Backward(way) {
@@ -203,12 +206,18 @@ func (r *rendering) explain(failed *run) diag.Finding {
 	if failed.isRequired || failed.hasFailed && len(r.Values) == 0 {
 		return trace.Skipf(at, "the chart demands a value: %s", strings.TrimSuffix(reason, ".")).WithRepair(giveValues)
 	}
+	isAfterLookup := failed.lookedUpAt > 0 && failed.steps-failed.lookedUpAt < stepsAfterLookup
+	if isAfterLookup || failed.hasFailed && asksForAPIs {
+		return trace.Skipf(at, "the chart needs a cluster: %s", strings.TrimSuffix(reason, "."))
+	}
 	return trace.Errorf(at, "Helm fails here: %s", reason)
 }
 
 const (
 	maxCallers = 4
-	giveValues = "give it in ci/NAME-values.yaml, or under roots in .crdsmith.yaml"
+	// stepsAfterLookup is how soon a failure must follow an empty lookup to be blamed on it.
+	stepsAfterLookup = 10
+	giveValues       = "give it in ci/NAME-values.yaml, or under roots in .crdsmith.yaml"
 )
 
 // trail returns a place in the file, given its column in bytes.

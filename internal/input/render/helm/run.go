@@ -35,6 +35,7 @@ type run struct {
 	pastLimit  string
 	isRequired bool   // "required" got no value
 	hasFailed  bool   // the chart called "fail"
+	lookedUpAt int    // the step, from 1, of the last call of "lookup"
 	complaint  string // that the chart gave to either
 }
 
@@ -52,6 +53,10 @@ func (r *run) functions() template.FuncMap {
 			return instrumented(text, func(site) int { return noSite })
 		},
 		"required": r.required,
+		"lookup": func(_, _, _, _ string) (map[string]any, error) {
+			r.lookedUpAt = r.steps + 1
+			return map[string]any{}, nil
+		},
 		"fail": func(message string) (string, error) {
 			r.hasFailed, r.complaint = true, message
 			return "", errors.New(message)

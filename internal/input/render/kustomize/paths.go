@@ -26,6 +26,8 @@ func (p *Plan) resolve(l *layer, entry source.Origin, written string) (name stri
 		p.fail(trace.Skipf(placeOf(entry), "%s is an absolute path", written))
 	case err != nil && remote.MatchString(written):
 		p.fail(trace.Skipf(placeOf(entry), "%s would have to be downloaded", withoutLogin(written)))
+	case (isDir || errors.Is(err, fs.ErrNotExist)) && p.isInAbsentSubmodule(name):
+		p.fail(trace.Skipf(placeOf(entry), "%s lies in a submodule that is not checked out", written).WithRepair("run: git submodule update --init"))
 	case errors.Is(err, fs.ErrNotExist) && p.IsIgnored != nil && p.IsIgnored(inTree):
 		p.fail(trace.Skipf(placeOf(entry), "%s does not exist, and git ignores it, so something else has to write it", written))
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(written, "${"):
@@ -43,6 +45,17 @@ func (p *Plan) resolve(l *layer, entry source.Origin, written string) (name stri
 		return name, isDir, true
 	}
 	return "", false, false
+}
+
+// isInAbsentSubmodule reports whether a path leads into an empty directory, which git makes only for a submodule.
+func (p *Plan) isInAbsentSubmodule(name string) bool {
+	if !p.View.Tree.IsFile(".gitmodules") {
+		return false
+	}
+	for !p.View.IsDir(name) && name != path.Dir(name) {
+		name = path.Dir(name)
+	}
+	return len(p.View.List(name)) == 0
 }
 
 var login = regexp.MustCompile(`://[^/@]*@`)

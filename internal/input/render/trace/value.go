@@ -153,3 +153,24 @@ func (e embedded) Trace(q source.Query) source.Trail {
 	outer.Doc, outer.IsVerbatim = nil, false
 	return outer
 }
+
+// MapStrings returns a copy of a JSON value in which a function has replaced each string.
+func MapStrings(data any, replace func(string) string) any {
+	switch data := data.(type) {
+	case string:
+		return replace(data)
+	case []any:
+		items := make([]any, len(data))
+		for i, item := range data {
+			items[i] = MapStrings(item, replace)
+		}
+		return items
+	case map[string]any:
+		object := make(map[string]any, len(data))
+		for key, child := range data {
+			object[key] = MapStrings(child, replace)
+		}
+		return object
+	}
+	return data
+}

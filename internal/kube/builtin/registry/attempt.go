@@ -34,8 +34,8 @@ type attempt struct {
 	findings   []diag.Finding // of admission, and of what names no field
 	// result is the object that was validated, and before the one that it updates, as JSON values.
 	result, before map[string]any
-	// isClientSideFine says that only server-side apply refuses the update.
-	isClientSideFine bool
+	// unmutated and mutated are the object before and after the policies, if they changed it.
+	unmutated, mutated map[string]any
 }
 
 // AddWarning implements warning.Recorder.
@@ -66,7 +66,7 @@ func (a *attempt) receive(sent *builtin.Decoded, isApplied bool) runtime.Object 
 	c := codec{sent.Kind.GroupVersionKind}
 	if isApplied {
 		// If this fails, the check of lists says why.
-		if object, err := c.applyServerSide(nil, sent.Object); err == nil {
+		if object, err := c.applyServerSide(nil, sent.Object, ownManager); err == nil {
 			return object
 		}
 	}
@@ -100,6 +100,7 @@ func (a *attempt) write(ctx context.Context, object, old runtime.Object) runtime
 	if old != nil {
 		a.before = a.mustEncode(old)
 	}
+	completePod(object, old)
 	object = a.mutate(ctx, object)
 	if object == nil {
 		return nil
@@ -138,11 +139,13 @@ func (a *attempt) mutate(ctx context.Context, object runtime.Object) runtime.Obj
 	if a.Admission == nil {
 		return object
 	}
-	changed, findings := a.Admission.Mutate(ctx, a.behavior, a.subject(a.mustEncode(object), a.before))
+	subject := a.subject(a.mustEncode(object), a.before)
+	changed, findings := a.Admission.Mutate(ctx, a.behavior, subject)
 	a.findings = append(a.findings, findings...)
 	if changed == nil {
 		return object
 	}
+	a.unmutated, a.mutated = subject.Object, changed
 	object, err := a.decode(changed)
 	if err != nil {
 		a.fail(err)

@@ -33,9 +33,6 @@ func (w *writer) explain(ctx context.Context, view *gates.View, a *attempt) (fin
 		if remedy, exists := ofErrors[err.Field]; exists {
 			finding = remedy.advise(finding)
 		}
-		if a.isClientSideFine {
-			finding.Message += "; server-side apply keeps a default of the old object here, and a client-side apply passes"
-		}
 		if id := finding.Path.String() + texts[err]; !seen[id] {
 			seen[id], findings = true, append(findings, finding)
 		}
@@ -97,8 +94,11 @@ func (l *locator) fold(findings []diag.Finding) {
 				slices.ContainsFunc(f.Reads, func(read diag.Path) bool { return read != nil && (meant.HasPrefix(read) || read.HasPrefix(meant)) })
 		})
 		isOfPrefix := isGenerated && f.Field == "metadata.name" && slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Field == "metadata.generateName" })
+		// A selector that does not parse has another error, on the part that is wrong.
+		isOfPart := f.Field == "spec.selector" && f.Rule == diag.InvalidValue &&
+			slices.ContainsFunc(findings, func(f diag.Finding) bool { return strings.HasPrefix(f.Field, "spec.selector.") })
 		place := f.Path.String()
-		f.Folded = f.Folded || isMisspelt || isOfPrefix || isShown[place] && len(f.Path) > 0
+		f.Folded = f.Folded || isMisspelt || isOfPrefix || isOfPart || isShown[place] && len(f.Path) > 0
 		isShown[place] = isShown[place] || !f.Folded
 	}
 }

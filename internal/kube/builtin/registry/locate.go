@@ -130,8 +130,12 @@ func (l *locator) locate(err *field.Error, cause servererr.Fault) place {
 	path := l.resolve(err.Field)
 	value, exists := path.In(l.Doc.Object)
 	bad, isScalar := scalarText(err.BadValue)
+	// An error on the value of a toleration names its operator.
+	if sibling := path.Parent().Key("value"); path.Last() == "operator" && bad != "" && value != bad && sibling.Text(l.Doc.Object) == bad {
+		return place{sibling, diag.AtValue}
+	}
 	if _, holdsScalar := scalarText(value); holdsScalar || !isScalar || bad == "" && !exists || err.Type == field.ErrorTypeRequired {
-		isKey := exists && cause.Sort != servererr.OfLabelValue && path.Last() == bad && value != bad
+		isKey := exists && bad != "" && cause.Sort != servererr.OfLabelValue && path.Last() == bad && value != bad
 		if isKey {
 			return place{path, diag.AtKey}
 		}
@@ -246,7 +250,9 @@ func (l *locator) changeOutside(top diag.Path, keys []string) diag.Path {
 	before, _ := top.In(l.before)
 	after, _ := top.In(l.result)
 	compare(top, before, after)
-	isWritten := func(path diag.Path) bool { return path.Exists(l.Doc.Object) || path.Exists(l.old.Object) }
+	isWritten := func(path diag.Path) bool {
+		return path.Exists(l.Doc.Object) || path.Exists(l.old.Object) || l.kind.Kind == "Secret" && len(path) == 2
+	}
 	if i := slices.IndexFunc(changes, isWritten); i >= 0 {
 		return changes[i]
 	}

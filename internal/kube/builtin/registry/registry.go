@@ -57,10 +57,18 @@ func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin
 	ctx = logr.NewContext(ctx, logr.Discard())
 	view := gatesFor(b, sent.Kind, s.gates.On(b))
 	a := w.try(ctx, view)
-	findings := slices.Concat(a.findings, w.explain(ctx, view, a))
-	if diag.FirstError(findings) == nil && request.Admission != nil {
+	if a.mutated != nil {
+		w.Doc = new(*w.Doc)
+		w.Doc.Object = a.mutated
+	}
+	findings := w.explain(ctx, view, a)
+	if diag.FirstError(findings) == nil && !a.isRefused() && request.Admission != nil {
 		findings = append(findings, request.Admission.Validate(ctx, b, w.subject(a.result, a.before))...)
 	}
+	if a.mutated != nil {
+		write.Rebase(findings, a.unmutated, a.mutated)
+	}
+	findings = slices.Concat(a.findings, findings)
 	outcome := builtin.Outcome{Findings: findings, Update: a.before != nil}
 	if request.WantStored && diag.FirstError(findings) == nil {
 		outcome.Stored = w.stored(a.result)
@@ -80,6 +88,6 @@ func (w *writer) subject(object, old map[string]any) write.Subject {
 	k := w.sent.Kind
 	return write.Subject{
 		Doc: w.Doc, Kind: k.GroupVersionKind, Resource: k.Resource, Namespaced: k.Namespaced,
-		Object: object, Old: old, Versions: w.APIs.Versions(w.behavior, k), Convert: w.convert,
+		Object: w.withServiceAccount(object), Old: w.withServiceAccount(old), MadeUp: w.madeUp(object), Versions: w.APIs.Versions(w.behavior, k), Convert: w.convert,
 	}
 }

@@ -17,22 +17,19 @@ func (w *writer) stored(result map[string]any) map[string]any {
 	if w.Doc.Name() == "" {
 		delete(meta, "name")
 	}
-	var madeUp []diag.Path
-	if w.kind.Kind == "Service" {
-		isHeadless := diag.Keys("spec", "clusterIP").Text(result) == "None"
-		madeUp = slices.DeleteFunc(allocated(result), func(path diag.Path) bool { return isHeadless && path.Last() == "clusterIPs" })
-	}
+	madeUp := w.madeUp(result)
 	diag.Walk(result, func(path diag.Path, value any) {
-		if value == write.UID {
+		if value == write.UID && !path.Exists(w.sent.Object) {
 			madeUp = append(madeUp, path)
 		}
 	})
+	if selector := diag.Keys("spec", "selector"); w.kind.Kind == "Job" && !selector.Exists(w.sent.Object) {
+		madeUp = append(madeUp, selector)
+	}
 	for _, path := range madeUp {
-		if written, _ := path.In(w.sent.Object); isZero(written) {
-			parent, _ := path.Parent().In(result)
-			holder, _ := parent.(map[string]any)
-			delete(holder, path.Last())
-		}
+		parent, _ := path.Parent().In(result)
+		holder, _ := parent.(map[string]any)
+		delete(holder, path.Last())
 	}
 	return result
 }

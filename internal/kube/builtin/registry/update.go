@@ -6,16 +6,19 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/api/persistentvolumeclaim"
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/admission"
 	"github.com/crdsmith/crdsmith/internal/kube/gates"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
@@ -47,25 +50,57 @@ func (w *writer) tryUpdate(ctx context.Context, view *gates.View) *attempt {
 		a.write(ctx, object, live.DeepCopyObject())
 		return a
 	}
-	serverSide := func(live runtime.Object) (runtime.Object, error) { return w.applyServerSide(live, w.sent.Object) }
+	manager := applyManagerOf(live)
+	serverSide := func(live runtime.Object) (runtime.Object, error) {
+		return w.applyServerSide(live, w.sent.Object, manager)
+	}
 	clientSide := func(live runtime.Object) (runtime.Object, error) { return w.applyClientSide(live, isStored) }
 	replace := func(runtime.Object) (runtime.Object, error) { return w.decode(w.sent.Object) }
-	if !isStored && w.Apply != write.ClientSide {
+	if manager != "" && w.Apply != write.ClientSide {
 		if a := with(serverSide); a != nil {
-			if len(a.errs) > 0 && w.Apply == "" {
-				other := with(clientSide)
-				a.isClientSideFine = other != nil && !other.isRefused()
-			}
-			return a
+			return w.orClientSide(a, func() *attempt { return with(clientSide) })
 		}
 	}
 	a := with(clientSide)
-	// A stored object seldom tells which of its fields came from the manifest, so one that is gone may or may not be removed.
-	if a == nil || isStored && a.isRefused() {
+	// Without the last manifest, a field that is gone may or may not have come from it.
+	isInDoubt := isStored && lastAppliedPath.Text(w.old.Object) == ""
+	if a == nil || isInDoubt && a.isRefused() {
 		if replaced := with(replace); a == nil || replaced != nil && !replaced.isRefused() {
 			return replaced
 		}
 	}
+	return a
+}
+
+const ownManager = "crdsmith"
+
+// applyManagerOf names the first manager that has applied the object server-side, or returns "".
+func applyManagerOf(live runtime.Object) string {
+	for _, entry := range metaOf(live).ManagedFields {
+		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+			return entry.Manager
+		}
+	}
+	return ""
+}
+
+// orClientSide makes a warning of a refusal that comes only of a default which server-side apply keeps, unless that form was asked for.
+func (w *writer) orClientSide(serverSide *attempt, try func() *attempt) *attempt {
+	if w.Apply != "" || len(serverSide.errs) != 1 {
+		return serverSide
+	}
+	err := serverSide.errs[0]
+	path := diag.Resolve(w.sent.Object, err.Field, nil)
+	if err.Type != field.ErrorTypeForbidden || path.Exists(w.sent.Object) || path.Exists(w.old.Object) {
+		return serverSide
+	}
+	a := try()
+	if a == nil || a.isRefused() {
+		return serverSide
+	}
+	finding := diag.Warningf(diag.ApplyDefault, path, "server-side apply keeps the default of %s and then refuses it: it %s", path, servererr.Predicate(err))
+	finding.Server = err.ErrorBody()
+	a.findings = append(a.findings, finding.WithRepair("apply this change client-side, or first apply a manifest that sets %s", path.Last()))
 	return a
 }
 
@@ -121,8 +156,8 @@ func manifest(object map[string]any) map[string]any {
 	return object
 }
 
-// applyServerSide creates the object if live is nil. One manager owns all that was applied.
-func (c codec) applyServerSide(live runtime.Object, object map[string]any) (runtime.Object, error) {
+// applyServerSide creates the object if live is nil.
+func (c codec) applyServerSide(live runtime.Object, object map[string]any, name string) (runtime.Object, error) {
 	scheme := c.scheme()
 	manager, err := managedfields.NewDefaultFieldManager(admission.TypeConverter(c.kind), runtime.UnsafeObjectConvertor(scheme), scheme, scheme, c.kind, c.internalVersion(), "", nil)
 	if err == nil && live == nil {
@@ -132,7 +167,7 @@ func (c codec) applyServerSide(live runtime.Object, object map[string]any) (runt
 		return nil, err
 	}
 	const force = true
-	return manager.Apply(live, &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest(object))}, "crdsmith", force)
+	return manager.Apply(live, &unstructured.Unstructured{Object: runtime.DeepCopyJSON(manifest(object))}, name, force)
 }
 
 // applyClientSide makes the patch that kubectl would, and applies it as the server would.

@@ -40,11 +40,11 @@ func (l *locator) word(f *diag.Finding, err *field.Error, cause servererr.Fault)
 			f.Replacement, _ = prose.OnlyClosest(bad, cause.Choices)
 		}
 	case servererr.OfSubdomain:
-		say(diag.Format, tidyName(bad, ".-"), "but may have only lower-case letters, digits, - and ., with a letter or digit at each end")
+		say(diag.Format, l.tidyName(bad, ".-"), "but may have only lower-case letters, digits, - and ., with a letter or digit at each end")
 	case servererr.OfDNSLabel:
-		say(diag.Format, tidyName(bad, "-"), "but may have only lower-case letters, digits and -, with a letter or digit at each end")
+		say(diag.Format, l.tidyName(bad, "-"), "but may have only lower-case letters, digits and -, with a letter or digit at each end")
 	case servererr.OfLetterFirst:
-		say(diag.Format, tidyName(bad, "-"), "but may have only lower-case letters, digits and -, must start with a letter, and must not end in -")
+		say(diag.Format, l.tidyName(bad, "-"), "but may have only lower-case letters, digits and -, must start with a letter, and must not end in -")
 	case servererr.OfLabelValue:
 		say(diag.Format, "replace the other characters, or use an annotation", "but a label's value may have only letters, digits, -, _ and ., with a letter or digit at each end")
 	case servererr.OfKey:
@@ -57,7 +57,7 @@ func (l *locator) word(f *diag.Finding, err *field.Error, cause servererr.Fault)
 		say(diag.Range, "", "but a port is from 1 to 65535")
 		l.orMissing(f)
 	case servererr.OfPortName:
-		say(diag.Format, tidyName(bad, "-"), "but a port's name has lower-case letters, digits and single hyphens, and at least one letter")
+		say(diag.Format, l.tidyName(bad, "-"), "but a port's name has lower-case letters, digits and single hyphens, and at least one letter")
 		if bad != "" && strings.Trim(bad, "0123456789") == "" && f.Path.Last() != "name" {
 			f.Repair = "remove the quotes to make it a number"
 		}
@@ -111,7 +111,10 @@ func (l *locator) orMissing(f *diag.Finding) {
 var otherCharacters = regexp.MustCompile(`[^a-z0-9.]+`)
 
 // tidyName suggests a name that has only lower-case letters, digits and some punctuation.
-func tidyName(name, punctuation string) string {
+func (l *locator) tidyName(name, punctuation string) string {
+	if l.Doc.Rendered != nil {
+		return "" // the user may have written only a part of it
+	}
 	tidy := otherCharacters.ReplaceAllString(strings.ToLower(name), "-")
 	if !strings.Contains(punctuation, ".") {
 		tidy = strings.ReplaceAll(tidy, ".", "-")
@@ -283,6 +286,8 @@ func (l *locator) wordImmutable(f *diag.Finding, err *field.Error) {
 		f.Path = l.resolve("data[" + f.Path.Last() + "]")
 	case l.kind.Kind == "PersistentVolumeClaim" && f.Path.Parent().Last() == "requests" && isScalar(before) && isScalar(after):
 		f.Message += fmt.Sprintf(" from %v to %v: a claim can only grow, and only once it is bound", before, after)
+	case isScalar(after) && !f.Path.Exists(l.old.Object) && before != nil && l.kind.Kind == "Service":
+		f.Message += " to " + prose.Value(after) + " once the server has chosen it"
 	case isScalar(before) && isScalar(after):
 		f.Message += fmt.Sprintf(" from %s to %s", prose.Value(before), prose.Value(after))
 	case before == nil && after != nil:
@@ -291,5 +296,8 @@ func (l *locator) wordImmutable(f *diag.Finding, err *field.Error) {
 		f.Message = prose.Subject(f.Path) + " cannot be removed in an update"
 	}
 	f.Repair = "undo that, or delete the " + l.kind.Kind + " and create it again"
+	if slices.Contains([]string{"PersistentVolume", "PersistentVolumeClaim"}, l.kind.Kind) {
+		f.Repair = "undo that, or move the data to a new " + l.kind.Kind
+	}
 	f.Related = append(f.Related, l.old.Doc.Relate(f.Path, diag.AtValue, "the old object"))
 }
