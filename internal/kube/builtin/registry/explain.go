@@ -77,6 +77,7 @@ func (l *locator) explainError(err *field.Error) diag.Finding {
 	// Unless its words say otherwise, any other value may be the cause.
 	finding.Reads = []diag.Path{nil}
 	l.word(&finding, err, cause)
+	l.orMissing(&finding, err)
 	if finding.Path.HasPrefix(diag.Keys("metadata")) && finding.Rule != diag.Immutable {
 		finding.Rule = diag.Metadata
 	}

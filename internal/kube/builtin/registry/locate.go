@@ -25,6 +25,7 @@ var renames = sync.OnceValue(func() map[*regexp.Regexp]string {
 		`\.securityContext\.(?i:host(network|pid|ipc))$`:             ".host$1",
 		`^spec\.metrics\[0\]\.resource\.target\.averageUtilization$`: "spec.targetCPUUtilizationPercentage",
 		`^spec\.clusterIPs(\[0\])?$`:                                 "spec.clusterIP",
+		`\.serviceAccountName$`:                                      ".serviceAccount",
 		`^data\[`:                                                    "stringData[",
 		`^involvedObject\b`:                                          "regarding",
 	} {

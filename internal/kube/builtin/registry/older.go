@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -46,8 +47,11 @@ func (a *attempt) formerChecks(object runtime.Object) (errs field.ErrorList) {
 	return errs
 }
 
-// formerUpdateChecks are those of a create that an update used to repeat, and that only it has.
+// formerUpdateChecks are those of a create that an update used to repeat.
 func (a *attempt) formerUpdateChecks(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object) field.ErrorList {
+	if a.kind.Kind == "ResourceClaim" && !a.behavior.Has(release.WordsOf135) && !reflect.DeepEqual(a.sent.Object["spec"], a.old.Object["spec"]) {
+		return strategy.Validate(ctx, object)
+	}
 	if a.kind.Kind != "Job" || a.behavior.Has(release.JobUpdatesCheckLess) {
 		return nil
 	}

@@ -41,6 +41,17 @@ func (w *writer) tryUpdate(ctx context.Context, view *gates.View) *attempt {
 	if live == nil {
 		return nil
 	}
+	// A claim that is in use is bound, and only such a one can grow. What it refuses, a pending one refuses too.
+	if claim, isClaim := live.DeepCopyObject().(*core.PersistentVolumeClaim); isClaim && !isStored {
+		claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests.DeepCopy()
+		if a := w.applyOver(ctx, view, claim, isStored); a != nil && !a.isRefused() {
+			return a
+		}
+	}
+	return w.applyOver(ctx, view, live, isStored)
+}
+
+func (w *writer) applyOver(ctx context.Context, view *gates.View, live runtime.Object, isStored bool) *attempt {
 	with := func(merge merge) *attempt {
 		object, err := merge(live.DeepCopyObject())
 		if err != nil {
@@ -122,10 +133,6 @@ func (w *writer) live(ctx context.Context, view *gates.View, isStored bool) runt
 	metaOf(live).ManagedFields = managers
 	if claim, isClaim := live.(*core.PersistentVolumeClaim); isClaim {
 		persistentvolumeclaim.NormalizeDataSources(&claim.Spec)
-		if !isStored && !w.shrinks(claim) {
-			// A claim that is in use is bound, and only such a one can grow. None can shrink.
-			claim.Status.Phase, claim.Status.Capacity = core.ClaimBound, claim.Spec.Resources.Requests.DeepCopy()
-		}
 	}
 	// Reading from storage fills in the defaults once more.
 	encoded, err := w.encode(live)
@@ -136,11 +143,6 @@ func (w *writer) live(ctx context.Context, view *gates.View, isStored bool) runt
 		return nil
 	}
 	return live
-}
-
-func (w *writer) shrinks(claim *core.PersistentVolumeClaim) bool {
-	sent, err := w.decode(w.sent.Object)
-	return err == nil && sent.(*core.PersistentVolumeClaim).Spec.Resources.Requests.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) < 0
 }
 
 // manifest returns an object without the metadata that only a server writes.

@@ -55,7 +55,6 @@ func (l *locator) word(f *diag.Finding, err *field.Error, cause servererr.Fault)
 		say(diag.Length, "shorten it", "which has %d characters, and at most %s are allowed", len(bad), cause.Bound)
 	case servererr.OfPort:
 		say(diag.Range, "", "but a port is from 1 to 65535")
-		l.orMissing(f)
 	case servererr.OfPortName:
 		say(diag.Format, l.tidyName(bad, "-"), "but a port's name has lower-case letters, digits and single hyphens, and at least one letter")
 		if bad != "" && strings.Trim(bad, "0123456789") == "" && f.Path.Last() != "name" {
@@ -63,7 +62,6 @@ func (l *locator) word(f *diag.Finding, err *field.Error, cause servererr.Fault)
 		}
 	case servererr.OfMinimum:
 		say(diag.Range, "", "but must be at least %s", cause.Bound)
-		l.orMissing(f)
 	case servererr.OfIP:
 		say(diag.Format, "write it like 10.9.8.7 or 2001:db8::1", "which is not an IP address")
 	case servererr.OfAPIServiceName:
@@ -99,13 +97,17 @@ func (l *locator) shown(path diag.Path, err *field.Error) string {
 	return prose.Value(bad)
 }
 
-// orMissing rewords an error on a zero that stands for a missing number.
-func (l *locator) orMissing(f *diag.Finding) {
-	if value, _ := f.Path.In(l.Doc.Object); value == nil {
-		f.Message = prose.Subject(f.Path) + " is required"
-		// A Service's target port defaults to its port.
-		f.Folded = f.Path.Last() == "targetPort"
+// orMissing rewords an error on the zero or empty string that stands for a missing value.
+func (l *locator) orMissing(f *diag.Finding, err *field.Error) {
+	written, _ := f.Path.In(l.Doc.Object)
+	bad, hasValue := scalarText(err.BadValue)
+	if written != nil || !hasValue || bad != "" && bad != "0" || err.Type != field.ErrorTypeInvalid || f.Rule == diag.Immutable {
+		return
 	}
+	f.Rule, f.Message = diag.Required, prose.Subject(f.Path)+" is required"
+	f.Repair = "add it to " + prose.Subject(f.Path.Parent())
+	// A Service's target port defaults to its port.
+	f.Folded = f.Path.Last() == "targetPort"
 }
 
 var otherCharacters = regexp.MustCompile(`[^a-z0-9.]+`)
