@@ -17,6 +17,9 @@ inputs:
     description: A file for the report, which otherwise goes to the log.
   args:
     description: More arguments of crdsmith check, one on each line.
+  fetch:
+    description: Whether to download what crdsmith.lock pins, if the workspace has one.
+    default: "true"
 
 runs:
   using: composite
@@ -48,9 +51,27 @@ runs:
       with:
         path: ${{ runner.temp }}/crdsmith-bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
+    - id: downloads
+      if: inputs.fetch == 'true' && hashFiles('crdsmith.lock') != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/crdsmith-cache
+        key: crdsmith-sources-${{ hashFiles('crdsmith.lock') }}
+        restore-keys: crdsmith-sources-
+    - if: steps.downloads.outcome == 'success'
+      shell: bash
+      env:
+        XDG_CACHE_HOME: ${{ runner.temp }}/crdsmith-cache
+      run: '"$RUNNER_TEMP/crdsmith-bin/crdsmith" fetch --locked'
+    - if: steps.downloads.outcome == 'success' && steps.downloads.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/crdsmith-cache
+        key: ${{ steps.downloads.outputs.cache-primary-key }}
     # Inputs travel in the environment, so the shell never reads them as code.
     - shell: bash
       env:
+        XDG_CACHE_HOME: ${{ runner.temp }}/crdsmith-cache
         CRDSMITH: ${{ runner.temp }}/crdsmith-bin/crdsmith
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_CRDS: ${{ inputs.crds }}

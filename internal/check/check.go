@@ -10,6 +10,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
@@ -44,6 +45,9 @@ type Options struct {
 	Apply      write.Apply
 	// Policies are in the cluster, and get no results.
 	Policies []*source.File
+
+	// Fetched, if set, returns CRDs of downloads, which count where nothing else defines a kind. The first of a name wins.
+	Fetched func() []*source.Document
 
 	// AllowUnknown leaves encrypted values unchecked, and variables in all that the user did not name.
 	AllowUnknown bool
@@ -194,6 +198,7 @@ type run struct {
 	// inputPolicies holds the policies among the inputs, and the Namespaces that have Pod Security levels.
 	inputPolicies []*source.Document
 	admission     write.Admission // nil if there is nothing for it
+	fetched       func() fetchedCRDs
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {
@@ -246,6 +251,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 	for _, doc := range rendered {
 		note(doc)
 	}
+	r.fetched = sync.OnceValue(func() fetchedCRDs { return r.readFetched(define) })
 	r.crds, r.keptOld = load.NewCatalogue(inputs, c.given), r.keptCRDs(inputs)
 	return r, err
 }

@@ -16,6 +16,8 @@ type Rendered struct {
 	Objects []*source.Document
 	// Results are those of the roots that have no objects.
 	Results []diag.Result
+	// AskedAt has the place that asks for each download, by its name.
+	AskedAt map[string]diag.Related
 }
 
 func (r *run) judgeRendered(ctx context.Context, rendered Rendered, emit func(*diag.Result) error) error {
@@ -40,6 +42,7 @@ func (r *run) judgeRendered(ctx context.Context, rendered Rendered, emit func(*d
 	for i := range results {
 		r.silence(nil, &results[i])
 	}
+	foldFetched(results, rendered.AskedAt)
 	foldRepeats(results)
 	for i := range results {
 		if err := emit(&results[i]); err != nil {

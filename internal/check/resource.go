@@ -104,6 +104,11 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.Document, s sending) *answer {
 	group, versionName := doc.GroupVersion()
 	definition := r.crds.Holding(group, doc.Kind()).Find(b, group, doc.Kind())
+	isFetched := false
+	if definition == nil && r.options.Fetched != nil && strings.Contains(group, ".") && builtin.Find(doc.APIVersion(), doc.Kind()) == nil {
+		definition = r.fetched().find(doc)
+		isFetched = definition != nil
+	}
 	if definition == nil {
 		if miscased := r.miscasedKind(doc); miscased != nil {
 			return &answer{findings: miscased}
@@ -143,7 +148,11 @@ func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.
 	outcome := resource.Write(ctx, b, resource.Request{
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: s.wantStored, WithStatus: r.options.WithStatus, Admission: s.admission,
 	})
-	findings := slices.Concat(outcome.Findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))
+	findings := outcome.Findings
+	// A chart's CRD often gets its certificate when it is installed.
+	if !isFetched {
+		findings = slices.Concat(findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))
+	}
 	if diag.FirstError(findings) == nil {
 		findings = slices.Concat(findings, lint.SizeOfResource(doc.Object), lint.NullsOfResource(version, doc.Object))
 	}

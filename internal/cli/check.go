@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
@@ -34,10 +35,12 @@ type checkFlags struct {
 	featureGates, runtimeConfig               switches
 
 	// These come from the flags and the settings together.
-	excluded  repository.Patterns
-	roots     []render.Root
-	variables map[string]string
-	isPinned  bool // to a release
+	excluded      repository.Patterns
+	roots         []render.Root
+	variables     map[string]string
+	isPinned      bool // to a release
+	isConfigGiven bool
+	locked        *locked // that of the first input
 }
 
 func newCheck() *cobra.Command {
@@ -154,7 +157,7 @@ func (f *checkFlags) options() (options check.Options, err error) {
 }
 
 func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
-	if err := f.configure(cmd); err != nil {
+	if err := f.configure(cmd, paths[0]); err != nil {
 		return err
 	}
 	options, err := f.options()
@@ -169,6 +172,9 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	options.CRDs, options.Old, options.Policies = filesOf(found.crds), filesOf(found.old), filesOf(found.policies)
+	if file := f.locked.cluster(remote.PoliciesName); file != nil {
+		options.Policies = append(options.Policies, file)
+	}
 
 	klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
 	collector.Pace(filesOf(found.inputs))
@@ -216,11 +222,14 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 		options.IsAuthored = authored(checkouts)
 	}
 	if f.git != "" {
-		options.Previous, err = f.previous(cmd.Context(), paths.inputs, deployed, options)
+		var before *deployment
+		options.Previous, before, err = f.previous(cmd.Context(), paths.inputs, deployed, options)
 		if err != nil {
 			return summary, err
 		}
+		before.locked.remark(&summary, diag.Warning, " --git "+f.git)
 	}
+	options.Fetched = f.fetchedCRDs(cmd.Context(), deployed, options)
 	checker, err := check.New(cmd.Context(), options)
 	if err != nil {
 		return summary, err

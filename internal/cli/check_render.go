@@ -12,9 +12,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 )
 
 // A deployment is what the inputs of a check deploy.
@@ -25,11 +27,17 @@ type deployment struct {
 	keys  map[string]bool // of the roots
 
 	roots, skippedRoots, remoteCharts int
+
+	locked      *locked
+	fetchedCRDs []*source.Document
+	// isWhole says that all which the lock is for was rendered.
+	isWhole bool
+	remarks []diag.Remark
 }
 
 // deploy renders the directories among the inputs, repository by repository.
 func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, inputs []foundPath, options check.Options) (*deployment, error) {
-	d := &deployment{files: filesOf(inputs), keys: map[string]bool{}}
+	d := &deployment{files: filesOf(inputs), keys: map[string]bool{}, locked: f.locked}
 	if !f.render {
 		return d, nil
 	}
@@ -37,17 +45,26 @@ func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, i
 	crds := sync.OnceValue(func() []*source.Document { return load.CRDsIn(ctx, known) })
 	isFed := map[*source.File]bool{}
 	for _, checkout := range checkouts {
+		if checkout.Top == f.locked.top {
+			checkout.Store, checkout.Sources, d.isWhole = f.locked.store, f.locked.sources, f.locked.isWhole(checkout.Dirs)
+		}
 		outcome, err := checkout.Render(ctx, render.Options{Variables: options.Variables, Target: options.Target, Served: options.APIs, CRDs: crds}, isFed)
 		if err != nil {
 			return nil, err
 		}
 		d.Objects, d.Results = append(d.Objects, outcome.Objects...), append(d.Results, outcome.Results...)
 		d.roots, d.skippedRoots, d.remoteCharts = d.roots+outcome.Roots, d.skippedRoots+outcome.SkippedRoots, d.remoteCharts+outcome.RemoteCharts
+		d.fetchedCRDs = append(d.fetchedCRDs, outcome.FetchedCRDs...)
 		for key := range outcome.Keys {
 			d.keys[key] = true
 		}
 	}
 	d.files = slices.DeleteFunc(d.files, func(file *source.File) bool { return isFed[file] })
+	d.AskedAt = f.locked.askedAt()
+	if len(d.fetchedCRDs) > 0 {
+		own := slices.DeleteFunc(slices.Clone(d.Objects), func(doc *source.Document) bool { return !crd.Is(doc) })
+		d.remarks = rivalCRDs(slices.Concat(own, load.CRDsIn(ctx, d.files)), d.fetchedCRDs)
+	}
 	return d, nil
 }
 
@@ -68,10 +85,10 @@ func (f *checkFlags) checkouts(inputs []foundPath) (checkouts []*render.Checkout
 }
 
 // previous renders the inputs as a commit has them.
-func (f *checkFlags) previous(ctx context.Context, inputs []foundPath, now *deployment, options check.Options) (*check.Previous, error) {
+func (f *checkFlags) previous(ctx context.Context, inputs []foundPath, now *deployment, options check.Options) (*check.Previous, *deployment, error) {
 	scratch, err := os.MkdirTemp("", "crdsmith-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(scratch)
 	isPresent := map[string]bool{}
@@ -79,30 +96,37 @@ func (f *checkFlags) previous(ctx context.Context, inputs []foundPath, now *depl
 		isPresent[file.Name] = true
 	}
 	previous := &check.Previous{Prefix: f.git + ":", IsGone: func(scope string) bool { return !isPresent[scope] && !now.keys[scope] }}
+	then := *f
 	var old []foundPath
 	var checkouts []*render.Checkout
 	for _, input := range inputs {
 		if input.isStream {
-			return nil, errors.New("--git needs files, and cannot tell what a stream was in another commit; use --old")
+			return nil, nil, errors.New("--git needs files, and cannot tell what a stream was in another commit; use --old")
 		}
 		top := render.TopOf(input.name, f.config)
 		i := slices.IndexFunc(checkouts, func(c *render.Checkout) bool { return c.Top == top })
 		if i < 0 {
 			checkout := &render.Checkout{Top: top, Copy: filepath.Join(scratch, fmt.Sprint(len(checkouts))), Prefix: previous.Prefix, Exclude: f.excluded, Roots: f.roots}
 			if err := errors.Join(os.Mkdir(checkout.Copy, 0o700), repository.Export(ctx, f.git, top, checkout.Copy)); err != nil {
-				return nil, fmt.Errorf("--git: %w", err)
+				return nil, nil, fmt.Errorf("--git: %w", err)
+			}
+			if top == f.locked.top {
+				then.locked, err = f.locked.in(checkout.Copy, previous.Prefix)
+				if err != nil {
+					return nil, nil, fmt.Errorf("--git: %w", err)
+				}
 			}
 			i, checkouts = len(checkouts), append(checkouts, checkout)
 		}
 		files, err := checkouts[i].FindCopied(input.name, input.isDir)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		old = append(old, foundPath{files: files})
 	}
-	before, err := f.deploy(ctx, slices.DeleteFunc(checkouts, func(c *render.Checkout) bool { return c.Dirs == nil }), old, options)
+	before, err := then.deploy(ctx, slices.DeleteFunc(checkouts, func(c *render.Checkout) bool { return c.Dirs == nil }), old, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	add := func(doc *source.Document) { previous.Add(check.WithVariables(doc, options.Variables)) }
 	for _, doc := range before.Objects {
@@ -110,7 +134,7 @@ func (f *checkFlags) previous(ctx context.Context, inputs []foundPath, now *depl
 	}
 	// What was broken then updates nothing, and is no fault of today's files.
 	_, err = load.EachObject(ctx, slices.DeleteFunc(before.files, func(file *source.File) bool { return file.Unrendered }), add)
-	return previous, err
+	return previous, before, err
 }
 
 // authored returns a test of whether one of the repositories has the source of an API group.
@@ -129,6 +153,12 @@ func authored(checkouts []*render.Checkout) func(group string) bool {
 // complete adds to the summary what was rendered.
 func (d *deployment) complete(summary *diag.Summary, isRequired bool) {
 	summary.Roots, summary.Unrendered, summary.RemoteCharts = d.roots, d.skippedRoots, d.remoteCharts
+	summary.ProjectOf, summary.Remarks = remote.ProjectOf, append(summary.Remarks, d.remarks...)
+	severity := diag.Warning
+	if isRequired {
+		severity = diag.Error
+	}
+	d.locked.remark(summary, severity, "")
 	if left := d.skippedRoots + d.remoteCharts; isRequired && left > 0 {
 		summary.Remarks = append(summary.Remarks, diag.Remark{Severity: diag.Error, Name: "unrendered",
 			Message: fmt.Sprintf("%d of %d roots were not rendered, which --require-rendered refuses", left, left+d.roots)})

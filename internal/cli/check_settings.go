@@ -12,10 +12,11 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // configure fills in from the project's file what no flag says.
-func (f *checkFlags) configure(cmd *cobra.Command) error {
+func (f *checkFlags) configure(cmd *cobra.Command, firstInput string) error {
 	here, err := os.Getwd()
 	if err != nil {
 		return err
@@ -38,6 +39,17 @@ func (f *checkFlags) configure(cmd *cobra.Command) error {
 	orSetting(given("apply"), &f.apply, c.Apply)
 	f.featureGates, f.runtimeConfig = c.FeatureGates.with(f.featureGates), c.RuntimeConfig.with(f.runtimeConfig)
 	f.isPinned = given("kubernetes") || c.Kubernetes != ""
+	f.isConfigGiven = given("config")
+	f.locked, err = f.lockedAt(firstInput)
+	if err != nil {
+		return err
+	}
+	// A cluster that is older than all known releases is no release to check against.
+	if pin, isSaved := f.locked.store.Lock.Cluster(); isSaved && !f.isPinned {
+		if _, err := release.Parse(pin.Resolved); err == nil {
+			f.kubernetes, f.isPinned = pin.Resolved, true
+		}
+	}
 	f.roots, f.variables = c.roots(f.config), map[string]string{}
 	maps.Copy(f.variables, c.Substitute)
 	for _, pair := range f.substitute {

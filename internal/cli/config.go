@@ -40,6 +40,8 @@ type config struct {
 	FeatureGates  switches `yaml:"featureGates"`
 	RuntimeConfig switches `yaml:"runtimeConfig"`
 
+	Sources []configSource `yaml:"sources"`
+
 	Render          *bool             `yaml:"render"`
 	Roots           []configRoot      `yaml:"roots"`
 	Substitute      map[string]string `yaml:"substitute"`

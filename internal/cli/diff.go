@@ -27,6 +27,8 @@ type diffFlags struct {
 	objects        []string
 	output, git    string
 	allowUndecided bool
+
+	fetchedBefore, fetchedAfter []*source.Document
 }
 
 func newDiff() *cobra.Command {
@@ -84,6 +86,9 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		}
 		defer os.RemoveAll(scratch)
 		before, after, errBefore = f.findInGit(cmd, finder, paths, scratch)
+		if errBefore == nil {
+			f.fetchedBefore, f.fetchedAfter, errBefore = fetchedInGit(cmd, f.git, paths)
+		}
 		addMoved = func(olds, news []*crd.Definition) ([]*crd.Definition, error) {
 			return followRenames(cmd.Context(), f.git, scratch, paths, olds, news)
 		}
@@ -142,6 +147,7 @@ func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source
 			return fmt.Errorf("--git: %w", errOld)
 		}
 	}
+	olds, news = withFetched(olds, f.fetchedBefore), withFetched(news, f.fetchedAfter)
 	remarkOnTemplates(cmd, slices.Concat(before, after))
 	switch {
 	case len(olds)+len(news) == 0:

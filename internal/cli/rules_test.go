@@ -19,7 +19,7 @@ var (
 )
 
 func TestEveryRuleHasAScript(t *testing.T) {
-	scripts, err := filepath.Glob("testdata/script/*.txtar")
+	scripts, err := filepath.Glob("testdata/*/*.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -111,6 +111,10 @@ type Summary struct {
 	Roots, Unrendered int
 	// RemoteCharts counts the releases of charts that are in another repository.
 	RemoteCharts int
+	// Unfetched counts the sources that "crdsmith fetch" would download.
+	Unfetched int
+	// ProjectOf, if set, names the well-known project that defines an API group, or returns "".
+	ProjectOf func(group string) string
 	// Ignored and Excluded count the files in directories that git ignores, and that a setting leaves out.
 	Ignored, Excluded int
 	Remarks           []Remark

@@ -17,11 +17,15 @@ var (
 	RenderFault = define(OnRepositories, "render", "kustomize, Helm, Flux or Argo CD would fail to render a root.",
 		"It is a warning where the tool goes on, or where the fault depends on how it is run.")
 	Unrendered = define(OnRepositories, "unrendered", "A root needs something that the repository does not hold.",
-		"That is a remote base, a chart's dependency, a plugin, or a value that nobody gave. `--require-rendered` fails the run for it.")
+		"That is a remote base, a chart's dependency, a plugin, or a value that nobody gave. `crdsmith fetch` downloads the first two, and `--require-rendered` fails the run.")
 	UnrenderedInput = define(OnRepositories, "unrendered-input", "A document feeds a root that was not rendered.",
 		"It is skipped, since the root may complete it. The root has a finding of its own.")
 	UnknownValue = define(OnRepositories, "unknown-value", "A value is encrypted, or comes from a variable that nothing defines.",
 		"It is left unchecked, and the rest of its object is judged. `--substitute NAME=VALUE` defines a variable.")
+	UnreadValue = define(OnRepositories, "unread-value", "A fetched chart does nothing with a key of its values.",
+		"The chart has no default for the key, never mentions it, and renders the same without it. Usually it is misspelt, or was renamed by a newer chart.")
+	FetchedFault = define(OnRepositories, "fetched-fault", "A download has faults in its own files.",
+		"They lie in no line of yours, so each download has one warning, and an object that the server would refuse is skipped. `-o json` lists them all.")
 	Guessed = define(OnRepositories, "skipped-by-guess", "A file was skipped because it only looks like a template or patch.",
 		"If it is one, exclude it or ignore this rule. If it is a manifest, name it on the command line to see its faults.")
 	DuplicateObject = define(OnRepositories, "duplicate-object", "One file or stream defines the same object twice.",

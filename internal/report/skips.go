@@ -53,7 +53,7 @@ func (s *skips) add(result *diag.Result, isRepository bool) {
 	}
 }
 
-func (s *skips) String() string {
+func (s *skips) text(summary diag.Summary) string {
 	var text strings.Builder
 	for _, rule := range diag.SkipReasons {
 		if count := s.byReason[rule]; count > 0 {
@@ -70,10 +70,29 @@ func (s *skips) String() string {
 		fmt.Fprintf(&text, "%5d %s [%s]\n", total, prose.Printable(kinds+" in "+line.group), diag.NoSchema)
 	}
 	if len(s.kinds) > 0 {
-		text.WriteString("  help: name their CRDs with --crds PATH, or take a cluster's: --crds <(kubectl get crd -o yaml)\n")
+		text.WriteString("  help: " + s.advice(summary) + "\n")
 	}
 	if text.Len() == 0 {
 		return ""
 	}
 	return "Skipped (-o json names each file):\n" + text.String() + "\n"
+}
+
+// advice names the one command that would supply the missing CRDs.
+func (s *skips) advice(summary diag.Summary) string {
+	if summary.Unfetched > 0 {
+		return "run crdsmith fetch, which downloads the " + prose.Count(summary.Unfetched, "source") + " that this repository names"
+	}
+	var projects []string
+	for line := range s.kinds {
+		if group, _, _ := strings.Cut(line.group, "/"); summary.ProjectOf != nil && summary.ProjectOf(group) != "" {
+			projects = append(projects, summary.ProjectOf(group)+"@VERSION")
+		}
+	}
+	const others = "name their CRDs with --crds PATH, or save a cluster's: crdsmith fetch --from-cluster"
+	if projects == nil {
+		return others
+	}
+	slices.Sort(projects)
+	return "write sources: [" + strings.Join(slices.Compact(projects), ", ") + "] in .crdsmith.yaml, and run crdsmith fetch\n        or " + others
 }

@@ -138,6 +138,6 @@ func (t *Text) Close(summary diag.Summary) error {
 	if t.isRepository && !t.isPinned && summary.Roots > 0 {
 		hint = "To check against your cluster's release, write kubernetes: \"1.NN\" in .crdsmith.yaml, or pass --kubernetes.\n"
 	}
-	_, err := fmt.Fprintln(t.out, t.supportTable()+t.skips.String()+t.errors.String()+hint+leftOut(summary)+coverage(summary, t.isRepository)+line)
+	_, err := fmt.Fprintln(t.out, t.supportTable()+t.skips.text(summary)+t.errors.String()+hint+leftOut(summary)+coverage(summary, t.isRepository)+line)
 	return err
 }

@@ -13,10 +13,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/helm"
 	"github.com/crdsmith/crdsmith/internal/input/render/kustomize"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 func (d *deployer) application() (roots []*root) {
@@ -26,7 +28,7 @@ func (d *deployer) application() (roots []*root) {
 	}
 	for _, s := range sources {
 		if s.Get("chart").Exists() {
-			roots = append(roots, d.remoteChart())
+			roots = append(roots, d.argoChart(s))
 		} else if s.Get("path").Exists() {
 			roots = append(roots, d.argoSource(s))
 		}
@@ -34,17 +36,45 @@ func (d *deployer) application() (roots []*root) {
 	return roots
 }
 
+func (d *deployer) argoChart(s trace.Value) *root {
+	repository := s.Get("repoURL").Text()
+	if !strings.Contains(repository, "://") {
+		repository = "oci://" + repository
+	}
+	request := remote.ChartIn(repository, s.Get("chart").Text(), s.Get("targetRevision").Text())
+	return d.fetchedChart(diag.ArgoCD, request, s.Get("chart"), func(root *root, view *tree.View) *trace.Output {
+		return d.helm(d.argoRelease(view, ".", s), &root.render)
+	})
+}
+
+// argoFiles returns the files of a source, in which a path is wanted, or the reason why there are none.
+func (d *deployer) argoFiles(s trace.Value, name string) (*tree.View, *diag.Finding) {
+	address := s.Get("repoURL")
+	request := remote.Request{Kind: remote.Git, URL: address.Text(), Version: s.Get("targetRevision").Text()}
+	if strings.HasPrefix(request.URL, "oci://") {
+		request.Kind = remote.Artifact
+	}
+	if request.Kind == remote.Git && d.isThisRepository(request.URL, name) {
+		base, _ := d.baseOf(name)
+		return d.Tree.View(base), nil
+	}
+	if request.URL == "" {
+		return nil, new(trace.Skipf(s.Trail(), "this source has no repoURL"))
+	}
+	base, fault := d.fetched(request, address.Trail())
+	return d.Tree.View(base), fault
+}
+
 func (d *deployer) argoSource(s trace.Value) *root {
-	written, address := s.Get("path"), s.Get("repoURL")
+	written := s.Get("path")
 	dir := inSource(written.Text())
 	if fault := whyUnknown(written); fault != nil {
 		return d.failing(diag.ArgoCD, dir, *fault)
 	}
-	if !d.isThisRepository(address.Text(), dir) {
-		return d.failing(diag.ArgoCD, dir, trace.Skipf(address.Trail(), "%s of another repository would have to be downloaded", written.Text()))
+	view, fault := d.argoFiles(s, dir)
+	if fault != nil {
+		return d.failing(diag.ArgoCD, dir, *fault)
 	}
-	base, _ := d.baseOf(dir)
-	view := d.Tree.View(base)
 	inTree, isDir, err := view.Resolve(dir)
 	if err != nil || !isDir {
 		return d.failing(diag.ArgoCD, dir, missingPath(view, written, err))
@@ -132,11 +162,11 @@ func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helm
 	release.Name = cmp.Or(settings.Get("releaseName").Text(), d.doc.Name())
 	release.Namespace = cmp.Or(settings.Get("namespace").Text(), d.spec.Get("destination", "namespace").Text())
 	release.SkipCRDs, release.SkipSchema = settings.Get("skipCrds").IsTrue(), settings.Get("skipSchemaValidation").IsTrue()
+	release.at = settings.Trace(source.Query{Anchor: diag.AtKey})
 	release.addAPIs(settings.Get("apiVersions"))
 	for _, written := range settings.Get("valueFiles").Items() {
-		name, isHere := d.argoFile(dir, written.Text())
-		switch {
-		case !isHere:
+		switch view, name := d.argoFile(view, dir, written.Text()); {
+		case view == nil:
 			release.add(nil, new(trace.Skipf(written.Trail(), "these values are not in the repository")))
 		case strings.ContainsAny(name, "*?["):
 			above, _ := doublestar.SplitPattern(name)
@@ -162,8 +192,10 @@ func (d *deployer) argoRelease(view *tree.View, dir string, s trace.Value) *helm
 		release.Values = append(release.Values, helm.Values{Value: value, Name: parameter.Get("name").Text(), IsString: parameter.Get("forceString").IsTrue()})
 	}
 	for _, parameter := range settings.Get("fileParameters").Items() {
-		name, _ := d.argoFile(dir, parameter.Get("path").Text())
-		if file, err := view.File(name); err != nil {
+		view, name := d.argoFile(view, dir, parameter.Get("path").Text())
+		if view == nil {
+			release.add(nil, new(trace.Skipf(parameter.Get("path").Trail(), "this file is not in the repository")))
+		} else if file, err := view.File(name); err != nil {
 			release.add(nil, new(trace.Unreadable(parameter.Get("path").Trail(), parameter.Get("path").Text(), err)))
 		} else {
 			text := trace.New(specials.Replace(string(file.Data)), trace.Fixed(file.Start))
@@ -179,18 +211,25 @@ var (
 	specials = strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`)
 )
 
-// argoFile returns the path of a file that a Helm source names, and whether it is in this repository.
-func (d *deployer) argoFile(dir, written string) (string, bool) {
+// argoFile returns the place of a file that a Helm source names. The view is nil if that is not at hand.
+func (d *deployer) argoFile(view *tree.View, dir, written string) (*tree.View, string) {
 	reference, rest, _ := strings.Cut(written, "/")
 	for _, other := range d.spec.Get("sources").Items() {
 		if other.Get("ref").Exists() && reference == "$"+other.Get("ref").Text() {
-			return inSource(rest), d.isThisRepository(other.Get("repoURL").Text(), inSource(rest))
+			view, fault := d.argoFiles(other, inSource(rest))
+			if fault != nil {
+				return nil, ""
+			}
+			return view, inSource(rest)
 		}
+	}
+	if strings.Contains(written, "://") || strings.Contains(written, "$") {
+		return nil, ""
 	}
 	if path.IsAbs(written) {
 		dir = "."
 	}
-	return path.Join(dir, written), !strings.Contains(written, "://") && !strings.Contains(written, "$")
+	return view, path.Join(dir, written)
 }
 
 // argoDirectory returns the objects of plain files.
@@ -214,7 +253,7 @@ func argoDirectory(view *tree.View, dir string, s trace.Value) *trace.Output {
 		case ".jsonnet":
 			output.Warnings = append(output.Warnings, trace.Skipf(s.Get("path").Trail(), "%s is Jsonnet", view.Name(entry.Path)))
 		case ".yaml", ".yml", ".json":
-			addArgoFile(output, view, entry, s.Get("path"))
+			addManifests(output, view, entry, s.Get("path"))
 		}
 	}
 	if output.Faults != nil {
@@ -225,7 +264,7 @@ func argoDirectory(view *tree.View, dir string, s trace.Value) *trace.Output {
 	return output
 }
 
-func addArgoFile(output *trace.Output, view *tree.View, entry tree.Entry, at trace.Value) {
+func addManifests(output *trace.Output, view *tree.View, entry tree.Entry, at trace.Value) {
 	file, err := view.File(entry.Path)
 	if err != nil {
 		output.Fail(trace.Unreadable(at.Trail(), view.Name(entry.Path), err))

@@ -7,9 +7,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -23,6 +25,9 @@ type Checkout struct {
 	// Roots have the paths of the command line. Those outside Dirs are left out.
 	Roots   []Root
 	Exclude repository.Patterns
+	// Store, if set, has what was fetched. Sources are those that the settings add.
+	Store   *remote.Store
+	Sources []Source
 	// Copy, if set, is a directory to read in place of Top. The names of its files start with Prefix.
 	Copy, Prefix string
 }
@@ -98,9 +103,14 @@ func (c *Checkout) Render(ctx context.Context, options Options, isFed map[*sourc
 		}
 	}
 	slices.Sort(options.Files)
+	options.Store, options.Sources = cmp.Or(c.Store, &remote.Store{}), c.Sources
 	opened, err := tree.Open(top, func(inTree string) string {
 		if name := names[inTree]; name != "" {
 			return name
+		}
+		if inCache, isFetched := tree.Below(tree.Fetched, inTree); isFetched {
+			folder, rest, _ := strings.Cut(inCache, "/")
+			return options.Store.NameOf(folder, rest)
 		}
 		return c.spell(inTree)
 	})
@@ -108,6 +118,9 @@ func (c *Checkout) Render(ctx context.Context, options Options, isFed map[*sourc
 		return nil, err
 	}
 	defer opened.Close()
+	if len(options.Store.Lock) > 0 {
+		opened.AddCache(options.Store.Dir)
+	}
 	options.Tree, opened.Kept = opened, map[string][]byte{}
 	for i, file := range c.Files {
 		if data, isKept := file.Kept(); isKept {

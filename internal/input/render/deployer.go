@@ -82,7 +82,7 @@ func (d *deployer) root(tool diag.Tool, inTree string, build func(*root) *trace.
 	}
 	file, _ := d.Tree.PathOf(d.file())
 	made := &root{family: d.family, depth: d.depth}
-	made.render = diag.Render{Tool: tool, Root: d.Tree.Name(inTree), By: d.name(), Key: strings.Join([]string{inTree, file, d.name()}, "\x00")}
+	made.render = diag.Render{Tool: tool, Root: d.Tree.Name(inTree), By: d.name(), Key: strings.Join([]string{withoutFolder(inTree), withoutFolder(file), d.name()}, "\x00")}
 	made.render.Forces = d.spec.Get("force").Data == true || d.spec.Get("upgrade").Get("force").Data == true
 	made.build = func() *trace.Output { return build(made) }
 	return made

@@ -24,10 +24,9 @@ func (d *deployer) fluxKustomization() []*root {
 	if fault := whyUnknown(written); fault != nil {
 		return []*root{d.failing(diag.Flux, dir, *fault)}
 	}
-	view := d.fluxSource(reference, dir)
-	if view == nil {
-		fault := trace.Skipf(reference.Get("name").Trail(), "the %s %s would have to be downloaded", reference.Get("kind").Text(), reference.Get("name").Text())
-		return []*root{d.failing(diag.Flux, dir, fault)}
+	view, fault := d.fluxFiles(reference, dir)
+	if fault != nil {
+		return []*root{d.failing(diag.Flux, dir, *fault)}
 	}
 	inTree, isDir, err := view.Resolve(dir)
 	if err != nil || !isDir {

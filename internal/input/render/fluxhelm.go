@@ -5,42 +5,58 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/helm"
 	"github.com/crdsmith/crdsmith/internal/input/render/kustomize"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 func (d *deployer) fluxHelmRelease() []*root {
-	chart := d.spec.Get("chart", "spec")
+	chart, byReference := d.spec.Get("chart", "spec"), d.spec.Get("chartRef")
+	if byReference.Get("kind").Text() == "HelmChart" {
+		chart = d.specOf(byReference)
+	}
 	written, reference := chart.Get("chart"), chart.Get("sourceRef")
-	if byReference := d.spec.Get("chartRef"); byReference.Get("kind").Text() == "ExternalArtifact" {
+	if byReference.Exists() && !reference.Exists() {
 		written, reference = trace.Made(".", byReference), byReference
-	} else if !byReference.Exists() && !reference.Exists() {
+	}
+	if !reference.Exists() {
 		return nil
 	}
-	dir := inSource(written.Text())
-	var view *tree.View
-	if kind := reference.Get("kind").Text(); kind == "GitRepository" || kind == "ExternalArtifact" {
-		view = d.fluxSource(reference, dir)
+	dir := "."
+	build := func(root *root, view *tree.View) *trace.Output {
+		output := d.helm(d.fluxRelease(view, dir, chart), &root.render)
+		for _, renderer := range d.spec.Get("postRenderers").Items() {
+			output = d.postRender(output, renderer.Get("kustomize"))
+		}
+		return withCommonMetadata(output, d.spec.Get("commonMetadata"))
 	}
-	if view == nil || whyUnknown(written) != nil {
+	switch kind, spec := reference.Get("kind").Text(), d.specOf(reference); {
+	case kind == "HelmRepository" && spec.Get("url").Exists():
+		request := remote.ChartIn(spec.Get("url").Text(), written.Text(), chart.Get("version").Text())
+		request.IsPlain = spec.Get("insecure").IsTrue()
+		return []*root{d.fetchedChart(diag.Flux, request, written, build)}
+	case kind == "OCIRepository" && spec.Get("url").Exists():
+		request, _ := fluxRequest(kind, spec)
+		request.Kind = remote.Chart
+		return []*root{d.fetchedChart(diag.Flux, request, spec.Get("url"), build)}
+	}
+	dir = inSource(written.Text())
+	view, fault := d.fluxFiles(reference, dir)
+	if kind := reference.Get("kind").Text(); fault != nil || kind != "GitRepository" && kind != "ExternalArtifact" || whyUnknown(written) != nil {
 		return []*root{d.remoteChart()}
 	}
 	if _, _, err := view.Resolve(path.Join(dir, helm.FileName)); err != nil {
 		return []*root{d.failing(diag.Flux, dir, missingChart(view, written, err))}
 	}
 	inTree, _, _ := view.Resolve(dir)
-	return []*root{d.root(diag.Flux, inTree, func(root *root) *trace.Output {
-		output := d.helm(d.fluxRelease(view, dir), &root.render)
-		for _, renderer := range d.spec.Get("postRenderers").Items() {
-			output = d.postRender(output, renderer.Get("kustomize"))
-		}
-		return withCommonMetadata(output, d.spec.Get("commonMetadata"))
-	})}
+	return []*root{d.root(diag.Flux, inTree, func(root *root) *trace.Output { return build(root, view) })}
 }
 
 func missingChart(view *tree.View, written trace.Value, err error) diag.Finding {
@@ -50,8 +66,9 @@ func missingChart(view *tree.View, written trace.Value, err error) diag.Finding 
 	return missingPath(view, written, err)
 }
 
-func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
+func (d *deployer) fluxRelease(view *tree.View, dir string, chart trace.Value) *helmRelease {
 	release := &helmRelease{view: view, dir: dir, mayHaveVariables: d.doc.Rendered != nil && len(d.doc.Rendered.Unknown) > 0}
+	release.at = d.spec.Get("values").Trace(source.Query{Anchor: diag.AtKey})
 	release.Name, release.Namespace = d.doc.Name(), d.doc.Namespace()
 	if target := d.spec.Get("targetNamespace").Text(); target != "" {
 		release.Name, release.Namespace = target+"-"+release.Name, target
@@ -59,7 +76,6 @@ func (d *deployer) fluxRelease(view *tree.View, dir string) *helmRelease {
 	release.Name = shortened(cmp.Or(d.spec.Get("releaseName").Text(), release.Name))
 	release.SkipCRDs = d.spec.Get("install", "crds").Text() == "Skip" || d.spec.Get("install", "skipCRDs").IsTrue()
 	release.SkipSchema = d.spec.Get("install", "disableSchemaValidation").IsTrue()
-	chart := d.spec.Get("chart", "spec")
 	for _, name := range chart.Get("valuesFiles").Items() {
 		if view.IsFile(inSource(name.Text())) || !chart.Get("ignoreMissingValuesFiles").IsTrue() {
 			release.addFile(view, inSource(name.Text()), name)
@@ -104,6 +120,6 @@ func (d *deployer) postRender(output *trace.Output, settings trace.Value) *trace
 	}
 	edits := map[string]trace.Value{"patches": settings.Get("patches"), "images": settings.Get("images")}
 	patched := d.kustomize(kustomize.Request{View: d.view, Dir: ".", At: settings, IsGenerated: true, Objects: output.Objects, Edits: edits})
-	patched.Files = output.Files
+	patched.Files, patched.Warnings = output.Files, slices.Concat(output.Warnings, patched.Warnings)
 	return patched
 }

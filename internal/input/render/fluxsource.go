@@ -12,6 +12,8 @@ import (
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -20,16 +22,56 @@ import (
 // ownSource is what "flux bootstrap" and the Flux Operator name the source of a cluster's own repository.
 const ownSource = "flux-system"
 
+// fluxFiles returns the files of a source in this repository or of a fetched one, or the reason why there are none.
+func (d *deployer) fluxFiles(reference trace.Value, dir string) (*tree.View, *diag.Finding) {
+	if view := d.fluxSource(reference, dir); view != nil {
+		return view, nil
+	}
+	kind, spec := reference.Get("kind").Text(), d.specOf(reference)
+	request, canFetch := fluxRequest(kind, spec)
+	if !canFetch {
+		return nil, new(trace.Skipf(reference.Get("name").Trail(), "the %s %s is not in the repository, or cannot be fetched", kind, reference.Get("name").Text()))
+	}
+	base, fault := d.fetched(request, spec.Get("url").Trail())
+	if fault != nil {
+		return nil, fault
+	}
+	view := d.Tree.View(base)
+	if request.Kind == remote.Git {
+		view.Omits = d.sourceIgnore(base, spec.Get("ignore").Text())
+	}
+	return view, nil
+}
+
+// specOf returns the spec of the source that a reference names, which does not exist if the repository lacks it.
+func (d *deployer) specOf(reference trace.Value) trace.Value {
+	doc := d.find(reference.Get("kind").Text(), cmp.Or(reference.Get("namespace").Text(), d.doc.Namespace()), reference.Get("name").Text())
+	if doc == nil {
+		return trace.Value{}
+	}
+	return trace.Of(doc).Get("spec")
+}
+
+// fluxRequest reads a GitRepository or an OCIRepository.
+func fluxRequest(kind string, spec trace.Value) (request remote.Request, canFetch bool) {
+	ref := func(key string) string { return spec.Get("ref", key).Text() }
+	request = remote.Request{URL: spec.Get("url").Text(), IsPlain: spec.Get("insecure").IsTrue()}
+	switch kind {
+	case "GitRepository":
+		request.Kind, request.Version = remote.Git, cmp.Or(ref("commit"), ref("name"), ref("semver"), ref("tag"), ref("branch"), "master")
+	case "OCIRepository":
+		request.Kind, request.Version = remote.Artifact, cmp.Or(ref("digest"), ref("semver"), ref("tag"), "latest")
+	}
+	return request, request.Kind != "" && request.URL != "" && !spec.Get("include").Exists()
+}
+
 // fluxSource returns the files of a source as Flux has them, or nil if they are not in this repository.
 func (d *deployer) fluxSource(reference trace.Value, dir string) *tree.View {
 	kind, name := reference.Get("kind").Text(), reference.Get("name").Text()
 	if kind == "ExternalArtifact" {
 		return d.artifact(name)
 	}
-	var spec trace.Value
-	if doc := d.find(kind, cmp.Or(reference.Get("namespace").Text(), d.doc.Namespace()), name); doc != nil {
-		spec = trace.Of(doc).Get("spec")
-	}
+	spec := d.specOf(reference)
 	base, exists := d.baseOf(dir)
 	isOwn := name == ownSource || kind != "Bucket" && d.isThisRepository(spec.Get("url").Text(), dir)
 	// An image is built of some part of a repository, and an include adds another one.

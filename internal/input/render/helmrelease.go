@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/helm"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
@@ -20,7 +21,9 @@ type helmRelease struct {
 	dir   string
 	files []*tree.File
 	fault *diag.Finding
-	apis  []string // that its settings add
+	// at is where a fault of a fetched chart is shown.
+	at   source.Trail
+	apis []string // that its settings add
 	// mayHaveVariables is false where ${NAME} in a value is meant for a shell or for the application.
 	mayHaveVariables bool
 }
@@ -56,7 +59,7 @@ func (h *helmRelease) addFile(view *tree.View, name string, at source.Origin) {
 
 func (r *renderer) chart(view *tree.View, dir string) *helm.Chart {
 	inTree, _, _ := view.Resolve(dir)
-	load, _ := r.charts.LoadOrStore(inTree, sync.OnceValue(func() *helm.Chart { return helm.Load(r.view, inTree) }))
+	load, _ := r.charts.LoadOrStore(inTree, sync.OnceValue(func() *helm.Chart { return helm.Load(r.view, inTree, r.fetched) }))
 	return load.(func() *helm.Chart)()
 }
 
@@ -64,15 +67,23 @@ func (r *renderer) chart(view *tree.View, dir string) *helm.Chart {
 func (r *renderer) helm(release *helmRelease, render *diag.Render) *trace.Output {
 	chart := r.chart(release.view, release.dir)
 	output := &trace.Output{Files: chart.Files()}
-	if release.fault != nil {
-		output.Fail(*release.fault)
-	} else {
-		release.Target, release.Served = r.Target, r.Served
-		release.APIs = func() []string { return slices.Concat(r.apis(), release.apis) }
+	isFetched := remote.IsFetched(release.view.Name(release.dir))
+	release.Target, release.Served, release.WarnsOfUnread = r.Target, r.Served, isFetched
+	release.APIs = func() []string { return slices.Concat(r.apis(), release.apis) }
+	// A fetched chart's CRDs only define kinds, whoever installs them.
+	release.SkipCRDs = release.SkipCRDs && !isFetched
+	if release.fault == nil || isFetched {
 		output = chart.Render(r.ctx, release.Request)
-		if release.mayHaveVariables {
-			r.markUnknown(output, chart, release.Request)
-		}
+	}
+	if release.mayHaveVariables && release.fault == nil {
+		r.markUnknown(output, chart, release.Request)
+	}
+	if isFetched && output.Faults != nil {
+		r.blame(output, chart, release.Request, release.at)
+	}
+	if release.fault != nil {
+		output.CRDs = slices.Concat(output.CRDs, output.Objects)
+		output.Objects, output.Warnings, output.Faults = nil, nil, []diag.Finding{*release.fault}
 	}
 	output.Files = slices.Clone(output.Files)
 	for _, file := range release.files {

@@ -14,11 +14,13 @@ import (
 	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/render/variables"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
@@ -33,6 +35,8 @@ type Options struct {
 	Addresses func() []string
 	// Roots are those that the settings name.
 	Roots     []Root
+	Store     *remote.Store
+	Sources   []Source
 	Variables map[string]string
 	Target    release.Target
 	Served    builtin.RuntimeConfig
@@ -54,6 +58,8 @@ type Root struct {
 // An Outcome is what a repository deploys.
 type Outcome struct {
 	Objects []*source.Document
+	// FetchedCRDs come out of downloads. They define kinds, and get no results.
+	FetchedCRDs []*source.Document
 	// Results has one for each root that failed or was skipped.
 	Results []diag.Result
 	// Rendered and Unrendered say which files feed such a root. Faulty has the names of those that failed one.
@@ -75,6 +81,8 @@ type root struct {
 	file, chart string
 	// isNamed says that the settings name it.
 	isNamed bool
+	// onlyDefines says that only its CRDs count.
+	onlyDefines bool
 	// isRemoteChart says that it is only counted.
 	isRemoteChart bool
 	output        *trace.Output
@@ -97,7 +105,7 @@ type renderer struct {
 func Render(ctx context.Context, options Options) (*Outcome, error) {
 	r := &renderer{Options: options, ctx: ctx, view: options.Tree.View("."), fed: map[string]bool{}}
 	r.survey = r.look()
-	if len(r.kustomizations)+len(r.chartDirs)+len(r.deployers)+len(r.Roots) > 0 {
+	if len(r.kustomizations)+len(r.chartDirs)+len(r.deployers)+len(r.Roots)+len(r.Sources) > 0 {
 		defer isolate()()
 		r.schedule()
 	}
@@ -147,12 +155,19 @@ func (r *renderer) outcome() *Outcome {
 		switch faults := root.output.Faults; {
 		case root.isRemoteChart:
 			o.RemoteCharts++
+		case root.onlyDefines && faults == nil:
 		case faults == nil:
 			o.Roots++
 			o.add(root, r.isExcluded)
 		default:
 			fed = o.Unrendered
 			o.addResult(root, slices.Concat(faults, root.output.Warnings))
+		}
+		for _, doc := range slices.Concat(root.output.Objects, root.output.CRDs) {
+			if isFetchedCRD(doc) {
+				doc.Rendered.Render = &root.render
+				o.FetchedCRDs = append(o.FetchedCRDs, doc)
+			}
 		}
 		for _, file := range root.output.Files {
 			fed[file] = true
@@ -168,10 +183,14 @@ func (r *renderer) isExcluded(name string) bool {
 	return isKnown && r.IsExcluded(inTree)
 }
 
+func isFetchedCRD(doc *source.Document) bool {
+	return remote.IsFetched(doc.Rendered.File) && (crd.Is(doc) || doc.Kind() == crd.XRDKind)
+}
+
 func (o *Outcome) add(root *root, isExcluded func(name string) bool) {
 	warnings := root.output.Warnings
 	for _, doc := range root.output.Objects {
-		if isExcluded(doc.Rendered.File) {
+		if isExcluded(doc.Rendered.File) || isFetchedCRD(doc) {
 			continue
 		}
 		doc.Rendered.Render = &root.render

@@ -24,7 +24,7 @@ const (
 func (r *renderer) schedule() {
 	r.apis = sync.OnceValue(func() []string { return apisOf(r.CRDs()) })
 	charts, askingCharts := r.chartRoots()
-	r.run(slices.Concat(r.namedRoots(), charts))
+	r.run(slices.Concat(r.sourceRoots(), r.namedRoots(), charts))
 
 	claimed := map[string]bool{}
 	for _, d := range r.deployers {
@@ -124,6 +124,9 @@ func (r *renderer) run(level []*root) {
 		}
 		var next []*root
 		for _, parent := range level {
+			if parent.onlyDefines {
+				continue
+			}
 			for _, doc := range parent.output.Objects {
 				next = append(next, r.deployedBy(doc, parent.family, parent.depth+1)...)
 			}

@@ -31,16 +31,14 @@ func (r *renderer) kustomizeRoot(dir string, at source.Trail) *root {
 }
 
 func (r *renderer) kustomize(request kustomize.Request) *trace.Output {
-	request.IsIgnored = r.IsIgnored
-	request.Inflate = func(chartDir, dir string, entry trace.Value) *trace.Output {
-		return r.inflate(request.View, chartDir, dir, entry)
-	}
+	request.IsIgnored, request.Fetched = r.IsIgnored, r.fetched
+	request.Inflate = r.inflate
 	return kustomize.NewPlan(request).Build()
 }
 
 // inflate renders an entry of a kustomization's helmCharts.
 func (r *renderer) inflate(view *tree.View, chartDir, dir string, entry trace.Value) *trace.Output {
-	release := &helmRelease{view: view, dir: chartDir}
+	release := &helmRelease{view: view, dir: chartDir, at: entry.Trail()}
 	release.Name, release.Namespace = entry.Get("releaseName").Text(), entry.Get("namespace").Text()
 	release.SkipCRDs = !entry.Get("includeCRDs").IsTrue()
 	release.addAPIs(entry.Get("apiVersions"))

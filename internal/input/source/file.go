@@ -33,6 +33,8 @@ type File struct {
 	InDirectory bool
 	// MayBePatch says that the file is named like a patch of some tool, and that no kustomization names it.
 	MayBePatch bool
+	// LacksParams says that the file has a cluster's policies without their parameters.
+	LacksParams bool
 	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
 	KeepsLists bool
 

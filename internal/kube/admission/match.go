@@ -117,7 +117,7 @@ func (r *request) withParams(i invocation) (all []invocation) {
 	switch {
 	case all != nil:
 		return all
-	case !i.binding.isGiven:
+	case !i.binding.isGiven || i.binding.doc.Chunk.File.LacksParams:
 		// Only --policies says what a cluster does not hold.
 		i.unknown, i.cannotRun = "its "+kind.Kind, true
 	case reference.ParameterNotFoundAction != nil && *reference.ParameterNotFoundAction == admissionv1.DenyAction:

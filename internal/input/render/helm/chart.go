@@ -8,6 +8,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -18,9 +19,11 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -34,11 +37,12 @@ const maxCharts = 500
 
 // A Chart is loaded once, and can be rendered many times at once.
 type Chart struct {
-	view   *tree.View
-	loaded *chart.Chart // nil if output has a fault
-	output trace.Output
-	about  trace.Value // its Chart.yaml
-	count  int         // of itself and its subcharts
+	view    *tree.View
+	fetched Fetched
+	loaded  *chart.Chart // nil if output has a fault
+	output  trace.Output
+	about   trace.Value // its Chart.yaml
+	count   int         // of itself and its subcharts
 
 	// files has the templates and CRDs. sites has each piece of a template that writes output.
 	files map[*common.File]*chartFile
@@ -66,9 +70,12 @@ type part struct {
 	schema func() *valuesSchema
 }
 
+// Fetched returns the directory of a download in the view, or the reason to skip what needs it.
+type Fetched func(remote.Request, source.Trail) (string, *diag.Finding)
+
 // Load reads the chart in a directory.
-func Load(view *tree.View, dir string) *Chart {
-	c := &Chart{view: view, files: map[*common.File]*chartFile{}, parts: map[*common.File]*part{}}
+func Load(view *tree.View, dir string, fetched Fetched) *Chart {
+	c := &Chart{view: view, fetched: fetched, files: map[*common.File]*chartFile{}, parts: map[*common.File]*part{}}
 	loaded := c.load(dir, nil)
 	if c.output.Faults == nil {
 		c.loaded = loaded
@@ -272,7 +279,7 @@ func (c *Chart) addArchive(parent *chart.Chart, entry tree.Entry) {
 	parent.AddDependency(subchart)
 }
 
-// addDependencies loads what "helm dependency build" would copy from the repository, and fails on the rest.
+// addDependencies loads what "helm dependency build" would copy or download.
 func (c *Chart) addDependencies(parent *chart.Chart, entries trace.Value, parents []string) {
 	has := func(name string) bool {
 		return slices.ContainsFunc(parent.Dependencies(), func(d *chart.Chart) bool { return d.Name() == name })
@@ -283,11 +290,31 @@ func (c *Chart) addDependencies(parent *chart.Chart, entries trace.Value, parent
 		if !has(dependency.Name) && isLocal && c.view.IsFile(path.Join(dir, local, FileName)) {
 			c.addSubchart(parent, path.Join(dir, local), parents)
 		}
+		if !has(dependency.Name) && !isLocal && strings.Contains(dependency.Repository, "://") {
+			request := remote.ChartIn(dependency.Repository, dependency.Name, lockedVersion(parent, dependency))
+			if fetched, fault := c.fetched(request, entries.Item(i).Get("name").Trail()); fault != nil {
+				c.output.Fail(*fault)
+			} else {
+				c.addSubchart(parent, fetched, parents)
+			}
+		}
 		if !has(dependency.Name) {
 			c.output.Fail(trace.Skipf(entries.Item(i).Get("name").Trail(), "the dependency %s is not in charts/", dependency.Name).
 				WithRepair("run helm dependency build"))
 		}
 	}
+}
+
+// lockedVersion returns the version in Chart.lock if that still fits, and else what the dependency asks for.
+func lockedVersion(parent *chart.Chart, dependency *chart.Dependency) string {
+	if parent.Lock != nil {
+		for _, locked := range parent.Lock.Dependencies {
+			if locked != nil && locked.Name == dependency.Name && chartutil.IsCompatibleRange(cmp.Or(dependency.Version, "*"), locked.Version) {
+				return locked.Version
+			}
+		}
+	}
+	return dependency.Version
 }
 
 // copyOf returns a chart that Helm may change, with other templates.

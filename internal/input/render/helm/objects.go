@@ -122,3 +122,16 @@ func (o *origin) firstLine() int {
 	}
 	return 1
 }
+
+// PlainCRDs returns what crds/ holds, for a chart whose templates cannot be rendered.
+func (c *Chart) PlainCRDs() (docs []*source.Document) {
+	if c.loaded == nil {
+		return nil
+	}
+	for _, crd := range c.loaded.CRDObjects() {
+		for number, doc := range c.decode(c.files[crd.File], string(crd.File.Data)) {
+			docs = append(docs, doc.AsRendered(number))
+		}
+	}
+	return docs
+}

@@ -32,6 +32,8 @@ type Request struct {
 	// APIs returns the custom APIs of the cluster, as GROUP/VERSION and GROUP/VERSION/KIND.
 	APIs                 func() []string
 	SkipCRDs, SkipSchema bool
+	// WarnsOfUnread asks for a warning on each key of the values that has no effect.
+	WarnsOfUnread bool
 }
 
 // A rendering is a chart with its values, on one release.
@@ -75,6 +77,9 @@ func (c *Chart) Render(ctx context.Context, request Request) *trace.Output {
 				faults[0].Releases = releases.Names()
 			}
 			return output.Fail(faults...)
+		}
+		if request.WarnsOfUnread && len(byText) == 0 {
+			output.Warnings = slices.Concat(output.Warnings, r.unreadKeys())
 		}
 		for _, o := range objects {
 			if byText[o.id] == nil {

@@ -1,12 +1,14 @@
 package kustomize
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
@@ -93,6 +95,10 @@ func (p *Plan) addGenerated(l *layer) {
 }
 
 func (p *Plan) addResource(l *layer, entry source.Origin, written string) {
+	written, isAtHand := p.localize(l, entry, written)
+	if !isAtHand {
+		return
+	}
 	name, isDir, ok := p.resolve(l, entry, written)
 	switch {
 	case !ok:
@@ -107,11 +113,15 @@ func (p *Plan) addResource(l *layer, entry source.Origin, written string) {
 }
 
 func (p *Plan) addComponent(l *layer, entry trace.Value) {
-	name, isDir, ok := p.resolve(l, entry, entry.Text())
+	written, isAtHand := p.localize(l, entry, entry.Text())
+	if !isAtHand {
+		return
+	}
+	name, isDir, ok := p.resolve(l, entry, written)
 	if ok && !isDir {
 		p.fail(trace.Errorf(entry.Trail(), "%s is a file, and a component must be a directory", entry.Text()))
 	} else if ok {
-		p.step(l, entry, func(k *types.Kustomization) { k.Components = append(k.Components, local(entry.Text())) })
+		p.step(l, entry, func(k *types.Kustomization) { k.Components = append(k.Components, local(written)) })
 		p.addIncluded(l, name, entry)
 	}
 }
@@ -147,17 +157,24 @@ func (p *Plan) addCharts(l *layer) {
 		if entry.Get("repo").Exists() && entry.Get("version").Exists() {
 			dir = path.Join(l.dir, home, name+"-"+entry.Get("version").Text(), name)
 		}
+		fault := new(trace.Skipf(entry.Trail(), "the chart %s would have to be downloaded", name))
+		if repository := entry.Get("repo").Text(); repository != "" && !p.View.IsFile(path.Join(dir, "Chart.yaml")) {
+			var mounted string
+			mounted, fault = p.mount(l, entry.Get("name"), remote.ChartIn(repository, name, entry.Get("version").Text()))
+			dir = path.Join(l.dir, cmp.Or(mounted, home+"/"+name))
+		}
 		if p.Inflate == nil || !p.View.IsFile(path.Join(dir, "Chart.yaml")) {
 			for _, values := range append(entry.Get("additionalValuesFiles").Items(), entry.Get("valuesFile")) {
 				if inTree, isDir, err := p.View.Resolve(path.Join(l.dir, values.Text())); err == nil && !isDir {
 					p.output.Files = append(p.output.Files, inTree)
 				}
 			}
-			p.fail(trace.Skipf(entry.Trail(), "the chart %s would have to be downloaded", name))
+			p.fail(*cmp.Or(fault, new(trace.Skipf(entry.Trail(), "the chart %s cannot be rendered here", name))))
 			continue
 		}
-		chart := p.Inflate(dir, l.dir, entry)
-		p.output.Files = append(p.output.Files, chart.Files...)
+		chart := p.Inflate(p.View, dir, l.dir, entry)
+		p.output.Files, p.output.Warnings = append(p.output.Files, chart.Files...), append(p.output.Warnings, chart.Warnings...)
+		p.output.CRDs = append(p.output.CRDs, chart.CRDs...)
 		for _, fault := range chart.Faults {
 			p.fail(fault)
 		}

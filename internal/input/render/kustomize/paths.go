@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
-// remote matches all that kustomize would download or clone.
-var remote = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@[^/]*[:/]|(github\.com|gitlab\.com|bitbucket\.org)[:/])`)
+// remoteEntry matches all that kustomize would download or clone.
+var remoteEntry = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|[a-z][a-z0-9-]*@[^/]*[:/]|(github\.com|gitlab\.com|bitbucket\.org)[:/])`)
 
 // resolve returns the path in the view that an entry names, unless that cannot be used.
 func (p *Plan) resolve(l *layer, entry source.Origin, written string) (name string, isDir, ok bool) {
@@ -24,8 +25,8 @@ func (p *Plan) resolve(l *layer, entry source.Origin, written string) (name stri
 	switch {
 	case path.IsAbs(written):
 		p.fail(trace.Skipf(placeOf(entry), "%s is an absolute path", written))
-	case err != nil && remote.MatchString(written):
-		p.fail(trace.Skipf(placeOf(entry), "%s would have to be downloaded", withoutLogin(written)))
+	case err != nil && remoteEntry.MatchString(written):
+		p.fail(trace.Skipf(placeOf(entry), "%s would have to be downloaded", remote.Redact(written)))
 	case (isDir || errors.Is(err, fs.ErrNotExist)) && p.isInAbsentSubmodule(name):
 		p.fail(trace.Skipf(placeOf(entry), "%s lies in a submodule that is not checked out", written).WithRepair("run: git submodule update --init"))
 	case errors.Is(err, fs.ErrNotExist) && p.IsIgnored != nil && p.IsIgnored(inTree):
@@ -57,10 +58,6 @@ func (p *Plan) isInAbsentSubmodule(name string) bool {
 	}
 	return len(p.View.List(name)) == 0
 }
-
-var login = regexp.MustCompile(`://[^/@]*@`)
-
-func withoutLogin(address string) string { return login.ReplaceAllString(address, "://") }
 
 // WithSimilarName suggests a neighbour of a path that does not exist, if one is spelt nearly the same.
 func WithSimilarName(fault diag.Finding, view *tree.View, name, written string) diag.Finding {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/render/tree"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -37,7 +38,9 @@ type Request struct {
 	// IsIgnored says whether git ignores a path of the tree, which is then not missing by mistake.
 	IsIgnored func(inTree string) bool
 	// Inflate renders an entry of helmCharts from a directory of the view.
-	Inflate func(chartDir, dir string, entry trace.Value) *trace.Output
+	Inflate func(view *tree.View, chartDir, dir string, entry trace.Value) *trace.Output
+	// Fetched returns the directory of a download in the tree, or the reason to skip the build.
+	Fetched func(remote.Request, source.Trail) (string, *diag.Finding)
 
 	depth int // of builds that give another its transformers
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
@@ -45,7 +46,7 @@ func (p *Plan) readConfigs(l *layer, entry trace.Value) (configs []trace.Value) 
 		p.fail(trace.Errorf(entry.Trail(), "%s includes itself", p.View.Name(name)))
 		return nil
 	}
-	built := NewPlan(Request{View: p.View, Dir: name, At: entry, Unrestricted: p.Unrestricted, IsIgnored: p.IsIgnored, depth: p.depth + 1}).Build()
+	built := NewPlan(Request{View: p.View, Dir: name, At: entry, Unrestricted: p.Unrestricted, IsIgnored: p.IsIgnored, Fetched: p.Fetched, depth: p.depth + 1}).Build()
 	p.output.Files = append(p.output.Files, built.Files...)
 	for _, fault := range built.Faults {
 		p.fail(fault)
@@ -105,8 +106,8 @@ func (p *Plan) prepareConfig(l *layer, entry, config trace.Value) map[string]any
 
 // localFile makes sure that kustomize can read a file by the name that is written.
 func (p *Plan) localFile(l *layer, name trace.Value) {
-	if remote.MatchString(name.Text()) || path.IsAbs(name.Text()) {
-		p.fail(trace.Skipf(name.Trail(), "%s is no file of the repository", withoutLogin(name.Text())))
+	if remoteEntry.MatchString(name.Text()) || path.IsAbs(name.Text()) {
+		p.fail(trace.Skipf(name.Trail(), "%s is no file of the repository", remote.Redact(name.Text())))
 		return
 	}
 	p.file(l, name, name.Text())

@@ -15,6 +15,8 @@ type Output struct {
 	Warnings []diag.Finding
 	// Faults say why there are no objects: errors, or a warning that the root is skipped.
 	Faults []diag.Finding
+	// CRDs are those of a fetched chart, which count even if it has no objects.
+	CRDs []*source.Document
 	// Files are the paths in the tree that feed the root, as far as they are known.
 	Files []string
 }

@@ -23,6 +23,7 @@ type Tree struct {
 	Kept map[string][]byte
 
 	root  *os.Root
+	cache *os.Root // nil if there is none
 	spell func(path string) string
 	files sync.Map // func() (*File, error) by path
 	paths sync.Map // by name
@@ -37,8 +38,32 @@ func Open(top string, spell func(path string) string) (*Tree, error) {
 	return &Tree{root: root, spell: spell}, nil
 }
 
+// Fetched is where a tree shows the cache of downloads. No repository has such a path.
+const Fetched = ".git/fetched"
+
+// AddCache shows a directory at Fetched, if it exists. Call it before any use.
+func (t *Tree) AddCache(dir string) { t.cache, _ = os.OpenRoot(dir) }
+
+// locate returns the directory that holds a path, and the path in it.
+func (t *Tree) locate(path string) (*os.Root, string) {
+	if rest, isFetched := Below(Fetched, path); isFetched && t.cache != nil {
+		return t.cache, rest
+	}
+	return t.root, path
+}
+
 // Close ends all reading. Files that were read stay usable.
-func (t *Tree) Close() error { return t.root.Close() }
+func (t *Tree) Close() error {
+	if t.cache != nil {
+		defer t.cache.Close()
+	}
+	return t.root.Close()
+}
+
+func (t *Tree) readFile(path string) ([]byte, error) {
+	root, path := t.locate(path)
+	return root.ReadFile(filepath.FromSlash(path))
+}
 
 // Name returns a path as the user would spell it.
 func (t *Tree) Name(path string) string { return t.spell(path) }
@@ -52,7 +77,8 @@ func (t *Tree) PathOf(name string) (string, bool) {
 
 // Stat follows links, as long as they stay in the tree.
 func (t *Tree) Stat(path string) (fs.FileInfo, error) {
-	info, err := t.root.Stat(filepath.FromSlash(path))
+	root, path := t.locate(path)
+	info, err := root.Stat(filepath.FromSlash(path))
 	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
 		err = fs.ErrNotExist
 	}
@@ -72,7 +98,10 @@ func (t *Tree) IsFile(path string) bool {
 }
 
 // ReadDir returns the entries of a directory, sorted by name.
-func (t *Tree) ReadDir(path string) ([]fs.DirEntry, error) { return fs.ReadDir(t.root.FS(), path) }
+func (t *Tree) ReadDir(path string) ([]fs.DirEntry, error) {
+	root, path := t.locate(path)
+	return fs.ReadDir(root.FS(), path)
+}
 
 // File reads a file, once.
 func (t *Tree) File(path string) (*File, error) {
@@ -93,7 +122,7 @@ func (t *Tree) read(path string) (*File, error) {
 	case info.Size() > MaxFileSize:
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxFileSize>>20)
 	}
-	data, err := t.root.ReadFile(filepath.FromSlash(path))
+	data, err := t.readFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -140,6 +169,6 @@ func (t *Tree) Peek(path string) []byte {
 	if err != nil || info.Size() > MaxFileSize {
 		return nil
 	}
-	data, _ := t.root.ReadFile(filepath.FromSlash(path))
+	data, _ := t.readFile(path)
 	return data
 }

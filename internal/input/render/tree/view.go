@@ -29,6 +29,11 @@ var (
 // View returns the part of the tree below a directory.
 func (t *Tree) View(dir string) *View { return &View{Tree: t, Mounts: []Mount{{At: ".", InTree: dir}}} }
 
+// With returns a view that has one more mount.
+func (v *View) With(mount Mount) *View {
+	return &View{Tree: v.Tree, Mounts: append(slices.Clip(v.Mounts), mount), Omits: v.Omits}
+}
+
 // Below returns the path from dir to name, if name is dir or lies in it.
 func Below(dir, name string) (rest string, isBelow bool) {
 	switch dir {

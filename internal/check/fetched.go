@@ -1,0 +1,94 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/prose"
+)
+
+// fetchedCRDs holds the CRDs of downloads by group and kind.
+type fetchedCRDs map[[2]string][]*crd.Definition
+
+func (r *run) readFetched(define func(*source.Document) *crd.Definition) fetchedCRDs {
+	all := fetchedCRDs{}
+	for _, doc := range r.options.Fetched() {
+		definitions := crd.FromXRD(doc, define)
+		if crd.Is(doc) {
+			definitions = []*crd.Definition{define(doc)}
+			// Helm and Flux do not refuse a key that the server lacks.
+			definitions[0].Strictness = diag.Ignore
+		}
+		for _, d := range definitions {
+			key := [2]string{d.Group(), d.Kind()}
+			all[key] = append(all[key], d)
+		}
+	}
+	return all
+}
+
+func familyOf(doc *source.Document) *diag.Family {
+	if doc.Rendered == nil || doc.Rendered.Render == nil {
+		return nil
+	}
+	return doc.Rendered.Render.Family
+}
+
+// find prefers the CRD that goes to the object's own cluster.
+func (f fetchedCRDs) find(doc *source.Document) *crd.Definition {
+	group, _ := doc.GroupVersion()
+	candidates := f[[2]string{group, doc.Kind()}]
+	if len(candidates) == 0 {
+		return nil
+	}
+	own := slices.IndexFunc(candidates, func(d *crd.Definition) bool { return familyOf(doc) != nil && familyOf(d.Doc) == familyOf(doc) })
+	return candidates[max(own, 0)]
+}
+
+// foldFetched replaces the findings that lie in downloads by one warning for each download, at the line that asks for it.
+func foldFetched(results []diag.Result, askedAt map[string]diag.Related) {
+	type tally struct {
+		result *diag.Result
+		first  diag.Finding
+		count  int
+	}
+	var names []string
+	tallies := map[string]*tally{}
+	for i := range results {
+		result := &results[i]
+		for j := range result.Findings {
+			f := &result.Findings[j]
+			name, isFetched := remote.OwnerOf(cmp.Or(f.File, result.File))
+			if !isFetched || !f.IsShown() && f.Severity != diag.Error || f.CountedByKind {
+				continue
+			}
+			if tallies[name] == nil {
+				names, tallies[name] = append(names, name), &tally{result: result, first: *f}
+			}
+			if t := tallies[name]; f.IsShown() {
+				t.count++
+				if f.Severity == diag.Error && t.first.Severity != diag.Error {
+					t.result, t.first = result, *f
+				}
+			}
+			f.Severity, f.Folded = diag.Warning, true
+		}
+		if result.Verdict == diag.Rejected && diag.FirstError(result.Findings) == nil {
+			result.Verdict = diag.Skipped
+		}
+	}
+	for _, name := range names {
+		t := tallies[name]
+		if t.count == 0 {
+			continue
+		}
+		finding := diag.Warningf(diag.FetchedFault, nil, "%s has %s in its own files, such as: %s", name, prose.Count(t.count, "finding"), t.first.Message)
+		at, first := askedAt[name], diag.Related{File: t.first.File, Position: t.first.Position, Message: "that one"}
+		finding.File, finding.Position, finding.Related = cmp.Or(at.File, first.File), at.Position, []diag.Related{first}
+		t.result.Findings = append(t.result.Findings, finding)
+	}
+}

@@ -1,0 +1,4 @@
+crds: {enabled: false}
+replicas: 1
+image: {pullPolicy: IfNotPresent}
+mode: fast
