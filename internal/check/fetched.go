@@ -2,12 +2,15 @@ package check
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/resource"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
@@ -91,4 +94,18 @@ func foldFetched(results []diag.Result, askedAt map[string]diag.Related) {
 		finding.File, finding.Position, finding.Related = cmp.Or(at.File, first.File), at.Position, []diag.Related{first}
 		t.result.Findings = append(t.result.Findings, finding)
 	}
+}
+
+// keptByRatcheting warns of what an accepted update keeps and a create would be refused for. That is how a newer chart's tighter CRD shows.
+func keptByRatcheting(ctx context.Context, b *release.Behavior, update resource.Request, known []diag.Finding) (warnings []diag.Finding) {
+	update.Old, update.Admission, update.WantStored = nil, nil, false
+	for _, f := range resource.Write(ctx, b, update).Findings {
+		isKnown := slices.ContainsFunc(known, func(other diag.Finding) bool { return other.Rule == diag.Ratcheted && slices.Equal(other.Path, f.Path) })
+		if f.Severity == diag.Error && !f.Folded && !isKnown {
+			f.Severity, f.Rule = diag.Warning, diag.Ratcheted
+			f.Message += "; an update may keep it, and a new object would be refused"
+			warnings = append(warnings, f)
+		}
+	}
+	return warnings
 }

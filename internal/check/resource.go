@@ -145,10 +145,14 @@ func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.
 	}
 	version := definition.Version(b, versionName)
 	old := s.old(version.Namespaced)
-	outcome := resource.Write(ctx, b, resource.Request{
+	request := resource.Request{
 		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: s.wantStored, WithStatus: r.options.WithStatus, Admission: s.admission,
-	})
+	}
+	outcome := resource.Write(ctx, b, request)
 	findings := outcome.Findings
+	if isFetched && old != nil && diag.FirstError(findings) == nil {
+		findings = append(findings, keptByRatcheting(ctx, b, request, findings)...)
+	}
 	// A chart's CRD often gets its certificate when it is installed.
 	if !isFetched {
 		findings = slices.Concat(findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))

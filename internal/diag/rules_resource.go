@@ -51,7 +51,7 @@ var (
 		"The CEL rules were not run.",
 		"The server skips all rules while an object has a wrong type, a missing field, a value outside its enum, or a string or list that is too long. Repair those and check again.")
 	Ratcheted = define(OnResources, "ratcheted",
-		"An unchanged value fails a CEL rule.",
+		"An unchanged value fails a CEL rule, or the schema of a fetched CRD.",
 		"An update may keep a value that a rule now forbids, as long as the value does not change. The server warns, and refuses the value in a new object.")
 	DeprecatedVersion = define(OnResources, "deprecated-version",
 		"The CRD marks this version as deprecated.",

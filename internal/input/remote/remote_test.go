@@ -42,7 +42,7 @@ version: 1
 sources:
   - git: https://example.com/operator.git
     version: main
-    commit: 0123456789012345678901234567890123456789
+    commit: a123456789012345678901234567890123456789
   - chart: oci://example.com/charts/operator
     version: 1.x
     resolved: "1.10"
@@ -58,7 +58,7 @@ func TestLockIsWrittenAsRead(t *testing.T) {
 
 func FuzzParseLock(f *testing.F) {
 	f.Add(firstFormat)
-	f.Add(strings.Replace(firstFormat, "commit: 0", "commit: ../", 1))
+	f.Add(strings.Replace(firstFormat, "commit: a", "commit: ../", 1))
 	f.Fuzz(func(t *testing.T, text string) {
 		lock, err := ParseLock(text)
 		if err != nil {
