@@ -129,6 +129,9 @@ linters:
           deny: [{pkg: k8s.io/kubernetes, desc: a program links it only by choice}]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Users' kustomizations still have the fields that kustomize deprecates.
+      - {path: internal/input/render/kustomize/, linters: [staticcheck], text: SA1019}
 
 formatters:
   enable: [gofmt, goimports]

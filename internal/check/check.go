@@ -46,8 +46,8 @@ type Options struct {
 	// Policies are in the cluster, and get no results.
 	Policies []*source.File
 
-	// Fetched, if set, returns CRDs of downloads, which count where nothing else defines a kind. The first of a name wins.
-	Fetched func() []*source.Document
+	// Fetched, if set, returns what counts where nothing else defines a kind.
+	Fetched func() Fetched
 
 	// AllowUnknown leaves encrypted values unchecked, and variables in all that the user did not name.
 	AllowUnknown bool

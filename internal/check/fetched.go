@@ -14,12 +14,24 @@ import (
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
-// fetchedCRDs holds the CRDs of downloads by group and kind.
-type fetchedCRDs map[[2]string][]*crd.Definition
+// Fetched holds the CRDs of downloads.
+type Fetched struct {
+	CRDs []*source.Document
+	// Cluster has those of a saved cluster, which come last.
+	Cluster []*source.Document
+	// Families, if set, says where a file goes, for an object that was not rendered with the whole repository.
+	Families func(file string) []*diag.Family
+}
+
+// fetchedCRDs holds them by group and kind.
+type fetchedCRDs struct {
+	Fetched
+	byKind map[[2]string][]*crd.Definition
+}
 
 func (r *run) readFetched(define func(*source.Document) *crd.Definition) fetchedCRDs {
-	all := fetchedCRDs{}
-	for _, doc := range r.options.Fetched() {
+	f := fetchedCRDs{r.options.Fetched(), map[[2]string][]*crd.Definition{}}
+	for i, doc := range slices.Concat(f.CRDs, f.Cluster) {
 		definitions := crd.FromXRD(doc, define)
 		if crd.Is(doc) {
 			definitions = []*crd.Definition{define(doc)}
@@ -27,11 +39,12 @@ func (r *run) readFetched(define func(*source.Document) *crd.Definition) fetched
 			definitions[0].Strictness = diag.Ignore
 		}
 		for _, d := range definitions {
-			key := [2]string{d.Group(), d.Kind()}
-			all[key] = append(all[key], d)
+			if key := [2]string{d.Group(), d.Kind()}; i < len(f.CRDs) || f.byKind[key] == nil {
+				f.byKind[key] = append(f.byKind[key], d)
+			}
 		}
 	}
-	return all
+	return f
 }
 
 func familyOf(doc *source.Document) *diag.Family {
@@ -41,15 +54,46 @@ func familyOf(doc *source.Document) *diag.Family {
 	return doc.Rendered.Render.Family
 }
 
-// find prefers the CRD that goes to the object's own cluster.
-func (f fetchedCRDs) find(doc *source.Document) *crd.Definition {
+// find returns the CRDs that go to the object's own cluster, or else all of its kind. It has one for each download.
+func (f fetchedCRDs) find(doc *source.Document) (found []*crd.Definition) {
 	group, _ := doc.GroupVersion()
-	candidates := f[[2]string{group, doc.Kind()}]
-	if len(candidates) == 0 {
-		return nil
+	candidates := f.byKind[[2]string{group, doc.Kind()}]
+	if len(candidates) < 2 {
+		return candidates
 	}
-	own := slices.IndexFunc(candidates, func(d *crd.Definition) bool { return familyOf(doc) != nil && familyOf(d.Doc) == familyOf(doc) })
-	return candidates[max(own, 0)]
+	families := []*diag.Family{familyOf(doc)}
+	if f.Families != nil {
+		families = f.Families(doc.Origin())
+	}
+	isOwn := func(d *crd.Definition) bool { return slices.Contains(families, familyOf(d.Doc)) }
+	hasOwn, seen := slices.ContainsFunc(candidates, isOwn), map[string]bool{}
+	for _, d := range candidates {
+		if owner, _ := remote.OwnerOf(d.Doc.Origin()); !seen[owner] && (isOwn(d) || !hasOwn) {
+			seen[owner], found = true, append(found, d)
+		}
+	}
+	return found
+}
+
+// answerFetched rejects an object only if each CRD that may be its cluster's does. What the others refuse is a warning.
+func (r *run) answerFetched(ctx context.Context, b *release.Behavior, candidates []*crd.Definition, doc *source.Document, s sending) *answer {
+	answers := make([]*answer, len(candidates))
+	for i, definition := range candidates {
+		answers[i] = r.answerCustom(ctx, b, definition, doc, s)
+	}
+	accepting := slices.IndexFunc(answers, func(a *answer) bool { return diag.FirstError(a.findings) == nil })
+	if accepting < 0 {
+		return answers[0]
+	}
+	for i, a := range answers {
+		if refusal := diag.FirstError(a.findings); refusal != nil {
+			owner, _ := remote.OwnerOf(candidates[i].Doc.Origin())
+			refusal.Severity, refusal.Replacement = diag.Warning, ""
+			refusal.Message += "; that is so with the CRD of " + owner + ", and another version of it accepts this"
+			answers[accepting].findings = append(answers[accepting].findings, *refusal)
+		}
+	}
+	return answers[accepting]
 }
 
 // foldFetched replaces the findings that lie in downloads by one warning for each download, at the line that asks for it.

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
+	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/lint"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/resource"
@@ -102,12 +104,12 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 }
 
 func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.Document, s sending) *answer {
-	group, versionName := doc.GroupVersion()
+	group, _ := doc.GroupVersion()
 	definition := r.crds.Holding(group, doc.Kind()).Find(b, group, doc.Kind())
-	isFetched := false
 	if definition == nil && r.options.Fetched != nil && strings.Contains(group, ".") && builtin.Find(doc.APIVersion(), doc.Kind()) == nil {
-		definition = r.fetched().find(doc)
-		isFetched = definition != nil
+		if candidates := r.fetched().find(doc); candidates != nil {
+			return r.answerFetched(ctx, b, candidates, doc, s)
+		}
 	}
 	if definition == nil {
 		if miscased := r.miscasedKind(doc); miscased != nil {
@@ -126,6 +128,12 @@ func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.
 		r.crds.NoteMissing(group, doc.Kind())
 		return &answer{findings: []diag.Finding{r.noSchema(b, doc)}, skipped: true}
 	}
+	return r.answerCustom(ctx, b, definition, doc, s)
+}
+
+func (r *run) answerCustom(ctx context.Context, b *release.Behavior, definition *crd.Definition, doc *source.Document, s sending) *answer {
+	group, versionName := doc.GroupVersion()
+	isFetched := remote.IsFetched(definition.Doc.Origin())
 	judgement := definition.Judge(b)
 	if refusal := judgement.Refusal(); refusal != nil {
 		finding := diag.Errorf(diag.DefinitionRefused, kindPath, "the server would refuse the CRD of %s, so it would not know this kind", doc.Kind())

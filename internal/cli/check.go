@@ -227,9 +227,9 @@ func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.O
 		if err != nil {
 			return summary, err
 		}
-		before.locked.remark(&summary, diag.Warning, " --git "+f.git)
+		summary.Remarks = before.locked.uncached(diag.Warning, " --git "+f.git)
 	}
-	options.Fetched = f.fetchedCRDs(cmd.Context(), deployed, options)
+	options.Fetched = f.fetched(cmd.Context(), deployed, options)
 	checker, err := check.New(cmd.Context(), options)
 	if err != nil {
 		return summary, err

@@ -158,7 +158,7 @@ func (d *deployment) complete(summary *diag.Summary, isRequired bool) {
 	if isRequired {
 		severity = diag.Error
 	}
-	d.locked.remark(summary, severity, "")
+	summary.Unfetched, summary.Remarks = len(d.locked.unfetched()), append(summary.Remarks, d.locked.uncached(severity, "")...)
 	if left := d.skippedRoots + d.remoteCharts; isRequired && left > 0 {
 		summary.Remarks = append(summary.Remarks, diag.Remark{Severity: diag.Error, Name: "unrendered",
 			Message: fmt.Sprintf("%d of %d roots were not rendered, which --require-rendered refuses", left, left+d.roots)})

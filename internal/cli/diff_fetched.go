@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +12,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 // fetchedInGit returns the CRDs of the downloads that some directories ask for, in a commit and now.
@@ -43,16 +44,34 @@ func fetchedInGit(cmd *cobra.Command, ref string, paths []string) (before, after
 		return nil, nil, err
 	}
 	// A CRD that is only missing from the cache would seem added or removed.
-	var summary diag.Summary
-	now.locked.remark(&summary, diag.Error, "")
-	then.locked.remark(&summary, diag.Error, " --git "+ref)
-	switch {
-	case summary.Remarks != nil:
-		return nil, nil, errors.New(summary.Remarks[0].Message)
-	case summary.Unfetched > 0:
-		return nil, nil, fmt.Errorf("the lock is stale; run crdsmith fetch --git %s", ref)
+	if missing := now.locked.unfetched(); missing != nil {
+		return nil, nil, fmt.Errorf("%s has not been fetched; run crdsmith fetch --git %s", missing[0], ref)
 	}
-	return then.fetchedCRDs, now.fetchedCRDs, nil
+	for _, source := range then.locked.unfetched() {
+		if _, isPinned := then.locked.store.Lock[source]; isPinned {
+			return nil, nil, fmt.Errorf("the cache lacks %s; run crdsmith fetch --git %s", source, ref)
+		}
+		cmd.PrintErrf("crdsmith: %s does not pin %s, so its CRDs seem new\n", prose.Printable(ref), prose.Printable(source.String()))
+	}
+	before, after = changedFirst(then.fetchedCRDs, now.fetchedCRDs)
+	return before, after, nil
+}
+
+// changedFirst puts first the CRDs that differ within one root, since only the first of each name is compared.
+// So a chart that is bumped for one cluster of several is seen.
+func changedFirst(before, after []*source.Document) (_, _ []*source.Document) {
+	keyOf := func(doc *source.Document) [2]string { return [2]string{doc.Rendered.Render.Key, doc.Name()} }
+	olds := map[[2]string]*source.Document{}
+	for _, doc := range before {
+		olds[keyOf(doc)] = doc
+	}
+	var changedOld, changedNew []*source.Document
+	for _, doc := range after {
+		if old := olds[keyOf(doc)]; old != nil && !reflect.DeepEqual(old.Object["spec"], doc.Object["spec"]) {
+			changedOld, changedNew = append(changedOld, old), append(changedNew, doc)
+		}
+	}
+	return append(changedOld, before...), append(changedNew, after...)
 }
 
 // withFetched adds the CRDs of downloads whose names no other has.

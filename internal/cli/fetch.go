@@ -18,15 +18,20 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/crdsmith/crdsmith/internal/atomicfile"
+	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/fetch"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 type fetchFlags struct {
 	checkFlags
 	update, isLocked, dryRun, fromCluster bool
+	// faulty counts the roots and files that the last rendering could not read.
+	faulty int
 }
 
 func newFetch() *cobra.Command {
@@ -85,8 +90,15 @@ func (f *fetchFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	// A source that was not reached may still be asked for, by another part of the repository or by a download that failed.
-	isComplete := f.locked.isWhole(paths) && outcome.Failed == 0 && p.missing == 0
+	// A source that was not reached may still be asked for, by another part of the repository or by one that failed.
+	unresolved := f.locked.store.Unresolved()
+	isComplete := f.locked.isWhole(paths) && outcome.Failed+p.missing+f.faulty+len(unresolved) == 0
+	for _, finding := range unresolved {
+		cmd.PrintErrf("crdsmith: %s\n", prose.Printable(fmt.Sprintf("%s:%d: %s", finding.File, finding.Line, finding.Sentence())))
+	}
+	if f.faulty > 0 {
+		cmd.PrintErrf("crdsmith: %d of the roots and files cannot be read, so sources may be missing; crdsmith check says why\n", f.faulty)
+	}
 	lock := outcome.Lock
 	for _, pin := range old.Pins() {
 		switch _, isWanted := lock[pin.Source]; {
@@ -101,7 +113,7 @@ func (f *fetchFlags) run(cmd *cobra.Command, paths []string) error {
 		f.saveCluster(ctx, cache, lock, p)
 	}
 	if f.git != "" && !f.dryRun {
-		if err := f.restore(ctx, cache, p); err != nil {
+		if err := f.restore(ctx, p); err != nil {
 			return fmt.Errorf("--git: %w", err)
 		}
 	}
@@ -131,19 +143,25 @@ func (f *fetchFlags) findSources(ctx context.Context, paths []string, store *rem
 	if len(checkouts) > 1 {
 		return errors.New("these paths lie in several repositories, each of which has a lock of its own")
 	}
-	_, err = f.deploy(ctx, checkouts, inputs, options)
+	d, err := f.deploy(ctx, checkouts, inputs, options)
+	if err != nil {
+		return err
+	}
+	broken, err := load.EachObject(ctx, d.files, func(*source.Document) {})
+	isFine := func(result diag.Result) bool { return result.Verdict != diag.Rejected }
+	f.faulty = len(broken) + len(slices.DeleteFunc(d.Results, isFine))
 	return err
 }
 
 func (f *fetchFlags) saveCluster(ctx context.Context, cache string, lock remote.Lock, p *fetchProgress) {
-	event := fetch.Event{Pin: remote.Pin{Source: remote.Source{Kind: remote.Cluster, Address: "the kubeconfig's cluster"}}}
+	event := fetch.Event{Pin: remote.Pin{Source: remote.Source{Kind: remote.Cluster, Address: "of the kubeconfig"}}}
 	if f.dryRun {
 		p.show(event)
 		return
 	}
 	pin, forbidden, err := fetch.SaveCluster(ctx, cache)
 	if old, _ := lock.Cluster(); err == nil && f.isLocked && old != pin {
-		err = errors.New("it differs from what " + remote.LockName + " has")
+		err = errors.New("it has changed since " + remote.LockName + " was written")
 	}
 	if err != nil {
 		event.Err = errors.New(remote.Redact(err.Error()))
@@ -159,7 +177,7 @@ func (f *fetchFlags) saveCluster(ctx context.Context, cache string, lock remote.
 }
 
 // restore downloads the pins of another commit.
-func (f *fetchFlags) restore(ctx context.Context, cache string, p *fetchProgress) error {
+func (f *fetchFlags) restore(ctx context.Context, p *fetchProgress) error {
 	scratch, err := os.MkdirTemp("", "crdsmith-")
 	if err != nil {
 		return err
@@ -170,7 +188,7 @@ func (f *fetchFlags) restore(ctx context.Context, cache string, p *fetchProgress
 	}
 	then, err := f.locked.in(scratch, f.git+":")
 	if err == nil {
-		fetch.Restore(ctx, then.store.Lock, cache, p.show)
+		fetch.Restore(ctx, then.store.Lock, f.locked.store, p.show)
 	}
 	return cmp.Or(err, ctx.Err())
 }

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -108,50 +106,72 @@ func (l *locked) cluster(name string) *source.File {
 	return file
 }
 
-// fetchedCRDs returns a function for the CRDs of all downloads. For a check of a part of the repository, it renders the rest.
-func (f *checkFlags) fetchedCRDs(ctx context.Context, d *deployment, options check.Options) func() []*source.Document {
+// fetched returns a function for the CRDs of all downloads. For a check of a part of the repository, it renders the whole.
+func (f *checkFlags) fetched(ctx context.Context, d *deployment, options check.Options) func() check.Fetched {
 	if len(f.locked.store.Lock) == 0 {
 		return nil
 	}
-	return sync.OnceValue(func() []*source.Document {
-		crds := d.fetchedCRDs
+	return func() check.Fetched {
+		fetched := check.Fetched{CRDs: d.fetchedCRDs}
 		if !d.isWhole {
 			// What fails out there is no fault of the inputs.
-			rest := *f
-			rest.render, rest.locked = true, new(*f.locked)
-			rest.locked.store = &remote.Store{Lock: f.locked.store.Lock, Dir: f.locked.store.Dir}
+			all := *f
+			all.render, all.locked = true, new(*f.locked)
+			all.locked.store = &remote.Store{Lock: f.locked.store.Lock, Dir: f.locked.store.Dir}
 			inputs, _ := findEach(&repository.Finder{Exclude: f.excluded, AllowEmpty: true}, []string{f.locked.dir})
-			if whole, err := rest.deploy(ctx, rest.checkouts(inputs), inputs, options); err == nil {
-				crds = slices.Concat(crds, whole.fetchedCRDs)
+			if whole, err := all.deploy(ctx, all.checkouts(inputs), inputs, options); err == nil {
+				fetched.CRDs, fetched.Families = slices.Concat(whole.fetchedCRDs, d.fetchedCRDs), familiesOf(whole.Objects)
 			}
 		}
 		if file := f.locked.cluster(remote.FileName); file != nil {
-			crds = slices.Concat(crds, load.CRDsIn(ctx, []*source.File{file}))
+			fetched.Cluster = load.CRDsIn(ctx, []*source.File{file})
 		}
-		return crds
-	})
+		return fetched
+	}
 }
 
-// remark says what the lock and the cache lack.
-func (l *locked) remark(summary *diag.Summary, severity diag.Severity, hint string) {
-	var uncached []string
+// familiesOf returns a function that says where the objects of a file go, however it is spelt.
+func familiesOf(objects []*source.Document) func(file string) []*diag.Family {
+	families := map[string][]*diag.Family{}
+	for _, doc := range objects {
+		file, _ := filepath.Abs(doc.Origin()) // the walk has needed it too
+		families[file] = append(families[file], doc.Rendered.Render.Family)
+	}
+	return func(file string) []*diag.Family {
+		file, _ = filepath.Abs(file)
+		return families[file]
+	}
+}
+
+// unfetched returns the sources that were asked for, and are not in the cache.
+func (l *locked) unfetched() (sources []remote.Source) {
 	for _, want := range l.store.Wants() {
-		if _, state := l.store.State(want.Source()); state != remote.Cached && hint == "" {
-			summary.Unfetched++
+		if _, state := l.store.State(want.Source()); state != remote.Cached {
+			sources = append(sources, want.Source())
 		}
 	}
+	return sources
+}
+
+// uncached has a remark for the pins that the cache lacks. flags are those with which fetch supplies them.
+func (l *locked) uncached(severity diag.Severity, flags string) (remarks []diag.Remark) {
+	var missing []remote.Pin
 	for _, pin := range l.store.Lock.Pins() {
-		if _, state := l.store.State(pin.Source); state == remote.Uncached {
-			uncached = append(uncached, pin.String())
-			if pin.Kind == remote.Cluster {
-				hint += " --from-cluster"
-			}
+		switch _, state := l.store.State(pin.Source); {
+		case state == remote.Cached:
+		case pin.Kind != remote.Cluster:
+			missing = append(missing, pin)
+		case flags == "":
+			// Not everyone can reach the cluster, so this never fails a run.
+			remarks = append(remarks, diag.Remark{Severity: diag.Warning, Name: "not-cached",
+				Message: fmt.Sprintf("the cache lacks the cluster %s of %s; run crdsmith fetch --from-cluster", pin.Address, remote.LockName)})
 		}
 	}
-	if uncached != nil {
-		summary.Remarks = append(summary.Remarks, diag.Remark{Severity: severity, Name: "not-cached", Message: fmt.Sprintf(
-			"the cache lacks %s of %s, such as %s; run crdsmith fetch%s", prose.Count(len(uncached), "source"), remote.LockName, uncached[0], hint)})
+	if missing != nil {
+		remarks = append(remarks, diag.Remark{Severity: severity, Name: "not-cached", Message: fmt.Sprintf(
+			"the cache lacks %s of %s, such as %s; run crdsmith fetch%s", prose.Count(len(missing), "source"), remote.LockName, missing[0], flags)})
 	}
+	return remarks
 }
 
 // askedAt returns the place that asks for each download, by its name.
@@ -169,7 +189,7 @@ func (l *locked) askedAt() map[string]diag.Related {
 // rivalCRDs has a remark for each two places that give one cluster different versions of a CRD, of which one is a download.
 func rivalCRDs(own, fetched []*source.Document) (remarks []diag.Remark) {
 	placeOf := func(doc *source.Document) string {
-		if name, isFetched := remote.OwnerOf(cmp.Or(renderedFile(doc), doc.Chunk.File.Name)); isFetched {
+		if name, isFetched := remote.OwnerOf(doc.Origin()); isFetched {
 			return name
 		}
 		return "the repository"
@@ -195,7 +215,7 @@ func rivalCRDs(own, fetched []*source.Document) (remarks []diag.Remark) {
 		names[pair] = append(names[pair], doc.Name())
 	}
 	for _, pair := range pairs {
-		winner := "the first counts, except in the roots that deploy the second"
+		winner := "an object is held to the one in its own roots, or else to either"
 		if pair[0] == "the repository" {
 			winner = "the repository's counts"
 		}
@@ -203,11 +223,4 @@ func rivalCRDs(own, fetched []*source.Document) (remarks []diag.Remark) {
 			"%s and %s have different versions of %s; %s", pair[0], pair[1], prose.List(names[pair], "and"), winner)})
 	}
 	return remarks
-}
-
-func renderedFile(doc *source.Document) string {
-	if doc.Rendered == nil {
-		return ""
-	}
-	return doc.Rendered.File
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,10 @@ func newDownloader(dir string) *downloader { return &downloader{dir: dir} }
 func (d *downloader) download(ctx context.Context, request remote.Request, pin remote.Pin) (remote.Pin, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
+	// The parser's own error would quote a part of the password.
+	if _, err := url.Parse(request.URL); err != nil && strings.Contains(request.URL, "://") {
+		return pin, errors.New("its address is no URL; in a login, write / as %2F and ? as %3F")
+	}
 	write := d.file
 	switch {
 	case request.Kind == remote.Git:

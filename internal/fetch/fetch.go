@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -125,14 +126,20 @@ func (d *downloader) settle(ctx context.Context, options Options, request remote
 	return event
 }
 
-// Restore downloads the pins of a lock that the cache lacks, as those of another commit.
-func Restore(ctx context.Context, lock remote.Lock, dir string, progress func(Event)) {
-	d, store := newDownloader(dir), &remote.Store{Lock: lock, Dir: dir}
+// Restore downloads the pins of another commit's lock that the cache lacks.
+// A pin has no login, so it takes that of today's request for the same address.
+func Restore(ctx context.Context, lock remote.Lock, today *remote.Store, progress func(Event)) {
+	d, store, wants := newDownloader(today.Dir), &remote.Store{Lock: lock, Dir: today.Dir}, today.Wants()
 	for _, pin := range lock.Pins() {
 		if _, state := store.State(pin.Source); state == remote.Cached || pin.Kind == remote.Cluster || ctx.Err() != nil {
 			continue
 		}
-		_, err := d.download(ctx, remote.Request{Kind: pin.Kind, URL: pin.Address, Version: pin.Version}, pin)
+		request := remote.Request{URL: pin.Address}
+		if i := slices.IndexFunc(wants, func(w *remote.Want) bool { return w.Source().Address == pin.Address }); i >= 0 {
+			request = wants[i].Request
+		}
+		request.Kind, request.Version = pin.Kind, pin.Version
+		_, err := d.download(ctx, request, pin)
 		progress(Event{Pin: pin, Err: err})
 	}
 }

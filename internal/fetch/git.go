@@ -17,7 +17,10 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/remote"
 )
 
-var commitForm = regexp.MustCompile(`^[0-9a-f]{40}$`)
+var (
+	commitForm  = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	commitStart = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
+)
 
 // git writes the files of one commit, with the user's own git and its settings.
 func (d *downloader) git(ctx context.Context, request remote.Request, pin remote.Pin, dir string) (remote.Pin, error) {
@@ -39,7 +42,7 @@ func (d *downloader) git(ctx context.Context, request remote.Request, pin remote
 	}
 	// Some servers give out only what a branch or tag points at.
 	if _, err := g.retry("fetch", "--quiet", "--depth=1", "--", request.URL, pin.Digest); err != nil {
-		if _, err := g.run("fetch", "--quiet", "--", request.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"); err != nil {
+		if err := g.fetchAll(request); err != nil {
 			return pin, err
 		}
 	}
@@ -97,6 +100,11 @@ func (g gitCommand) retry(args ...string) (string, error) {
 	}
 }
 
+func (g gitCommand) fetchAll(request remote.Request) error {
+	_, err := g.run("fetch", "--quiet", "--", request.URL, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+	return err
+}
+
 // resolve returns the commit of a tag, a branch, a full name or a range of tags, and for a range that tag.
 func (g gitCommand) resolve(request remote.Request) (commit, tag string, err error) {
 	name := cmp.Or(request.Version, "HEAD")
@@ -118,6 +126,11 @@ func (g gitCommand) resolve(request remote.Request) (commit, tag string, err err
 	}
 	if commit := cmp.Or(commits[name], tags[name], commits["refs/heads/"+name]); commit != "" {
 		return commit, "", nil
+	}
+	if commitStart.MatchString(name) && g.fetchAll(request) == nil {
+		if commit, err := g.run("rev-parse", "--verify", name+"^{commit}"); err == nil {
+			return strings.TrimSpace(commit), "", nil
+		}
 	}
 	if !isRange(name) {
 		return "", "", fmt.Errorf("the repository has no branch or tag %s", name)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -93,12 +94,15 @@ func tagOf(ctx context.Context, repository *orasremote.Repository, version strin
 	for i, tag := range tags {
 		tags[i] = strings.ReplaceAll(tag, "_", "+")
 	}
+	if slices.Contains(tags, version) {
+		return version, nil
+	}
 	return newest(tags, version)
 }
 
-// isRange tells 1.x and >=1.2 from a version, a tag and a digest.
+// isRange tells 1.x, 1.2 and >=1.2 from a version, a tag and a digest.
 func isRange(version string) bool {
-	_, isNoVersion := semver.NewVersion(version)
+	_, isNoVersion := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
 	_, isNoRange := semver.NewConstraint(version)
 	return isNoVersion != nil && isNoRange == nil
 }

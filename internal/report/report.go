@@ -77,11 +77,12 @@ func sentence(result *diag.Result, f *diag.Finding, target release.Target) strin
 		text += " (on " + release.Span(f.Releases) + ")"
 	}
 	// A line in a rendered stream is of little use by itself.
-	if result.Render != nil {
+	switch {
+	case result.Render != nil:
 		text += " (in " + renderedName(result, f) + ")"
-	} else if result.Template != "" {
+	case result.Template != "":
 		text += " (from " + prose.Printable(result.Template) + ")"
-	} else if result.File == "-" && result.Name != "" {
+	case result.File == "-" && result.Name != "":
 		text += " (in " + objectName(result) + ")"
 	}
 	return text

@@ -27,7 +27,7 @@ func ParseKustomize(written string) (_ Request, within string) {
 		repository, within, isMarked = before+".git", after, true
 	}
 	isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(rest))
-	if !isMarked && ref == "" && isManifest && strings.HasPrefix(written, "http") {
+	if !isMarked && isManifest && strings.HasPrefix(written, "http") {
 		return Request{Kind: File, URL: written}, FileName
 	}
 	if !isMarked && scheme != "file" {

@@ -27,6 +27,7 @@ func TestParseKustomize(t *testing.T) {
 func TestNoCredentialStays(t *testing.T) {
 	for _, address := range []string{
 		"https://user:hunter2@example.com/a", "https://hunter2@example.com/a", "https://example.com/a?token=hunter2",
+		"https://u:hunter2/x@example.com/a", "https://u:hunter2?x@example.com/a",
 		"ssh://git:hunter2@example.com/a", "https://user:p@ss%hunter2@example.com/a",
 	} {
 		kept := Request{URL: address}.Source().Address + Redact(`Get "`+address+`": refused`)

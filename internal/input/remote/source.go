@@ -53,7 +53,7 @@ func ChartIn(repository, name, version string) Request {
 
 // Source returns the request without its login. A query may hold a token, so only its digest stays.
 func (r Request) Source() Source {
-	address, query, hasQuery := strings.Cut(r.URL, "?")
+	address, query, hasQuery := strings.Cut(unescapedLogin.ReplaceAllString(r.URL, "://"), "?")
 	if parsed, err := url.Parse(address); err != nil || parsed.User != nil {
 		address = login.ReplaceAllString(address, "://")
 		// The user of SSH is no secret, and git needs it.
@@ -69,12 +69,15 @@ func (r Request) Source() Source {
 
 var (
 	login = regexp.MustCompile(`://[^/\s]*@`)
-	query = regexp.MustCompile(`(://[^\s?"']*)\?[^\s"']*`)
+	// unescapedLogin has a / or ? in its password, which then cannot be a port.
+	unescapedLogin = regexp.MustCompile(`://[^\s/@:\[]*:\d*[^\d\s/?@][^\s@]*[/?][^\s@]*@`)
+	query          = regexp.MustCompile(`(://[^\s?"']*)\?[^\s"']*`)
 )
 
 // Redact removes the login and the query of each URL in a text.
 func Redact(text string) string {
-	return query.ReplaceAllString(login.ReplaceAllString(text, "://"), "$1")
+	text = login.ReplaceAllString(unescapedLogin.ReplaceAllString(text, "://"), "://")
+	return query.ReplaceAllString(text, "$1")
 }
 
 // The files of a download are named as in fetched:example.com/charts/shop@1.2.0//templates/service.yaml.

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -34,8 +35,9 @@ type Store struct {
 	Lock Lock
 	Dir  string // of the cache
 
-	mutex sync.Mutex
-	wants map[Source]*Want
+	mutex      sync.Mutex
+	wants      map[Source]*Want
+	unresolved []diag.Finding
 }
 
 // A Want is a source that was asked for.
@@ -93,6 +95,21 @@ func (s *Store) Wants() []*Want {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return slices.SortedFunc(maps.Values(s.wants), func(x, y *Want) int { return x.Source().compare(y.Source()) })
+}
+
+// NoteUnresolved takes the reason why a place that asks for a source does not tell which.
+func (s *Store) NoteUnresolved(reason diag.Finding) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.unresolved = append(s.unresolved, reason)
+}
+
+// Unresolved returns those reasons, sorted.
+func (s *Store) Unresolved() []diag.Finding {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	byPlace := func(x, y diag.Finding) int { return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line)) }
+	return slices.CompactFunc(slices.SortedFunc(slices.Values(s.unresolved), byPlace), func(x, y diag.Finding) bool { return byPlace(x, y) == 0 })
 }
 
 // NameOf spells a path in the cache for findings.

@@ -20,7 +20,7 @@ type parameters map[string]any
 
 func (d *deployer) applicationSet() (roots []*root) {
 	skip := func(at trace.Value, format string, args ...any) {
-		roots = append(roots, d.failing(diag.ArgoCD, d.file(), trace.Skipf(at.Trail(), format, args...)))
+		roots = append(roots, d.failing(diag.ArgoCD, d.doc.Origin(), trace.Skipf(at.Trail(), format, args...)))
 	}
 	if patch := d.spec.Get("templatePatch"); patch.Exists() {
 		skip(patch, "crdsmith does not apply a templatePatch")
@@ -31,7 +31,7 @@ func (d *deployer) applicationSet() (roots []*root) {
 		if !isKnown {
 			skip(generator, "crdsmith follows only list and directory generators and a matrix of them, without a selector or a template of their own")
 		} else if directories := generator.Get("git", "directories"); len(sets) == 0 && directories.Exists() {
-			roots = append(roots, d.failing(diag.ArgoCD, d.file(), trace.Warningf(directories.Item(0).Get("path").Trail(), "no directory matches this generator")))
+			roots = append(roots, d.failing(diag.ArgoCD, d.doc.Origin(), trace.Warningf(directories.Item(0).Get("path").Trail(), "no directory matches this generator")))
 		}
 		for _, set := range sets {
 			template := d.spec.Get("template")

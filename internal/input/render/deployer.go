@@ -68,19 +68,12 @@ func (d *deployer) name() string {
 	return d.doc.Kind() + " " + path.Join(d.doc.Namespace(), d.doc.Name())
 }
 
-func (d *deployer) file() string {
-	if d.doc.Rendered != nil {
-		return d.doc.Rendered.File
-	}
-	return d.doc.Chunk.File.Name
-}
-
 // root returns a root of this deployer, or nil if the user leaves its directory out.
 func (d *deployer) root(tool diag.Tool, inTree string, build func(*root) *trace.Output) *root {
 	if d.IsExcluded(inTree) {
 		return nil
 	}
-	file, _ := d.Tree.PathOf(d.file())
+	file, _ := d.Tree.PathOf(d.doc.Origin())
 	made := &root{family: d.family, depth: d.depth}
 	made.render = diag.Render{Tool: tool, Root: d.Tree.Name(inTree), By: d.name(), Key: strings.Join([]string{withoutFolder(inTree), withoutFolder(file), d.name()}, "\x00")}
 	made.render.Forces = d.spec.Get("force").Data == true || d.spec.Get("upgrade").Get("force").Data == true
@@ -157,7 +150,7 @@ func (d *deployer) find(kind, namespace, name string) *source.Document {
 }
 
 func (d *deployer) nearest(kind string, isWanted func(*source.Document) bool) (nearest *source.Document) {
-	own, _ := d.Tree.PathOf(d.file())
+	own, _ := d.Tree.PathOf(d.doc.Origin())
 	best := -1
 	for _, candidate := range d.objects(kind) {
 		if !isWanted(candidate.Document) {

@@ -27,8 +27,8 @@ type Source struct {
 
 // fetched returns the directory of a download in the tree, or the reason to skip what needs it.
 func (r *renderer) fetched(request remote.Request, at source.Trail) (string, *diag.Finding) {
-	if !variables.IsKnown(request.URL+request.Version) || strings.Contains(request.URL+request.Version, "{{") {
-		return "", new(trace.Skipf(at, "nothing defines the variable in %s", request.Source()).WithRepair("give it with --substitute"))
+	if hasVariable(request) {
+		return "", r.unresolved(trace.Skipf(at, "nothing defines the variable in %s", request.Source()).WithRepair("give it with --substitute"))
 	}
 	switch pin, state := r.Store.Find(request, at); state {
 	case remote.Cached:
@@ -37,6 +37,16 @@ func (r *renderer) fetched(request remote.Request, at source.Trail) (string, *di
 		return "", new(trace.Skipf(at, "%s is in %s, but not in the cache", request.Source(), remote.LockName).WithRepair("run crdsmith fetch"))
 	}
 	return "", new(trace.Skipf(at, "%s would have to be downloaded", request.Source()).WithRepair("run crdsmith fetch"))
+}
+
+func hasVariable(request remote.Request) bool {
+	return !variables.IsKnown(request.URL+request.Version) || strings.Contains(request.URL+request.Version, "{{")
+}
+
+// unresolved notes that fetch cannot tell which source is meant.
+func (r *renderer) unresolved(reason diag.Finding) *diag.Finding {
+	r.Store.NoteUnresolved(reason)
+	return &reason
 }
 
 func (r *renderer) sourceRoots() (roots []*root) {
@@ -117,7 +127,10 @@ func (r *renderer) blame(output *trace.Output, chart *helm.Chart, request helm.R
 // fetchedChart returns the root of a deployer's chart. Until it is fetched, that is only counted.
 func (d *deployer) fetchedChart(tool diag.Tool, request remote.Request, at trace.Value, build func(*root, *tree.View) *trace.Output) *root {
 	dir, fault := d.fetched(request, at.Trail())
-	if fault != nil {
+	switch {
+	case hasVariable(request):
+		return d.failing(tool, d.doc.Origin(), *fault)
+	case fault != nil:
 		return d.remoteChart()
 	}
 	return d.root(tool, dir, func(root *root) *trace.Output { return build(root, d.Tree.View(dir)) })

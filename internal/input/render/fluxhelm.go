@@ -49,6 +49,9 @@ func (d *deployer) fluxHelmRelease() []*root {
 	}
 	dir = inSource(written.Text())
 	view, fault := d.fluxFiles(reference, dir)
+	if fault != nil && !d.specOf(reference).Exists() {
+		return []*root{d.failing(diag.Flux, d.doc.Origin(), *fault)}
+	}
 	if kind := reference.Get("kind").Text(); fault != nil || kind != "GitRepository" && kind != "ExternalArtifact" || whyUnknown(written) != nil {
 		return []*root{d.remoteChart()}
 	}

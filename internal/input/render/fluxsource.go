@@ -30,7 +30,7 @@ func (d *deployer) fluxFiles(reference trace.Value, dir string) (*tree.View, *di
 	kind, spec := reference.Get("kind").Text(), d.specOf(reference)
 	request, canFetch := fluxRequest(kind, spec)
 	if !canFetch {
-		return nil, new(trace.Skipf(reference.Get("name").Trail(), "the %s %s is not in the repository, or cannot be fetched", kind, reference.Get("name").Text()))
+		return nil, d.unresolved(trace.Skipf(reference.Get("name").Trail(), "the %s %s is not among the files, or is of a sort that is not fetched", kind, reference.Get("name").Text()))
 	}
 	base, fault := d.fetched(request, spec.Get("url").Trail())
 	if fault != nil {

@@ -141,3 +141,11 @@ func (d *Document) AsRendered(number int) *Document {
 
 // FeedsUnrendered is the reason to skip a file whose root may complete its objects.
 var FeedsUnrendered = &Reason{Rule: diag.UnrenderedInput, Message: "this feeds a root that was not rendered"}
+
+// Origin names the file or template that the object comes from.
+func (d *Document) Origin() string {
+	if d.Rendered != nil {
+		return d.Rendered.File
+	}
+	return d.Chunk.File.Name
+}

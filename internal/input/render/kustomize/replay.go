@@ -152,17 +152,16 @@ func nullsOf(patch *yaml3.Node) map[string]int {
 	return nulls
 }
 
-func remove(parent *yaml3.Node, step diag.Step) *yaml3.Node {
+func remove(parent *yaml3.Node, step diag.Step) {
 	i := indexOf(parent, step)
 	if i < 0 {
-		return nil
+		return
 	}
-	removed, first := parent.Content[i], i
+	first := i
 	if !step.IsIndex {
 		first--
 	}
 	parent.Content = slices.Delete(parent.Content, first, i+1)
-	return removed
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
