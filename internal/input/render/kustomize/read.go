@@ -37,6 +37,12 @@ func (p *Plan) read(l *layer, at source.Origin) bool {
 	values, fault := trace.Read(file)
 	if fault != nil {
 		p.fail(*fault)
+		// Any file beside it may be a patch, which would fail if it were judged alone.
+		for _, entry := range p.View.List(l.dir) {
+			if !entry.IsDir {
+				p.output.Files = append(p.output.Files, entry.InTree)
+			}
+		}
 		return false
 	}
 	l.value = trace.New(nil, trace.Fixed(file.Start))
