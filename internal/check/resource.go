@@ -88,7 +88,7 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 	}
 	isIncomplete := slices.ContainsFunc(a.findings, func(f diag.Finding) bool { return f.Rule == diag.Required && !f.Folded })
 	if isIncomplete && doc.Chunk.File.MayBePatch {
-		reason := source.Reason{Rule: diag.Guessed, Message: "this object is incomplete, and its file is named like a patch"}
+		reason := source.Reason{Rule: diag.Guessed, Message: "this object is incomplete, and its file may be a patch"}
 		return &answer{findings: reason.Findings(), skipped: true}
 	}
 	if diag.FirstError(a.findings) != nil {

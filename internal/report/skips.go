@@ -26,6 +26,7 @@ var skipWords = map[diag.Rule]string{
 	diag.KustomizeInput:  "for kustomize, and in no rendered root",
 	diag.Encrypted:       "encrypted with SOPS",
 	diag.ComponentConfig: "for a component such as the kubelet, and not for the API server",
+	diag.TestAssertion:   "of what Chainsaw or KUTTL tests expect",
 	diag.UnrenderedInput: "of roots that were not rendered",
 }
 

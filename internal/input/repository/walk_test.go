@@ -8,6 +8,17 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
+const chainsawTest = `apiVersion: chainsaw.kyverno.io/v1alpha1
+kind: Test
+metadata: {name: a}
+spec:
+  steps:
+  - try:
+    - apply: {file: applied.yaml}
+    - apply: {file: refused.yaml, expect: [{check: {($error != null): true}}]}
+    - assert: {file: ../common/*.yaml}
+`
+
 func TestWhatAWalkSkips(t *testing.T) {
 	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 	files := map[string]struct {
@@ -27,6 +38,16 @@ func TestWhatAWalkSkips(t *testing.T) {
 		"app/a-patch.yaml":       {object, ""},
 		"app/b.yaml":             {object, diag.KustomizeInput},
 		"app/c-patch.yaml":       {object, diag.Guessed},
+
+		"kuttl/01-install.yaml": {object, ""},
+		"kuttl/01-assert.yaml":  {object, diag.TestAssertion},
+		"kuttl/02-errors.yaml":  {object, diag.TestAssertion},
+		"pages/10-errors.yaml":  {object, ""},
+
+		"chainsaw/a/chainsaw-test.yaml": {chainsawTest, ""},
+		"chainsaw/a/applied.yaml":       {object, ""},
+		"chainsaw/a/refused.yaml":       {object, diag.TestAssertion},
+		"chainsaw/common/ready.yaml":    {object, diag.TestAssertion},
 	}
 	t.Chdir(t.TempDir())
 	for name, file := range files {

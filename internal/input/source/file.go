@@ -31,7 +31,7 @@ type File struct {
 	Unrendered bool
 	// InDirectory says that a walk found the file, and the user did not name it.
 	InDirectory bool
-	// MayBePatch says that the file is named like a patch of some tool, and that no kustomization names it.
+	// MayBePatch says that the file is named like a patch that no kustomization names, or is a step of an end-to-end test.
 	MayBePatch bool
 	// LacksParams says that the file has a cluster's policies without their parameters.
 	LacksParams bool
