@@ -14,8 +14,8 @@ var (
 		"It is skipped if even its kind is encrypted, or under `--render=false`. Check the plain text: `sops -d FILE | crdsmith check -`.")
 	ComponentConfig = define(OnRepositories, "component-config", "A document configures a component, as a KubeletConfiguration or an audit Policy does.",
 		"It is skipped, since it is never sent to an API server.")
-	TestAssertion = define(OnRepositories, "test-assertion", "A file is what a Chainsaw or KUTTL test expects.",
-		"It is skipped, since it holds parts of objects, or objects that are meant to fail. Name it on the command line to have it judged.")
+	TestInput = define(OnRepositories, "test-input", "A file belongs to a Chainsaw or KUTTL test, which does not apply it as it is.",
+		"It is skipped, since it holds parts of objects, expressions, or objects that are meant to fail. Name it on the command line to have it judged.")
 	RenderFault = define(OnRepositories, "render", "kustomize, Helm, Flux or Argo CD would fail to render a root.",
 		"It is a warning where the tool goes on, or where the fault depends on how it is run.")
 	Unrendered = define(OnRepositories, "unrendered", "A root needs something that the repository does not hold.",
@@ -35,7 +35,7 @@ var (
 )
 
 // SkipReasons are the rules that say why a healthy file was not checked.
-var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, ComponentConfig, TestAssertion, UnrenderedInput}
+var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, ComponentConfig, TestInput, UnrenderedInput}
 
 // IsShown reports whether formats for people list the finding. They leave out
 // consequences and repeats, and only count what was not checked.

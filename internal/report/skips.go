@@ -26,7 +26,7 @@ var skipWords = map[diag.Rule]string{
 	diag.KustomizeInput:  "for kustomize, and in no rendered root",
 	diag.Encrypted:       "encrypted with SOPS",
 	diag.ComponentConfig: "for a component such as the kubelet, and not for the API server",
-	diag.TestAssertion:   "of what Chainsaw or KUTTL tests expect",
+	diag.TestInput:       "for Chainsaw or KUTTL tests",
 	diag.UnrenderedInput: "of roots that were not rendered",
 }
 

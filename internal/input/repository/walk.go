@@ -51,7 +51,7 @@ func walk(dir string, exclude Patterns, leftOut *LeftOut) ([]*source.File, error
 	for i, file := range w.files {
 		w.kustomize.mark(file, w.absolutes[i])
 	}
-	markAssertions(w.files, w.absolutes)
+	markTestInputs(w.files, w.absolutes)
 	return w.files, nil
 }
 

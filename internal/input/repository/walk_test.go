@@ -15,6 +15,7 @@ spec:
   steps:
   - try:
     - apply: {file: applied.yaml}
+    - create: {file: filled.yaml}
     - apply: {file: refused.yaml, expect: [{check: {($error != null): true}}]}
     - assert: {file: ../common/*.yaml}
 `
@@ -40,14 +41,15 @@ func TestWhatAWalkSkips(t *testing.T) {
 		"app/c-patch.yaml":       {object, diag.Guessed},
 
 		"kuttl/01-install.yaml": {object, ""},
-		"kuttl/01-assert.yaml":  {object, diag.TestAssertion},
-		"kuttl/02-errors.yaml":  {object, diag.TestAssertion},
+		"kuttl/01-assert.yaml":  {object, diag.TestInput},
+		"kuttl/02-errors.yaml":  {object, diag.TestInput},
 		"pages/10-errors.yaml":  {object, ""},
 
 		"chainsaw/a/chainsaw-test.yaml": {chainsawTest, ""},
 		"chainsaw/a/applied.yaml":       {object, ""},
-		"chainsaw/a/refused.yaml":       {object, diag.TestAssertion},
-		"chainsaw/common/ready.yaml":    {object, diag.TestAssertion},
+		"chainsaw/a/filled.yaml":        {object + "data:\n  a: ($namespace)\n", diag.TestInput},
+		"chainsaw/a/refused.yaml":       {object, diag.TestInput},
+		"chainsaw/common/ready.yaml":    {object, diag.TestInput},
 	}
 	t.Chdir(t.TempDir())
 	for name, file := range files {
