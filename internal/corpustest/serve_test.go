@@ -124,7 +124,8 @@ func TestServeAgreesWithCheck(t *testing.T) {
 		crds := decode[struct{ Items []definition }](t, list).Items
 
 		documents := documentCache{}
-		for _, r := range check(t, "--crds", crdFile, filepath.Join(project, "mutants.yaml"), filepath.Join(project, "resources")) {
+		// The server gets each ${VARIABLE} as it is written, so check must take it so too.
+		for _, r := range check(t, "--render=false", "--crds", crdFile, filepath.Join(project, "mutants.yaml"), filepath.Join(project, "resources")) {
 			doc := documents.get(t, r.File, r.Document)
 			group, version, _ := strings.Cut(at(doc.root, "apiVersion").Value, "/")
 			index := slices.IndexFunc(crds, func(crd definition) bool {
