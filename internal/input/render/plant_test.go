@@ -25,6 +25,7 @@ import (
 // TestPlantedFaultsAreFoundAtTheirLines changes one line at a time. A change counts
 // as a fault if the real program's output is refused for it, or if kustomize refuses a misspelt key.
 // CRDSMITH_PLANTS is the number of faults of each sort, CRDSMITH_SEED the seed, and CRDSMITH_CRDS a list of further CRDs.
+// CRDSMITH_SORTS, such as patch,variable, limits the sorts.
 func TestPlantedFaultsAreFoundAtTheirLines(t *testing.T) { inEachRepository(t, plantFaults) }
 
 // A plant is one changed line.
@@ -117,6 +118,9 @@ func plantFaults(t *testing.T) {
 	}
 	before, total, totalFound := p.errorsOf("."), 0, 0
 	for _, sort := range slices.Sorted(maps.Keys(bySort)) {
+		if only := os.Getenv("CRDSMITH_SORTS"); only != "" && !slices.Contains(strings.Split(only, ","), sort) {
+			continue
+		}
 		plants, planted, found := bySort[sort], 0, 0
 		p.random.Shuffle(len(plants), func(i, j int) { plants[i], plants[j] = plants[j], plants[i] })
 		for _, candidate := range plants[:min(len(plants), 12*wanted)] {
