@@ -6,6 +6,7 @@
 //   - rewrite.go makes the newest evaluator treat it as an older release does
 //   - syntax.go reads it without types
 //   - probe.go evaluates parts of rules for the solver
+//   - trace.go says of each rule whether it holds in a write
 //   - walk.go finds the nodes that have rules
 package celrules
 

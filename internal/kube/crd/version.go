@@ -12,6 +12,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/pruner"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/validator"
@@ -41,6 +42,8 @@ type Version struct {
 	Rules func() *cel.Validator
 	// QuickRules judges most new objects without that. It is nil if there are no rules.
 	QuickRules *rules.Node
+	// Tracer evaluates the rules one by one.
+	Tracer func() *celrules.Tracer
 }
 
 // Version compiles the named version, which the CRD must have, of a CRD that
@@ -93,6 +96,7 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 		v.QuickRules = rules.Prepare(d.compiler(), v.Structural())
 	}
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural(), true, celconfig.PerCallLimit) })
+	v.Tracer = sync.OnceValue(func() *celrules.Tracer { return d.compiler().Tracer(v.Structural()) })
 	return v, nil
 }
 

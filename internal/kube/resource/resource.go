@@ -6,7 +6,7 @@
 //  3. defaults, and mutating admission (admit.go)
 //  4. what the server sets: namespace, generated name, status
 //  5. validation: metadata, schema, scale, embedded resources, list types (validate.go)
-//  6. CEL rules (rules.go)
+//  6. CEL rules (rules.go), and on request the outcome of each (outcomes.go)
 //  7. on request, a second write, to the status subresource (status.go)
 //  8. validating admission, warnings, and the trip through the storage version (store.go)
 //
@@ -25,6 +25,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
@@ -39,6 +40,10 @@ type Request struct {
 	WantStored bool
 	// WithStatus then writes the status through its subresource, if the version has one.
 	WithStatus bool
+	// StatusOnly sends the document to the status subresource, which the version must have. It needs Old.
+	StatusOnly bool
+	// WantRules asks for Outcome.Rules.
+	WantRules bool
 	// Unconverted stores the object as if its version were the storage version.
 	Unconverted bool
 	// Admission may be nil.
@@ -51,6 +56,8 @@ type Request struct {
 type Outcome struct {
 	Findings []diag.Finding // not yet located
 	Stored   map[string]any // if it was wanted and the object is accepted
+	// Rules has each evaluation of a CEL rule, if that was wanted. It is empty where other errors keep the rules from running.
+	Rules []celrules.Outcome
 }
 
 // An attempt is a request on its way through the steps.
@@ -72,6 +79,7 @@ type attempt struct {
 	mayEmbed, mayRepeat bool
 
 	findings []diag.Finding
+	outcomes []celrules.Outcome
 	// meant holds the fields that unknown ones seem to stand for.
 	meant map[string]bool
 	// singleRules holds rules compiled one by one, by their path in the schema.
@@ -87,6 +95,7 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 	}
 	a := &attempt{Request: request, behavior: b}
 	defer func() {
+		outcome.Rules = a.outcomes
 		if a.unmutated != nil {
 			write.Rebase(outcome.Findings[min(a.ofSent, len(outcome.Findings)):], a.unmutated, a.Doc.Object)
 		}
@@ -97,12 +106,18 @@ func Write(ctx context.Context, b *release.Behavior, request Request) (outcome O
 	}
 	a.prepare()
 	ofDecoding := len(a.findings)
-	a.validate(ctx)
+	if !a.StatusOnly {
+		a.validate(ctx)
+	}
 	switch {
+	case a.StatusOnly:
+		a.object, a.meta = a.old, a.oldMeta
+		a.writeStatus(ctx)
 	case !a.writesStatus():
 	case diag.FirstError(a.findings[ofDecoding:]) != nil:
 		a.previewStatus()
 	default:
+		a.readBack()
 		a.writeStatus(ctx)
 		defer func() { outcome.Findings = withoutRepeats(outcome.Findings) }()
 	}

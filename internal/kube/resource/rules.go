@@ -46,6 +46,7 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
 		return
 	}
+	a.traceRules(ctx, unchanged)
 	if a.old == nil {
 		if errs, sure := quick.Run(ctx, a.object, new(int64(celconfig.RuntimeCELCostBudget))); sure {
 			for _, err := range errs {

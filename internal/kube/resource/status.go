@@ -26,10 +26,9 @@ func (a *attempt) writesStatus() bool {
 	return a.Doc.Object[statusKey] != nil || a.Old != nil && a.Old.Object[statusKey] != nil
 }
 
-// writeStatus updates the object that the first write stored. The server takes
+// writeStatus updates the object as it is stored. The server takes
 // only the status from such a request, and does not look at embedded resources.
 func (a *attempt) writeStatus(ctx context.Context) {
-	a.readBack()
 	a.old = a.object
 	a.useSentStatus()
 
