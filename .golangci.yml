@@ -85,7 +85,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/solver
         jobs:
           list-mode: lax
-          files: ["**/internal/apiserver/**", "**/internal/check/**", "**/internal/diff/**", "**/internal/fetch/**", "**/internal/fix/**", "**/internal/gen/**", "**/internal/publish/**", "!$test"]
+          files: ["**/internal/apiserver/**", "**/internal/check/**", "**/internal/diff/**", "**/internal/fetch/**", "**/internal/fix/**", "**/internal/gen/**", "**/internal/publish/**", "**/internal/suite/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/atomicfile
@@ -117,6 +117,8 @@ linters:
             - github.com/crdsmith/crdsmith/internal/diag
             - github.com/crdsmith/crdsmith/internal/input
             - github.com/crdsmith/crdsmith/internal/kube
+            - github.com/crdsmith/crdsmith/internal/report
+            - github.com/crdsmith/crdsmith/internal/suite
         upstream-tools:
           list-mode: lax
           files: ["**/internal/kube/**", "**/internal/input/**", "**/internal/check/**", "!$test"]

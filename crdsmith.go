@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -20,8 +21,9 @@ import (
 
 // An Input is YAML or JSON with any number of documents.
 type Input struct {
-	path string
-	file *source.File
+	path  string
+	file  *source.File
+	typed *typedValue
 }
 
 // Path is a file, or a directory with all the YAML and JSON files below it.
@@ -87,7 +89,17 @@ type Extension interface{ Extend(*check.Options) error }
 
 // A Checker judges documents. It compiles each of its CRDs once, when a
 // resource first needs it, so reuse it. It is safe for concurrent use.
-type Checker struct{ checker *check.Checker }
+type Checker struct {
+	checker *check.Checker
+	// writes is made by the first Write.
+	writes *lazyCluster
+	// testStrictness is that of the writes of a suite.
+	testStrictness diag.Strictness
+}
+
+type lazyCluster struct {
+	get func() (*check.Cluster, error)
+}
 
 // NewChecker reads the CRDs and old objects. It fails if an option is invalid
 // or a path cannot be read.
@@ -130,7 +142,14 @@ func NewChecker(ctx context.Context, options Options) (*Checker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{checker}, nil
+	writes := &lazyCluster{sync.OnceValues(func() (*check.Cluster, error) {
+		return checker.Cluster(context.WithoutCancel(ctx), nil, internal.Strictness)
+	})}
+	testStrictness := internal.Strictness
+	if options.Validate == "" {
+		testStrictness = diag.Warn
+	}
+	return &Checker{checker, writes, testStrictness}, nil
 }
 
 // Check returns a result for each document, in the order of the inputs. CRDs
@@ -158,6 +177,9 @@ func find(inputs []Input) ([]*source.File, error) {
 	var finder repository.Finder
 	var files []*source.File
 	for _, input := range inputs {
+		if input.typed != nil && input.typed.err != nil {
+			return nil, input.typed.err
+		}
 		if input.file != nil {
 			files = append(files, input.file)
 			continue

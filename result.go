@@ -45,6 +45,9 @@ type Result struct {
 	// Stored is an accepted object as the server would keep it, without the
 	// metadata that the server generates. See [Options.Stored].
 	Stored map[string]any
+	// Refusal is the error that a client gets for a rejected object, with its
+	// causes in alphabetical order. Only [Checker.Write] sets it.
+	Refusal string
 }
 
 // A Finding is one fault or remark.

@@ -119,7 +119,7 @@ func (c *Checker) RunRendered(ctx context.Context, files []*source.File, rendere
 	if err := r.admit(ctx, files, rendered.Objects); err != nil {
 		return err
 	}
-	if err := r.emitBroken(slices.Concat(c.broken, r.refusedPolicies(ctx)), emit); err != nil {
+	if err := r.emitBroken(slices.Concat(c.broken, r.refusedPolicies(ctx, r.policies)), emit); err != nil {
 		return err
 	}
 	every := func(*source.Document) bool { return true }

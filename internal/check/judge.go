@@ -8,6 +8,8 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/input/testsuite"
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/lint"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -18,6 +20,7 @@ import (
 type answer struct {
 	findings []diag.Finding
 	stored   map[string]any
+	rules    []celrules.Outcome
 	skipped  bool
 	partial  bool
 	update   bool
@@ -28,6 +31,11 @@ type answer struct {
 }
 
 func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
+	if findings := testsuite.Findings(doc); findings != nil {
+		result := doc.Result(findings)
+		result.Verdict = diag.Skipped
+		return result
+	}
 	if doc.Object == nil || diag.FirstError(doc.Findings) != nil {
 		return doc.Result(doc.Findings)
 	}
@@ -65,14 +73,29 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 			result.Support = append(result.Support, supportOf(a))
 		}
 	}
-	result.Update, result.Partial = newest.update, newest.partial
+	newest.complete(&result)
+	return result
+}
+
+// complete adds to a result what its findings do not say.
+func (a *answer) complete(result *diag.Result) {
+	result.Update, result.Partial = a.update, a.partial
 	if result.Verdict == diag.Accepted {
-		result.Stored = newest.stored
-		if newest.skipped {
+		result.Stored = a.stored
+		if a.skipped {
 			result.Verdict = diag.Skipped
 		}
 	}
-	return result
+}
+
+// guard makes a finding of a crash, so that the other documents are still checked.
+func guard(compute func() *answer) (a *answer) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a = &answer{findings: []diag.Finding{diag.Errorf(diag.InternalError, nil, "the check of this document crashed: %v", cause).At(diag.AtDocument)}}
+		}
+	}()
+	return compute()
 }
 
 // keepCommonVersions withdraws a replacement for the apiVersion of a built-in
@@ -104,47 +127,45 @@ func (r *run) silence(doc *source.Document, result *diag.Result) {
 	})
 }
 
-func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Document, linter *lint.Linter) (a *answer) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			a = &answer{findings: []diag.Finding{diag.Errorf(diag.InternalError, nil, "the check of this document crashed: %v", cause).At(diag.AtDocument)}}
+func (r *run) answer(ctx context.Context, b *release.Behavior, doc *source.Document, linter *lint.Linter) *answer {
+	a := guard(func() *answer {
+		if linter.Definition != nil {
+			return r.answerDefinition(ctx, b, linter, sending{wantStored: r.options.Stored, admission: r.admission})
 		}
-		a.findings = slices.Concat(doc.Findings, a.findings)
-		if !a.skipped {
-			a.findings = r.options.Apply.Settle(doc.Object, a.findings)
-		}
-	}()
-	if linter.Definition != nil {
-		return r.answerDefinition(ctx, b, linter)
+		a := r.answerKnown(ctx, b, doc)
+		a.findings = append(a.findings, r.faultsOfXRD(b, doc)...)
+		return a
+	})
+	a.findings = slices.Concat(doc.Findings, a.findings)
+	if !a.skipped {
+		a.findings = r.options.Apply.Settle(doc.Object, a.findings)
 	}
-	a = r.answerKnown(ctx, b, doc)
-	a.findings = append(a.findings, r.faultsOfXRD(b, doc)...)
 	return a
 }
 
-func (r *run) answerDefinition(ctx context.Context, b *release.Behavior, linter *lint.Linter) *answer {
+func (r *run) answerDefinition(ctx context.Context, b *release.Behavior, linter *lint.Linter, s sending) *answer {
 	definition := linter.Definition
 	judgement := definition.Judge(b)
 	a := &answer{findings: linter.Findings(b), update: definition.Old != nil}
 	if conflict := r.conflict(definition); conflict != nil {
 		a.findings = append(a.findings, conflictFinding(conflict).WithRepair("remove or rename one, or name the earlier one with --old if this is an update"))
 	}
-	if judgement.CRD == nil || !r.options.Stored && r.admission == nil {
+	if judgement.CRD == nil || !s.wantStored && s.admission == nil {
 		return a
 	}
 	stored, err := judgement.Stored()
 	if err != nil {
 		panic(err)
 	}
-	if r.options.Stored {
+	if s.wantStored {
 		a.stored = stored
 	}
-	if r.admission != nil {
+	if s.admission != nil {
 		subject := write.Subject{Doc: definition.Doc, Kind: schema.FromAPIVersionAndKind("apiextensions.k8s.io/v1", crd.Kind), Resource: "customresourcedefinitions", Object: stored}
 		if definition.Old != nil {
 			subject.Old = definition.Old.Doc.Object
 		}
-		a.findings = append(a.findings, r.admission.Validate(ctx, b, subject)...)
+		a.findings = append(a.findings, s.admission.Validate(ctx, b, subject)...)
 		a.partial = hasUncheckedPolicy(a.findings)
 	}
 	return a

@@ -95,10 +95,10 @@ func (r *run) gather(ctx context.Context, files []*source.File, rendered []*sour
 	return found, err
 }
 
-// refusedPolicies has a result for each object under --policies that cannot be in the cluster, and so has no effect.
-func (r *run) refusedPolicies(ctx context.Context) (results []diag.Result) {
+// refusedPolicies has a result for each policy or Namespace that cannot be in the cluster, and so has no effect.
+func (r *run) refusedPolicies(ctx context.Context, docs []*source.Document) (results []diag.Result) {
 	b := r.options.Target[len(r.options.Target)-1].Behavior()
-	for _, doc := range r.policies {
+	for _, doc := range docs {
 		if !isPolicy(doc) && !isNamespace(doc) {
 			continue
 		}

@@ -27,10 +27,17 @@ var (
 // sending says how an object reaches the server.
 type sending struct {
 	wantStored bool
+	// strictness is empty for that of the options.
+	strictness diag.Strictness
 	// findOld is nil for a create.
 	findOld   func(namespaced bool) *source.Document
 	apply     write.Apply
 	admission write.Admission
+	// withStatus adds a write to the status subresource, and statusOnly sends only that.
+	withStatus, statusOnly bool
+	wantRules              bool
+	// isAlone judges against a CRD as if the cluster had no other, and stored the object's version.
+	isAlone bool
 }
 
 func (s sending) old(namespaced bool) *source.Document {
@@ -45,7 +52,7 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	if r.options.Apply == write.ClientSide && b.Has(release.ApplyDropsNulls) {
 		doc = withValue(doc, nil, write.WithoutNulls(doc.Object))
 	}
-	s := sending{wantStored: r.options.Stored, apply: r.options.Apply, admission: r.admission}
+	s := sending{wantStored: r.options.Stored, apply: r.options.Apply, admission: r.admission, withStatus: r.options.WithStatus}
 	s.findOld = func(namespaced bool) *source.Document {
 		if isReplaced(doc) {
 			return r.old.find(doc, namespaced)
@@ -75,7 +82,7 @@ func isReplaced(doc *source.Document) bool {
 
 func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *builtin.Kind, doc *source.Document, s sending) *answer {
 	request := builtin.Request{
-		Doc: doc, Old: r.usable(ctx, b, s.old(kind.Namespaced)), Strictness: r.options.Strictness, Apply: s.apply, APIs: r.options.APIs,
+		Doc: doc, Old: r.usable(ctx, b, s.old(kind.Namespaced)), Strictness: cmp.Or(s.strictness, r.options.Strictness), Apply: s.apply, APIs: r.options.APIs,
 		WantStored: s.wantStored, Registry: r.options.Kubernetes, Admission: s.admission,
 	}
 	if isReplaced(doc) {
@@ -154,7 +161,8 @@ func (r *run) answerCustom(ctx context.Context, b *release.Behavior, definition 
 	version := definition.Version(b, versionName)
 	old := s.old(version.Namespaced)
 	request := resource.Request{
-		Version: version, Doc: doc, Old: old, Strictness: r.options.Strictness, WantStored: s.wantStored, WithStatus: r.options.WithStatus, Admission: s.admission,
+		Version: version, Doc: doc, Old: old, Strictness: cmp.Or(s.strictness, r.options.Strictness), WantStored: s.wantStored, Admission: s.admission,
+		WithStatus: s.withStatus, StatusOnly: s.statusOnly, WantRules: s.wantRules, Unconverted: s.isAlone,
 	}
 	outcome := resource.Write(ctx, b, request)
 	findings := outcome.Findings
@@ -162,12 +170,12 @@ func (r *run) answerCustom(ctx context.Context, b *release.Behavior, definition 
 		findings = append(findings, keptByRatcheting(ctx, b, request, findings)...)
 	}
 	// A chart's CRD often gets its certificate when it is installed.
-	if !isFetched {
+	if !isFetched && !s.isAlone {
 		findings = slices.Concat(findings, r.conflictOfResource(definition), conditionsOfResource(b, definition))
 	}
 	if diag.FirstError(findings) == nil {
 		findings = slices.Concat(findings, lint.SizeOfResource(doc.Object), lint.NullsOfResource(version, doc.Object))
 	}
 	example := func(path diag.Path) any { return standIn(version.Schema.Root, path) }
-	return &answer{findings: findings, stored: outcome.Stored, update: old != nil, mayBeNew: true, example: example}
+	return &answer{findings: findings, stored: outcome.Stored, rules: outcome.Rules, update: old != nil, mayBeNew: true, example: example}
 }

@@ -86,12 +86,8 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f := cmd.Flags()
 	f.StringArrayVar(&flags.crds, "crds", nil, "CRDs at `PATH` define kinds, and get no results of their own (repeatable)")
 	f.StringArrayVar(&flags.old, "old", nil, "objects at `PATH` are in the cluster, so inputs of the same name are updates (repeatable)")
-	f.StringArrayVar(&flags.policies, "policies", nil, "Namespaces, admission policies and their parameters at `PATH` are in the cluster (repeatable)")
-	f.Var(&flags.featureGates, "feature-gates", "the cluster's feature gates, where they differ from the default, as `NAME=BOOL,...`")
-	f.Var(&flags.runtimeConfig, "runtime-config", "the APIs that the cluster turns on or off, as `GROUP/VERSION=BOOL,...`")
 	f.StringVar(&flags.apply, "apply", "", "judge as that `FORM` of kubectl apply does: client or server")
-	f.StringArrayVar(&flags.exclude, "exclude", nil, "leave `PATTERN` out of directories, written as in .gitignore (repeatable)")
-	f.StringVar(&flags.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
+	flags.addClusterFlags(cmd)
 	addKubernetesFlag(cmd, &flags.kubernetes)
 	f.StringVar(&flags.validate, "validate", string(diag.Strict), "what an unknown field does, as in kubectl: strict, warn or ignore")
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.Formats(), "or"))
@@ -110,6 +106,16 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	completeWith(cmd, "validate", string(diag.Strict), string(diag.Warn), string(diag.Ignore))
 	completeWith(cmd, "output", report.Formats()...)
 	return cmd
+}
+
+// addClusterFlags adds the flags that check shares with test.
+func (f *checkFlags) addClusterFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.policies, "policies", nil, "Namespaces, admission policies and their parameters at `PATH` are in the cluster (repeatable)")
+	flags.Var(&f.featureGates, "feature-gates", "the cluster's feature gates, where they differ from the default, as `NAME=BOOL,...`")
+	flags.Var(&f.runtimeConfig, "runtime-config", "the APIs that the cluster turns on or off, as `GROUP/VERSION=BOOL,...`")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave `PATTERN` out of directories, written as in .gitignore (repeatable)")
+	flags.StringVar(&f.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
 }
 
 func addKubernetesFlag(cmd *cobra.Command, value *string) {

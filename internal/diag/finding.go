@@ -70,6 +70,8 @@ type Finding struct {
 	Repair  string // what to do about it, where that is known
 	Server  string // the server's own words, where it has any
 	Related []Related
+	// Cause is set for one of the errors that the server lists in "is invalid: [...]". It is that error, whole.
+	Cause string
 
 	// Replacement is a string that is certain to be right in place of the key
 	// or value that the finding is about.

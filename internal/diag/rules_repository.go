@@ -16,6 +16,12 @@ var (
 		"It is skipped, since it is never sent to an API server.")
 	TestInput = define(OnRepositories, "test-input", "A file belongs to a Chainsaw or KUTTL test, which does not apply it as it is.",
 		"It is skipped, since it holds parts of objects, expressions, or objects that are meant to fail. Name it on the command line to have it judged.")
+	TestSuite = define(OnRepositories, "test-suite", "A document is a test suite.",
+		"It is skipped, since some of its objects are meant to fail. `crdsmith test` runs it.")
+	SuiteLayout = define(OnRepositories, "suite-layout", "A test suite has a key that is unknown, missing or of the wrong type.",
+		"`check` warns of it. In `crdsmith test` it fails the test, unless the key is one that the test does not depend on.")
+	TestFailed = define(OnRepositories, "test-failed", "The server's answer is not the one that a test expects.",
+		"Only `crdsmith test` reports it.")
 	RenderFault = define(OnRepositories, "render", "kustomize, Helm, Flux or Argo CD would fail to render a root.",
 		"It is a warning where the tool goes on, or where the fault depends on how it is run.")
 	Unrendered = define(OnRepositories, "unrendered", "A root needs something that the repository does not hold.",
@@ -35,7 +41,7 @@ var (
 )
 
 // SkipReasons are the rules that say why a healthy file was not checked.
-var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, ComponentConfig, TestInput, UnrenderedInput}
+var SkipReasons = []Rule{NotAManifest, Template, KustomizeInput, Encrypted, ComponentConfig, TestInput, TestSuite, UnrenderedInput}
 
 // IsShown reports whether formats for people list the finding. They leave out
 // consequences and repeats, and only count what was not checked.

@@ -53,26 +53,27 @@ func (w *githubWriter) properties(file string, f *diag.Finding) string {
 	return fmt.Sprintf("file=%s,%s,%s", file, place, title)
 }
 
+func writeCommand(text *strings.Builder, level, properties, message string) {
+	fmt.Fprintf(text, "::%s %s::%s\n", level, properties, githubMessage.Replace(message))
+}
+
 // Close writes the errors, the warnings, what GitHub will not show, and the counts.
 func (w *githubWriter) Close(summary diag.Summary) error {
 	var text strings.Builder
-	command := func(level, properties, message string) {
-		fmt.Fprintf(&text, "::%s %s::%s\n", level, properties, githubMessage.Replace(message))
-	}
 	entries, omitted := w.entries()
 	var notices []string
 	for _, severity := range []diag.Severity{diag.Error, diag.Warning} {
 		count := w.counts[severity]
 		for _, remark := range summary.Remarks {
 			if remark.Severity == severity {
-				command(string(severity), "title=crdsmith "+remark.Name, prose.Printable(remark.Message))
+				writeCommand(&text, string(severity), "title=crdsmith "+remark.Name, prose.Printable(remark.Message))
 				count++
 			}
 		}
 		for _, e := range entries {
 			if e.finding.Severity == severity {
 				// The job's log shows the message alone, so that repeats the place.
-				command(string(severity), w.properties(fileOf(&e.result, &e.finding), &e.finding), logLines(&e.result, &e.finding, w.options.Target))
+				writeCommand(&text, string(severity), w.properties(fileOf(&e.result, &e.finding), &e.finding), logLines(&e.result, &e.finding, w.options.Target))
 			}
 		}
 		if count > maxAnnotations {
@@ -84,7 +85,7 @@ func (w *githubWriter) Close(summary diag.Summary) error {
 		notices = append(notices, omitted)
 	}
 	for _, notice := range notices {
-		command("notice", "title=crdsmith", notice)
+		writeCommand(&text, "notice", "title=crdsmith", notice)
 	}
 	if summary.Partial > 0 {
 		fmt.Fprintf(&text, "%s only partly checked\n", prose.Count(summary.Partial, "document"))

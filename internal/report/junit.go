@@ -60,8 +60,9 @@ func newJUnit(out io.Writer, options Options) Writer {
 	return &junitWriter{out: out, target: options.Target, workspace: currentWorkspace()}
 }
 
-func (w *junitWriter) Write(result *diag.Result) error {
-	test := w.testCase(result)
+func (w *junitWriter) Write(result *diag.Result) error { return w.add(w.testCase(result)) }
+
+func (w *junitWriter) add(test junitCase) error {
 	if test.File != w.suite.Name || w.suite.Tests == junitSuiteLimit {
 		if err := w.flush(); err != nil {
 			return err
@@ -145,11 +146,16 @@ func (w *junitWriter) flush() error {
 
 // summarySuite says what no document's case does. It is empty if there is nothing to say.
 func (w *junitWriter) summarySuite(summary diag.Summary) junitSuite {
-	suite := junitSuite{Name: "crdsmith"}
-	if len(summary.Remarks)+summary.Ignored+summary.Excluded+summary.Updates+summary.RemoteCharts == 0 {
-		return suite
+	suite := remarksSuite(summary.Remarks)
+	if len(summary.Remarks)+summary.Ignored+summary.Excluded+summary.Updates+summary.RemoteCharts > 0 {
+		suite.Output += plainSummary(summary, w.target)
 	}
-	for _, remark := range summary.Remarks {
+	return suite
+}
+
+func remarksSuite(remarks []diag.Remark) junitSuite {
+	suite := junitSuite{Name: "crdsmith"}
+	for _, remark := range remarks {
 		message := prose.Printable(remark.Message)
 		suite.Output += message + "\n"
 		if remark.Severity == diag.Error {
@@ -157,15 +163,16 @@ func (w *junitWriter) summarySuite(summary diag.Summary) junitSuite {
 		}
 	}
 	suite.Tests, suite.Failures = len(suite.Cases), len(suite.Cases)
-	suite.Output += plainSummary(summary, w.target)
 	return suite
 }
 
-func (w *junitWriter) Close(summary diag.Summary) error {
+func (w *junitWriter) Close(summary diag.Summary) error { return w.end(w.summarySuite(summary)) }
+
+func (w *junitWriter) end(last junitSuite) error {
 	if err := w.flush(); err != nil {
 		return err
 	}
-	w.suite = w.summarySuite(summary)
+	w.suite = last
 	if err := w.flush(); err != nil {
 		return err
 	}

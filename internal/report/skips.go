@@ -27,6 +27,7 @@ var skipWords = map[diag.Rule]string{
 	diag.Encrypted:       "encrypted with SOPS",
 	diag.ComponentConfig: "for a component such as the kubelet, and not for the API server",
 	diag.TestInput:       "for Chainsaw or KUTTL tests",
+	diag.TestSuite:       "with test suites, which crdsmith test runs",
 	diag.UnrenderedInput: "of roots that were not rendered",
 }
 

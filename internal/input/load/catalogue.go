@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -22,14 +23,17 @@ type Catalogue struct {
 	missing   sync.Map // each group and kind of a resource without a CRD
 }
 
-// A lookup is for the CRDs of a group that define a kind, or that may clash with another. "" is any.
+// A lookup is for the CRDs of a group that define a kind, have a name, or may clash with another. "" is any.
 type lookup struct {
 	group, kind string
+	name        string
 	rivalsOf    *crd.Definition
 }
 
 func (l lookup) mayBeIn(words wordSet) bool {
-	if !words.mayHold(l.group) || !words.mayHold(l.kind) {
+	// An XRD has the group and the plural, and not always the name of a CRD that is made of it.
+	plural, group, _ := strings.Cut(l.name, ".")
+	if !words.mayHold(l.group) || !words.mayHold(l.kind) || !words.mayHold(plural) || !words.mayHold(group) {
 		return false
 	}
 	return l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), words.mayHold)
@@ -52,6 +56,15 @@ func (c *Catalogue) Holding(group, kind string) *crd.Set {
 
 // GroupsOf returns the groups in which a CRD defines the kind.
 func (c *Catalogue) GroupsOf(kind string) []string { return c.set(lookup{kind: kind}).Kinds()[kind] }
+
+// Named returns the CRDs that have a name, such as widgets.example.com.
+func (c *Catalogue) Named(name string) []*crd.Definition {
+	found := c.set(lookup{name: name}).Named(name)
+	if found == nil {
+		c.missing.Store(name, true)
+	}
+	return found
+}
 
 // Conflict returns what keeps a CRD from being served beside the others, or nil.
 func (c *Catalogue) Conflict(d *crd.Definition) *crd.Conflict {

@@ -3,6 +3,7 @@ package load
 import (
 	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -45,6 +46,11 @@ func AllCRDs(ctx context.Context, files []*source.File, define Define) (*CRDs, e
 		c.parsed = append(c.parsed, c.definedBy(doc)...)
 	})
 	return c, err
+}
+
+// Join returns the CRDs of both.
+func (c *CRDs) Join(other *CRDs) *CRDs {
+	return &CRDs{define: c.define, parsed: slices.Concat(c.parsed, other.parsed), deferred: slices.Concat(c.deferred, other.deferred)}
 }
 
 func (c *CRDs) definedBy(doc *source.Document) []*crd.Definition {

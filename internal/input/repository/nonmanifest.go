@@ -7,6 +7,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/input/testsuite"
 )
 
 func reason(rule diag.Rule, message string) *source.Reason {
@@ -35,7 +36,7 @@ func whyNotAManifest(path string) *source.Reason {
 	if err != nil {
 		return nil
 	}
-	parses, hasObject := true, false
+	parses, hasObject, hasSuite := true, false, false
 	var guess *source.Reason
 	for chunk, err := range source.Bytes(path, []byte(text)).Chunks() {
 		if err != nil {
@@ -45,6 +46,7 @@ func whyNotAManifest(path string) *source.Reason {
 			if parses && doc.EndsFile && !chunk.IsJSON {
 				guess = guessTemplate(doc.Findings[0].Position)
 			}
+			hasSuite = hasSuite || testsuite.Is(doc)
 			_, isText := doc.Root.(string) // as "kind:Pod" is, without its space
 			parses = parses && !isText && !doc.EndsFile
 			hasObject = hasObject || chunk.IsListItem() || isNearlyAnObject(doc.Root)
@@ -60,6 +62,9 @@ func whyNotAManifest(path string) *source.Reason {
 	}
 	if hasObject {
 		return guess
+	}
+	if hasSuite {
+		return testsuite.Reason
 	}
 	return noObject
 }

@@ -38,3 +38,12 @@ func (d *Document) Embedded(path diag.Path) []*Chunk {
 	}
 	return chunks
 }
+
+// Part returns a document for an object that stands at a path of this one, be
+// it in place or as YAML in a string. Its paths are located in the same file.
+func (d *Document) Part(path diag.Path, object map[string]any) *Document {
+	if chunks := d.Embedded(path); len(chunks) > 0 {
+		return &Document{Chunk: chunks[0], Object: object, Root: object}
+	}
+	return &Document{Chunk: d.Chunk, Object: object, Root: d.Root, prefix: d.prefix.Join(path)}
+}

@@ -82,7 +82,7 @@ func (r *request) attributes(object, old map[string]any) admission.Attributes {
 	if r.isNamespace() {
 		namespace = sent.GetName()
 	}
-	return admission.NewAttributesRecord(sent, before, r.Kind, namespace, sent.GetName(), r.resource(r.Kind.Version), "", operation, options, false, &user.DefaultInfo{})
+	return admission.NewAttributesRecord(sent, before, r.Kind, namespace, sent.GetName(), r.resource(r.Kind.Version), r.Subresource, operation, options, false, &user.DefaultInfo{})
 }
 
 func (r *request) isNamespace() bool { return r.Kind.Group == "" && r.Kind.Kind == "Namespace" }
@@ -90,7 +90,7 @@ func (r *request) isNamespace() bool { return r.Kind.Group == "" && r.Kind.Kind 
 func (r *request) interfaces() admission.ObjectInterfaces {
 	equivalents := runtime.NewEquivalentResourceRegistry()
 	for _, version := range r.Versions {
-		equivalents.RegisterKindFor(r.resource(version), "", r.Kind.GroupKind().WithVersion(version))
+		equivalents.RegisterKindFor(r.resource(version), r.Subresource, r.Kind.GroupKind().WithVersion(version))
 	}
 	return &admission.RuntimeObjectInterfaces{
 		ObjectCreater: noTypes, ObjectTyper: noTypes, ObjectDefaulter: noTypes, ObjectConvertor: noTypes, EquivalentResourceMapper: equivalents,

@@ -11,6 +11,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
@@ -52,6 +53,9 @@ func (r *request) validate(ctx context.Context) (findings []diag.Finding) {
 			expression := diag.Keys("spec", "validations")
 			if len(result.Decisions) == len(compiled.validations) {
 				n, expression = compiled.validations[index], expression.Index(index).Key("expression")
+				if r.Observe != nil && r.lacks(n) == "" {
+					r.Observe(write.Validation{Policy: i.doc, Index: index, Held: decision.Evaluation == validating.EvalAdmit})
+				}
 			}
 			if lacking := r.lacks(n); lacking != "" {
 				ofPolicy = append(ofPolicy, r.act(&i, i.unchecked(lacking), "")...)

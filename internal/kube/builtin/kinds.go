@@ -93,3 +93,13 @@ func (k *Kind) movedTo() string {
 	}
 	return ""
 }
+
+// OfType returns the kind that a Go type of k8s.io/api stands for, or nil.
+func OfType(t reflect.Type) *Kind {
+	for _, k := range versionsByKind()[t.Name()] {
+		if k.Type == t {
+			return k
+		}
+	}
+	return nil
+}

@@ -159,3 +159,18 @@ func (d *Definition) sameAs(other *Definition) bool {
 	a, b := d.decode().crd, other.decode().crd
 	return a != nil && b != nil && reflect.DeepEqual(a.Spec, b.Spec)
 }
+
+// Named returns the CRDs that have a name.
+func (s *Set) Named(name string) []*Definition {
+	return slices.Clone(s.byClaim[claim{"", claimName, name}])
+}
+
+// Different returns the first of each group of equal CRDs.
+func Different(definitions []*Definition) (different []*Definition) {
+	for _, d := range definitions {
+		if !slices.ContainsFunc(different, d.sameAs) {
+			different = append(different, d)
+		}
+	}
+	return different
+}

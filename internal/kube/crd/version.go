@@ -2,6 +2,7 @@ package crd
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -60,6 +61,14 @@ func (d *Definition) Version(b *release.Behavior, name string) *Version {
 		}
 		return version
 	})
+}
+
+// Served is Version for any name. It returns nil unless the release accepts the CRD and serves that version.
+func (d *Definition) Served(b *release.Behavior, name string) *Version {
+	if judgement := d.Judge(b); judgement.CRD == nil || !slices.Contains(judgement.ServedVersions(), name) {
+		return nil
+	}
+	return d.Version(b, name)
 }
 
 func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string) (*Version, error) {

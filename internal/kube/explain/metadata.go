@@ -22,7 +22,8 @@ func FromServer(b *release.Behavior, rule diag.Rule, path diag.Path, err *field.
 	if err.Field != "" && err.Field != "<nil>" {
 		finding.Field = err.Field
 	}
-	finding.Server = prose.Shorten(servererr.Body(b, err), 1000)
+	body := servererr.Body(b, err)
+	finding.Server, finding.Cause = prose.Shorten(body, 1000), err.Field+": "+body
 	return finding
 }
 

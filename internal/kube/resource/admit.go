@@ -12,8 +12,13 @@ import (
 
 func (a *attempt) subject() write.Subject {
 	spec, judgement := &a.Version.CRD.Spec, a.Version.Definition.Judge(a.behavior)
+	var subresource string
+	if a.StatusOnly {
+		subresource = statusKey
+	}
 	return write.Subject{
-		Doc: a.Doc, Kind: schema.FromAPIVersionAndKind(a.Doc.APIVersion(), a.Doc.Kind()), Resource: spec.Names.Plural, Namespaced: a.Version.Namespaced,
+		Subresource: subresource,
+		Doc:         a.Doc, Kind: schema.FromAPIVersionAndKind(a.Doc.APIVersion(), a.Doc.Kind()), Resource: spec.Names.Plural, Namespaced: a.Version.Namespaced,
 		Object: a.object, Old: a.old, Versions: judgement.ServedVersions(), Convert: a.convert, CRD: judgement.V1,
 	}
 }

@@ -38,6 +38,7 @@ func (a *attempt) explainSchemaErrors(faults []validator.Fault, errs field.Error
 	findings = slices.CompactFunc(findings, func(a, b diag.Finding) bool { return a.Message == b.Message && a.Server == b.Server })
 	for i := range findings {
 		findings[i].Field = explain.SchemaField(a.behavior, findings[i].Field)
+		findings[i].Cause = explain.SchemaField(a.behavior, findings[i].Cause)
 	}
 	a.foldConsequences(findings)
 	return findings

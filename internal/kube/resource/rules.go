@@ -43,7 +43,9 @@ func (a *attempt) validateRules(ctx context.Context, unchanged *common.Correlate
 		return
 	}
 	if slices.ContainsFunc(earlier, a.blocksRules) {
-		a.report(diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired").At(diag.AtDocument))
+		finding := diag.Warningf(diag.CELNotRun, nil, "the CRD's CEL rules were not run, because the server skips them until the errors above are repaired")
+		finding.Cause = explain.FromServer(a.behavior, diag.CELNotRun, nil, servererr.RulesNotRun()).Cause
+		a.report(finding.At(diag.AtDocument))
 		return
 	}
 	a.traceRules(ctx, unchanged)
@@ -104,7 +106,8 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 		f.Repair = "make the lists and strings that they read smaller"
 	case said.MissingKey == celrules.UnjoinableLists:
 		f.Message = "a rule on " + subject + " cannot be evaluated, because it joins lists of timestamps, durations or bytes"
-		f.Repair, f.Server = "in the CRD, test each list by itself, or require Kubernetes "+release.CELListsRepaired.Since(), ""
+		f.Repair = "in the CRD, test each list by itself, or require Kubernetes " + release.CELListsRepaired.Since()
+		f.Server, f.Cause = "", ""
 	case said.Outcome == servererr.RuleNotEvaluated:
 		f.Message = "a rule on " + subject + " cannot be evaluated: " + said.Text
 		if said.MissingKey != "" {
@@ -120,7 +123,8 @@ func (a *attempt) explainRule(ctx context.Context, err *field.Error) diag.Findin
 		f.Related = []diag.Related{a.relateToSchema(rule.path(), "the rule")}
 		f.CEL = &diag.FailedRule{Self: rule.value, Text: rule.rule().Rule}
 		if f.Server != "" {
-			f.Server = explain.FromServer(a.behavior, f.Rule, path, servererr.RuleErrorOn(a.behavior, err, rule.node.Type)).Server
+			worded := explain.FromServer(a.behavior, f.Rule, path, servererr.RuleErrorOn(a.behavior, err, rule.node.Type))
+			f.Server, f.Cause = worded.Server, worded.Cause
 		}
 	}
 	return f

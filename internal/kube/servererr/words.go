@@ -98,6 +98,11 @@ func RuleErrorOn(b *release.Behavior, err *field.Error, schemaType string) *fiel
 	return &older
 }
 
+// RulesNotRun returns the error that the server adds where other errors keep it from running the rules.
+func RulesNotRun() *field.Error {
+	return field.Invalid(nil, nil, "some validation rules were not checked because the object was invalid; correct the existing errors to complete validation")
+}
+
 // The functions below word errors that an older release gives, and upstream's code no longer does.
 
 // OverBudget returns the error for one expression. key is rule or messageExpression.

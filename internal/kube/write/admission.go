@@ -26,6 +26,8 @@ type Subject struct {
 	Kind       schema.GroupVersionKind
 	Resource   string
 	Namespaced bool
+	// Subresource is empty for a write of the whole object.
+	Subresource string
 	// Object and Old have their defaults. Old is nil in a create.
 	Object, Old map[string]any
 	// MadeUp lists where Object has a value that only a cluster can choose.
@@ -37,6 +39,16 @@ type Subject struct {
 	Convert func(object map[string]any, version string) (map[string]any, error)
 	// CRD is nil for a built-in kind.
 	CRD func() (*extv1.CustomResourceDefinition, error)
+
+	// Observe, if set, learns how each validation of a policy ended.
+	Observe func(Validation)
+}
+
+// A Validation is one evaluation of an entry in a policy's spec.validations.
+type Validation struct {
+	Policy *source.Document
+	Index  int
+	Held   bool
 }
 
 // Holdings are the Namespaces, policies, bindings and parameters that a cluster may hold.
