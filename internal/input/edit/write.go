@@ -262,10 +262,12 @@ func ordered(fields object) []string {
 // commentsOf returns the comments in a removed entry, so that they outlive it.
 func (w *writer) commentsOf(e *entry, from, to int) (comments []string) {
 	// The parser may attach a comment to a neighbouring node, so search the text.
+	// It gives those that end a document to no node, but below an empty value a line with a # can only be one.
+	hasNoText := len(e.value.entries) == 0 && (e.value.Kind != yaml3.ScalarNode || e.value.Tag == "!!null")
 	upTo := func(end int) {
 		for line := range strings.Lines(w.text[from:max(from, end)]) {
 			for i, c := range line {
-				if c == '#' && w.commentLines[strings.TrimSpace(line[i:])] {
+				if c == '#' && (w.commentLines[strings.TrimSpace(line[i:])] || hasNoText && strings.TrimSpace(line[:i]) == "") {
 					comments = append(comments, strings.TrimSpace(line[i:]))
 					break
 				}
