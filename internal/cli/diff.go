@@ -20,13 +20,16 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
 type diffFlags struct {
-	objects        []string
-	output, git    string
-	allowUndecided bool
+	objects                        []string
+	output, git, kubernetes        string
+	allowUndecided, showCompatible bool
+	options                        diff.Options
+	review                         reviewFlags
 
 	fetchedBefore, fetchedAfter []*source.Document
 }
@@ -43,11 +46,14 @@ func newDiff() *cobra.Command {
   undecided    neither could be shown
 
 OLD and NEW are files or directories, or - for standard input. The exit status is
-1 if a change is breaking or undecided.`,
+1 if a change is breaking or undecided, and not accepted.`,
 		Example: `  crdsmith diff released/crds config/crd
 
   # The work tree against a tag, for a pull request
   crdsmith diff --git v1.4.0 -o markdown config/crd
+
+  # List today's breaks for review; each passes once its entry has a reason
+  crdsmith diff --git origin/main --accepted breaks.yaml --write-accepted config/crd
 
   # Which objects of a cluster would break?
   kubectl get backups -A -o yaml | crdsmith diff --objects - old.yaml new.yaml`,
@@ -57,6 +63,14 @@ OLD and NEW are files or directories, or - for standard input. The exit status i
 	f.StringVar(&flags.git, "git", "", "compare each PATH with what it was in the commit `REF`")
 	f.StringArrayVar(&flags.objects, "objects", nil, "also try the objects at `PATH`, and name each that breaks (repeatable)")
 	f.BoolVar(&flags.allowUndecided, "allow-undecided", false, "exit with status 0 unless something is known to break")
+	f.BoolVar(&flags.options.Clients, "clients", false, "also fail if clients lose a guarantee, such as a required field or an immutable one")
+	f.BoolVar(&flags.showCompatible, "show-compatible", false, "list the compatible changes, instead of counting them")
+	flags.review.addTo(cmd)
+	addKubernetesFlag(cmd, &flags.kubernetes)
+	// Naming the newest release leaves out the earlier ones, so it is not the default.
+	kubernetes := f.Lookup("kubernetes")
+	kubernetes.DefValue = ""
+	kubernetes.Usage += " (default: the newest, with objects that earlier ones stored)"
 	f.StringVarP(&flags.output, "output", "o", "text", "output `FORMAT`: "+prose.List(report.ChangeFormats, "or"))
 	completeWith(cmd, "output", report.ChangeFormats...)
 	return cmd
@@ -74,6 +88,16 @@ func (f *diffFlags) run(cmd *cobra.Command, paths []string) error {
 		return usageError(cmd, errors.New("standard input can be only one of the old CRDs, the new ones and the objects"))
 	case !fromGit && len(paths) != 2:
 		return usageError(cmd, errors.New("name the old and the new CRDs, each a file or directory, or use --git"))
+	}
+	if cmd.Flags().Changed("kubernetes") {
+		target, err := release.Parse(f.kubernetes)
+		if err != nil {
+			return usageError(cmd, fmt.Errorf("--kubernetes: %w", err))
+		}
+		f.options.Target = target
+	}
+	if err := f.review.open(cmd); err != nil {
+		return err
 	}
 	finder := &repository.Finder{Stdin: cmd.InOrStdin()}
 	var before, after []*source.File
@@ -155,7 +179,7 @@ func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source
 	case len(olds) == 0:
 		cmd.PrintErrln("crdsmith: found no old CRD, so all are new")
 	}
-	d, err := diff.Compare(ctx, olds, news)
+	d, err := diff.Compare(ctx, olds, news, f.options)
 	if err != nil {
 		return err
 	}
@@ -166,15 +190,18 @@ func (f *diffFlags) compare(cmd *cobra.Command, before, after, objects []*source
 			return err
 		}
 	}
+	if err := f.review.apply(cmd, &d.Comparison); err != nil {
+		return err
+	}
 	out := cmd.OutOrStdout()
 	errUnreadable := reportFaults(cmd, unreadable)
-	errChanges := report.Changes(out, f.output, &d.Comparison, report.Options{Color: wantsColor(out)})
+	errChanges := report.Changes(out, f.output, &d.Comparison, report.ChangeOptions{Color: wantsColor(out), ShowCompatible: f.showCompatible})
 	if err := cmp.Or(errUnreadable, errChanges); err != nil {
 		return err
 	}
-	breaks := d.Count(diag.Breaking) > 0 || d.Objects != nil && len(d.Objects.Broken) > 0
+	breaks := d.Count(diag.Breaking) > d.CountAccepted(diag.Breaking) || d.Objects != nil && len(d.Objects.Broken) > 0
 	isIncomplete := d.HasRefused() || len(unreadable) > 0
-	isUndecided := d.Count(diag.Undecided) > 0 && !f.allowUndecided
+	isUndecided := d.Count(diag.Undecided) > d.CountAccepted(diag.Undecided) && !f.allowUndecided
 	if breaks || isIncomplete || isUndecided {
 		return errFaults
 	}

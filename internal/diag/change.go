@@ -13,6 +13,12 @@ const (
 // Impacts lists the impacts, the most severe first.
 var Impacts = []Impact{Breaking, Undecided, Compatible}
 
+// The rules of the changes which say that two CRDs were not compared.
+const (
+	CRDRefused  = "crd-refused"
+	NotCompared = "not-compared"
+)
+
 // A Change is one difference between an old and a new CRD.
 type Change struct {
 	CRD     string
@@ -23,6 +29,17 @@ type Change struct {
 	Message string // what changed
 	Reason  string // why it has the impact, if there is no Effect
 	Effect  string // what the new CRD does to the witness, such as "spec.a is required"
+
+	// FieldName is the end of Field, from its last name on: ports[*] for spec.ports[*].
+	FieldName string
+	// From and To are the whole values that changed, or digests of them. With Rule, they
+	// tell this change from any other at its place. Files of accepted changes store them.
+	From, To string
+	// HurtsClients says that objects may survive the change, but clients lose a guarantee.
+	// The two CRDs then swap their parts in Effect and in the witnesses.
+	HurtsClients bool
+	// Review is the entry for the change in a file of accepted changes, or nil.
+	Review *Review
 
 	File string
 	Position
@@ -37,11 +54,31 @@ type Change struct {
 	Kubernetes string
 }
 
+// A Review is an entry in a file of accepted changes.
+type Review struct {
+	File string
+	Position
+	Reason string
+}
+
+// A StaleReview is an entry, or one of its places, that no change needs.
+type StaleReview struct {
+	File string
+	Position
+	Rule, Message string
+}
+
+// IsAccepted reports whether an entry with a reason covers the change.
+func (c *Change) IsAccepted() bool { return c.Review != nil && c.Review.Reason != "" }
+
 // DescribeEffect words an effect of the new CRD so that it can stand by itself.
 func DescribeEffect(effect string) string { return "now " + effect }
 
 // Why returns the effect on the witness if there is one, and else the reason.
 func (c *Change) Why() string {
+	if c.Effect != "" && c.HurtsClients {
+		return c.Reason + " (under the old CRD, " + c.Effect + ")"
+	}
 	if c.Effect != "" && c.Kubernetes != "" {
 		return DescribeEffect(c.Effect) + " (Kubernetes " + c.Kubernetes + " and earlier can hold such an object)"
 	}
@@ -77,6 +114,9 @@ type Comparison struct {
 	CRDs    int
 	Changes []Change // the most severe first
 	Objects *ObjectResults
+	// IsReviewed says that a file of accepted changes was applied.
+	IsReviewed bool
+	Stale      []StaleReview
 }
 
 // ObjectResults holds the outcome for the user's own objects.
@@ -91,6 +131,16 @@ type ObjectResults struct {
 func (c *Comparison) Count(impact Impact) (count int) {
 	for i := range c.Changes {
 		if c.Changes[i].Impact == impact {
+			count++
+		}
+	}
+	return count
+}
+
+// CountAccepted returns how many of the changes with the impact are accepted.
+func (c *Comparison) CountAccepted(impact Impact) (count int) {
+	for i := range c.Changes {
+		if c.Changes[i].Impact == impact && c.Changes[i].IsAccepted() {
 			count++
 		}
 	}

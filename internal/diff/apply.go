@@ -36,7 +36,7 @@ func (c *comparer) compareMapTypes(s *location) {
 	if was == is {
 		return
 	}
-	change := c.note(s, diag.Keys(schema.MapType), "map-type-changed", "the map type changes from %s to %s", was, is)
+	change := c.note(s, diag.Keys(schema.MapType), "map-type-changed", "the map type changes from %s to %s", was, is).between(was, is)
 	change.Reason = mergesDifferently
 	hasFields := len(s.old.Names()) > 0 || s.old.Others() != nil
 	if is == "atomic" && hasFields && !c.storageOnly && !s.isOwnedWithParent() {

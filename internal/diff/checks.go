@@ -59,6 +59,7 @@ func (c *comparer) compareChecks(s *location) {
 		case s.mayJudgeDifferently(is.Keyword):
 			c.noteUnlessCompatible(func() {
 				change := c.note(s, is.At, kebab(is.Keyword)+"-affected", "%s is the same, but what it checks is not", is.Keyword)
+				change.between(checkValue(was), checkValue(&is))
 				c.decide(change, s.failing(is.Formula), "")
 			})
 		}
@@ -74,10 +75,11 @@ func (c *comparer) compareChecks(s *location) {
 			}
 		case was.Keyword == schema.ListType:
 			change := c.noteRemoval(s, was.At, "list-type-changed", "the list type changes from %s to atomic", was.Text)
+			change.between(checkValue(&was), "")
 			change.Reason = mergesDifferently
 			s.judgeListOwners(change)
 		default:
-			c.noteRemoval(s, was.At, kebab(was.Keyword)+"-removed", "%s is removed", describe(&was))
+			c.noteRemoval(s, was.At, kebab(was.Keyword)+"-removed", "%s is removed", describe(&was)).between(checkValue(&was), "")
 		}
 	}
 }
@@ -141,7 +143,7 @@ func (c *comparer) compareCheck(s *location, was, is *encode.Check) {
 		change = c.note(s, is.At, "required-added", "the field is now required")
 		compatibleReason = "every object has it, or gets its default"
 		field := s.field(is.Field)
-		change.Field = field.String()
+		change.placeAt(field)
 		if field.old == nil {
 			change.Message = "the field is new, and required"
 		}
@@ -174,6 +176,10 @@ func (c *comparer) compareCheck(s *location, was, is *encode.Check) {
 	default:
 		change = c.note(s, is.At, name+"-changed", "%s changes from %s to %s", is.Keyword, prose.Shorten(was.Text, longestText), prose.Shorten(is.Text, longestText))
 	}
+	// The field identifies a change to required, and noteEnum keeps only the values that differ.
+	if isEnumEdit := is.Keyword == "enum" && was != nil; is.Keyword != "required" && !isEnumEdit {
+		change.between(checkValue(was), checkValue(is))
+	}
 	if is.Keyword == "format" && s.new.Kinds()&logic.String == 0 && is.Formula != logic.True {
 		change.Message += ", which Kubernetes " + release.NumberRanges.Since() + " and later enforce"
 	}
@@ -194,23 +200,25 @@ func (c *comparer) compareCheck(s *location, was, is *encode.Check) {
 }
 
 func (c *comparer) noteEnum(s *location, at diag.Path) (_ *change, compatibleReason string) {
-	onlyIn := func(a, b *encode.Node) (texts []string) {
+	onlyIn := func(a, b *encode.Node) (texts, values []string) {
 		inOther := make(map[string]bool, len(b.Enum))
 		for _, value := range b.Enum {
 			inOther[encode.JSONText(value)] = true
 		}
 		for _, value := range a.Enum {
-			if !inOther[encode.JSONText(value)] {
-				texts = append(texts, valueText(value))
+			if whole := encode.JSONText(value); !inOther[whole] {
+				texts, values = append(texts, valueText(value)), append(values, whole)
 			}
 		}
-		return texts
+		return texts, values
 	}
-	lost, gained := onlyIn(s.old, s.new), onlyIn(s.new, s.old)
+	lost, lostValues := onlyIn(s.old, s.new)
+	gained, gainedValues := onlyIn(s.new, s.old)
 	if len(lost) == 0 {
-		return c.note(s, at, "enum-value-added", "the enum gains %s", prose.List(gained, "and")), ""
+		return c.note(s, at, "enum-value-added", "the enum gains %s", prose.List(gained, "and")).between("", setValue(gainedValues)), ""
 	}
 	change := c.note(s, at, "enum-value-removed", "the enum loses %s", prose.List(lost, "and"))
+	change.between(setValue(lostValues), setValue(gainedValues))
 	if len(gained) > 0 {
 		change.Message += ", and gains " + prose.List(gained, "and")
 	}

@@ -20,9 +20,10 @@ type (
 var specPath = diag.Keys("spec")
 
 func (p *pair) compareDefinitions(ctx context.Context) {
-	before, after := p.old.Judge(newest()).CRD, p.new.Judge(newest()).CRD
+	before, after := p.old.Judge(p.newest().Behavior()).CRD, p.new.Judge(p.newest().Behavior()).CRD
 	if before.Spec.Scope != after.Spec.Scope {
 		p.add(diag.Breaking, "scope-changed", "", specPath.Key("scope"), "the scope changes from %s to %s", before.Spec.Scope, after.Spec.Scope).
+			between(string(before.Spec.Scope), string(after.Spec.Scope)).
 			Reason = "the server refuses that update, so the CRD and its objects would have to be deleted"
 	}
 	p.compareNames(before.Spec.Names, after.Spec.Names)
@@ -74,11 +75,14 @@ func (p *pair) compareNames(before, after apiextensions.CustomResourceDefinition
 	} {
 		// The other two follow the kind unless they are set.
 		if name.was != name.is && (name.key == "kind" || before.Kind == after.Kind) {
-			p.add(diag.Breaking, kebab(name.key)+"-changed", "", at.Key(name.key), "%s changes from %s to %s", name.key, name.was, name.is).Reason = name.reason
+			p.add(diag.Breaking, kebab(name.key)+"-changed", "", at.Key(name.key), "%s changes from %s to %s", name.key, name.was, name.is).
+				between(name.was, name.is).
+				Reason = name.reason
 		}
 	}
 	if unaccepted := crd.FindUnacceptedName(before, after); unaccepted != nil {
 		p.add(diag.Breaking, "names-not-accepted", "", unaccepted.Path, "the name %s is already another of the CRD's names", unaccepted.Name).
+			between("", unaccepted.Name).
 			Reason = "the server takes the update, sets NamesAccepted to False and keeps the old names"
 		// That name must not also be listed as a compatible addition.
 		after.ShortNames = slices.DeleteFunc(slices.Clone(after.ShortNames), func(name string) bool {
@@ -93,12 +97,12 @@ func (p *pair) compareNames(before, after apiextensions.CustomResourceDefinition
 func (p *pair) compareLists(rule, noun, version string, at diag.Path, before, after []string, loss string) {
 	for _, name := range before {
 		if !slices.Contains(after, name) {
-			p.add(diag.Breaking, rule+"-removed", version, at, "the %s %s is removed", noun, name).Reason = loss
+			p.add(diag.Breaking, rule+"-removed", version, at, "the %s %s is removed", noun, name).between(name, "").Reason = loss
 		}
 	}
 	for _, name := range after {
 		if !slices.Contains(before, name) {
-			p.add(diag.Compatible, rule+"-added", version, at, "the %s %s is new", noun, name)
+			p.add(diag.Compatible, rule+"-added", version, at, "the %s %s is new", noun, name).between("", name)
 		}
 	}
 }
@@ -151,6 +155,7 @@ func (p *pair) compareSubresources(version string, at diag.Path, before, after *
 		}
 		if !reflect.DeepEqual(was, is) {
 			p.add(diag.Breaking, "scale-subresource-changed", version, at.Key("scale"), "the scale subresource has other paths").
+				between(scalePaths(before.Scale), scalePaths(after.Scale)).
 				Reason = "kubectl scale and autoscalers no longer use the fields that existing objects have"
 		}
 	}
@@ -165,6 +170,7 @@ func (p *pair) compareStorage(ctx context.Context, before, after *internalCRD) {
 	if hasWebhook(before) != hasWebhook(after) {
 		c := p.add(diag.Undecided, "conversion-changed", "", specPath.Key("conversion"), "conversion by webhook is removed")
 		c.Reason = unseen
+		c.between(conversionOf(before), conversionOf(after))
 		if hasWebhook(after) {
 			c.Message = "conversion by webhook is new"
 		}
@@ -179,6 +185,8 @@ func (p *pair) compareStorage(ctx context.Context, before, after *internalCRD) {
 	}
 	_, at := findVersion(after, is)
 	c := p.add(diag.Undecided, "storage-version-changed", is, at.Key("storage"), "the storage version changes from %s to %s", was, is)
+	// No other change reports what the new storage version lacks.
+	c.between(was, is+" "+schemaDigest(p.new.SchemaOf(after, is).Root))
 	switch kept, _ := findVersion(after, was); {
 	case kept == nil:
 		c.Impact, c.Reason = diag.Breaking, "the server refuses that update while objects are stored as "+was+", so keep it until they are migrated"

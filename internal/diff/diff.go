@@ -14,7 +14,11 @@
 //     and how server-side apply merges (apply.go), on each release that differs (releases.go)
 //  4. decide each change: refute its formula (proof.go), or find a witness (witness.go)
 //  5. write the witness under both CRDs (replay.go) and compare the results (effect.go)
-//  6. do the same with the user's own objects, if there are any (objects.go)
+//  6. on request, ask with the CRDs swapped whether clients lose a guarantee (clients.go)
+//  7. write the user's own objects under both CRDs, if there are any (objects.go)
+//
+// Each change carries the values that identify it (identity.go), by which
+// package accepted finds its review.
 package diff
 
 import (
@@ -39,9 +43,19 @@ type Diff struct {
 	pairs []*pair
 }
 
+// Options say what Compare holds the CRDs to.
+type Options struct {
+	// Target names the releases. Without any, the CRDs are judged on the
+	// newest, and their objects may have been stored by an earlier one.
+	Target release.Target
+	// Clients also counts it as breaking if clients lose a guarantee.
+	Clients bool
+}
+
 // A pair is a CRD before and after. One of the two may be nil.
 type pair struct {
 	old, new *crd.Definition
+	options  Options
 	changes  []*change
 	refused  bool
 }
@@ -52,12 +66,12 @@ type change struct {
 	try func(object map[string]any) // nil unless it is undecided
 	// isVacuous says that it is undecided only because a required field around it can have no value.
 	isVacuous bool
+	// location is nil unless it is a change to a schema.
+	location *location
 }
 
-func newest() *release.Behavior { return release.Newest.Behavior() }
-
 // Compare matches the CRDs by name. An error is the context's.
-func Compare(ctx context.Context, before, after []*crd.Definition) (*Diff, error) {
+func Compare(ctx context.Context, before, after []*crd.Definition, options Options) (*Diff, error) {
 	d := &Diff{}
 	olds, news := byName(before), byName(after)
 	names := slices.Concat(slices.Collect(maps.Keys(olds)), slices.Collect(maps.Keys(news)))
@@ -69,6 +83,7 @@ func Compare(ctx context.Context, before, after []*crd.Definition) (*Diff, error
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for _, p := range d.pairs {
+		p.options = options
 		workers.Go(func() error {
 			if ctx.Err() == nil {
 				p.compare(ctx)
@@ -163,7 +178,7 @@ func (p *pair) name() string { return cmp.Or(p.new, p.old).Doc.Name() }
 func (p *pair) compare(ctx context.Context) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			p.add(diag.Undecided, "not-compared", "", nil, "the CRDs could not be compared").Reason = fmt.Sprint(fault)
+			p.add(diag.Undecided, diag.NotCompared, "", nil, "the CRDs could not be compared").Reason = fmt.Sprint(fault)
 		}
 	}()
 	switch {
@@ -176,26 +191,6 @@ func (p *pair) compare(ctx context.Context) {
 	default:
 		p.compareDefinitions(ctx)
 	}
-}
-
-// isAccepted reports whether the server accepts both CRDs, and adds a change for each that it refuses.
-func (p *pair) isAccepted() bool {
-	for _, side := range []struct {
-		definition *crd.Definition
-		name       string
-		impact     diag.Impact
-	}{{p.old, "old", diag.Undecided}, {p.new, "new", diag.Breaking}} {
-		if side.definition == nil {
-			continue
-		}
-		if judgement := side.definition.Judge(newest()); judgement.CRD == nil {
-			refusal := judgement.Refusal()
-			c := p.add(side.impact, "crd-refused", "", nil, "the server refuses the %s CRD, so the two are not compared", side.name)
-			c.File, c.Position, c.Reason = fileOf(side.definition), refusal.Position, refusal.Sentence()
-			p.refused = true
-		}
-	}
-	return !p.refused
 }
 
 // add notes a change at a path of the new CRD's document, or of the old one if that is all there is.

@@ -13,9 +13,12 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/testutil"
 	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
+
+func newest() *release.Behavior { return release.Newest.Behavior() }
 
 // define returns nil if the server would refuse the schema of spec.
 func define(t testing.TB, spec map[string]any) *crd.Definition {
@@ -33,7 +36,7 @@ func define(t testing.TB, spec map[string]any) *crd.Definition {
 
 func changesOf(t testing.TB, before, after *crd.Definition) []diag.Change {
 	t.Helper()
-	return testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after})).Changes
+	return testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after}, Options{})).Changes
 }
 
 // specOf spells out the shorthand "rules", and makes the schema that of spec.x.

@@ -106,7 +106,7 @@ func BenchmarkNestedObject(b *testing.B) {
 		spec["x-kubernetes-preserve-unknown-fields"] = true
 		return []*crd.Definition{define(b, spec)}
 	}
-	d := testutil.Must(Compare(b.Context(), open(5), open(10)))
+	d := testutil.Must(Compare(b.Context(), open(5), open(10), Options{}))
 	for _, depth := range []int{999, 9990} {
 		var nested any
 		for range depth {

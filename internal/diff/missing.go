@@ -62,10 +62,11 @@ func (c *comparer) noteNull(s *location, before, after encode.NullHandling) *cha
 	} else if s.old.Nullable && !s.new.Nullable {
 		rule = "nullable-removed"
 	}
+	message := "a null was " + nullHandlings[before] + ", and is now " + nullHandlings[after]
 	if before == after {
-		return c.note(s, at, rule, "nullable changes, but a null is still %s", nullHandlings[after])
+		message = "nullable changes, but a null is still " + nullHandlings[after]
 	}
-	return c.note(s, at, rule, "a null was %s, and is now %s", nullHandlings[before], nullHandlings[after])
+	return c.note(s, at, rule, "%s", message).between(nullValue(s.old), nullValue(s.new))
 }
 
 // missing asks for an object that is stored without the location's field.
@@ -97,11 +98,12 @@ func (c *comparer) compareDefaults(s *location, was, is any, q question, compati
 	at := diag.Keys("default")
 	switch {
 	case was == nil:
-		c.decide(c.note(s, at, "default-added", "the default %s is new", valueText(is)), q, compatibleReason)
+		c.decide(c.note(s, at, "default-added", "the default %s is new", valueText(is)).between("", defaultValue(s.new)), q, compatibleReason)
 	case is == nil:
-		c.decide(c.noteRemoval(s, at, "default-removed", "the default %s is removed", valueText(was)), q, "no object could rely on it")
+		c.decide(c.noteRemoval(s, at, "default-removed", "the default %s is removed", valueText(was)).between(defaultValue(s.old), ""), q, "no object could rely on it")
 	default:
 		change := c.note(s, at, "default-changed", "the default changes from %s to %s", valueText(*s.old.Default), valueText(*s.new.Default))
+		change.between(defaultValue(s.old), defaultValue(s.new))
 		changesOldFields := len(differences(s.old, was, is)) > 0
 		changesCheckedValue := !c.storageOnly && !reflect.DeepEqual(s.new.WithDefaults(was), is) && s.isCheckedAbove()
 		if changesOldFields || changesCheckedValue {

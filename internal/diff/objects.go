@@ -64,7 +64,8 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		}
 	}()
 	_, version := doc.GroupVersion()
-	before := p.old.Judge(newest())
+	newest := p.newest().Behavior()
+	before := p.old.Judge(newest)
 	if before.CRD == nil || !slices.Contains(before.ServedVersions(), version) {
 		return breaks(diag.Keys("apiVersion"), "the old CRD does not serve its version"), false
 	}
@@ -78,9 +79,8 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		}
 		object["metadata"] = metadata
 	}
-	t := replay{ctx: ctx}
-	t.converts = !hasWebhook(before.CRD) && p.new != nil && !hasWebhook(p.new.Judge(newest()).CRD)
-	was, errors := p.store(&t, version, object)
+	converts := !hasWebhook(before.CRD) && p.new != nil && !hasWebhook(p.new.Judge(newest).CRD)
+	copies, errors := p.store(replay{ctx: ctx, converts: converts}, version, object)
 	switch {
 	case len(errors) > 0:
 		return breaks(errors[0].Path, errors[0].Message), false
@@ -88,19 +88,25 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		return breaks(diag.Keys("kind"), "its CRD is removed"), true
 	case p.new.Kind() != doc.Kind():
 		return breaks(diag.Keys("kind"), "its kind is now "+p.new.Kind()), true
-	case p.new.Judge(newest()).CRD.Spec.Scope != before.CRD.Spec.Scope:
+	case p.new.Judge(newest).CRD.Spec.Scope != before.CRD.Spec.Scope:
 		return breaks(diag.Keys("metadata"), "its CRD has another scope"), true
-	case !slices.Contains(p.new.Judge(newest()).ServedVersions(), version):
+	case !slices.Contains(p.new.Judge(newest).ServedVersions(), version):
 		return breaks(diag.Keys("apiVersion"), "its version is no longer served"), true
 	}
-	t.after = serve(p.new, version, t.before.release)
-	e := t.effectOn(object, was, keepStatus)
+	var e effect
+	for i := range copies {
+		held := &copies[i]
+		held.after = p.serve(p.new, version, held.before.release)
+		if !e.breaks() {
+			e = held.effectOn(object, held.stored, keepStatus)
+		}
+	}
 	if !e.breaks() {
 		return nil, true
 	}
 	for _, c := range p.changes {
 		if c.try != nil && c.Version == version {
-			c.try(was)
+			c.try(e.was)
 		}
 	}
 	if len(e.errors) == 0 {
@@ -109,24 +115,42 @@ func (p *pair) try(ctx context.Context, doc *source.Document) (broken *diag.Brok
 		return broken, true
 	}
 	broken = breaks(e.errors[0].Path, diag.DescribeEffect(e.String()))
-	_, errors = t.write(t.after, was, was, keepStatus)
-	broken.Ratcheted = len(errors) == 0
+	broken.Ratcheted = !slices.ContainsFunc(copies, func(held storedCopy) bool {
+		_, refusals := held.write(held.after, held.stored, held.stored, keepStatus)
+		return len(refusals) > 0
+	})
 	return broken, true
 }
 
-// store writes an object under the old CRD, on the newest release that accepts
-// it, and sets t.before to that. If none does, the errors are the newest's.
-func (p *pair) store(t *replay, version string, object map[string]any) (stored map[string]any, errors []diag.Finding) {
-	t.before = serve(p.old, version, release.Newest)
-	stored, errors = t.write(t.before, object, nil, keepStatus)
-	if len(errors) == 0 {
-		return stored, nil
+// A storedCopy is an object as the old CRD stores it on the release of a replay.
+type storedCopy struct {
+	replay
+	stored map[string]any
+}
+
+// store writes an object under the old CRD on the named releases or, without
+// any, on the newest that accepts it. If none does, the errors are the newest's.
+func (p *pair) store(t replay, version string, object map[string]any) (copies []storedCopy, errors []diag.Finding) {
+	storeOn := func(r release.Release) []diag.Finding {
+		t.before = p.serve(p.old, version, r)
+		stored, refusals := t.write(t.before, object, nil, keepStatus)
+		if len(refusals) == 0 {
+			copies = append(copies, storedCopy{t, stored})
+		}
+		return refusals
+	}
+	isDone := func() bool { return len(copies) > 0 && p.options.Target == nil }
+	errors = storeOn(p.newest())
+	if isDone() {
+		return copies, nil
 	}
 	for _, r := range p.releasesOf(t.before.Version)[1:] {
-		t.before = serve(p.old, version, r)
-		if stored, refusals := t.write(t.before, object, nil, keepStatus); len(refusals) == 0 {
-			return stored, nil
+		if !isDone() {
+			storeOn(r)
 		}
+	}
+	if len(copies) > 0 {
+		return copies, nil
 	}
 	return nil, errors
 }

@@ -101,7 +101,7 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 		fail := func(fault string) {
 			t.Fatalf("seed %d: %s\nold %s\nnew %s", seed, fault, testutil.Must(json.Marshal(old)), testutil.Must(json.Marshal(changed)))
 		}
-		d := testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after}))
+		d := testutil.Must(Compare(t.Context(), []*crd.Definition{before}, []*crd.Definition{after}, Options{}))
 		changes, verdict := d.Changes, diag.Compatible
 		for i, change := range changes {
 			if fault := witnessFault(t, before, after, &change); fault != "" {

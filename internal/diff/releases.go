@@ -15,18 +15,66 @@ type servedVersion struct {
 	release release.Release
 }
 
+// releases lists those that the CRDs are judged on, oldest first.
+func (o Options) releases() release.Target {
+	if o.Target == nil {
+		return release.Target{release.Newest}
+	}
+	return o.Target
+}
+
+func (o Options) newest() release.Release {
+	releases := o.releases()
+	return releases[len(releases)-1]
+}
+
+func takes(r release.Release, d *crd.Definition) bool { return d.Judge(r.Behavior()).CRD != nil }
+
+// newest returns the newest of the releases that takes the old CRD, if any does.
+func (p *pair) newest() release.Release {
+	for _, r := range slices.Backward(p.options.releases()) {
+		if takes(r, p.old) {
+			return r
+		}
+	}
+	return p.options.newest()
+}
+
 // serve returns a version on a release. A CRD that the release refuses reaches
 // a cluster only after an upgrade, so it is served on the newest.
-func serve(d *crd.Definition, version string, r release.Release) servedVersion {
-	if d.Judge(r.Behavior()).CRD == nil {
-		r = release.Newest
+func (p *pair) serve(d *crd.Definition, version string, r release.Release) servedVersion {
+	if !takes(r, d) {
+		r = p.newest()
 	}
 	return servedVersion{d.Version(r.Behavior(), version), r}
 }
 
+// objectFeatures can change whether a release accepts or updates an object, or what it stores.
+var objectFeatures = []release.Feature{
+	release.ListTypes, release.MapTypes, release.FixedFormats, release.UniqueListItems, release.NullPruning,
+	release.Rules, release.StatusListTypes, release.StatusSchema, release.Ratcheting, release.StatusRatcheting,
+	release.CELContainsCIDR, release.BracketedHosts, release.StrictHostsInURIs, release.CELListsRepaired,
+	release.NameFormats, release.NumberRanges, release.FormatsFollowType,
+}
+
 // releasesOf lists the releases that take the old CRD and tell the versions' objects apart, the newest first.
 func (p *pair) releasesOf(versions ...*crd.Version) []release.Release {
-	return slices.DeleteFunc(encode.Releases(versions...), func(r release.Release) bool { return p.old.Judge(r.Behavior()).CRD == nil })
+	refusesOld := func(r release.Release) bool { return !takes(r, p.old) }
+	if p.options.Target == nil {
+		return slices.DeleteFunc(encode.Releases(versions...), refusesOld)
+	}
+	var releases []release.Release
+	for _, r := range slices.Backward(slices.DeleteFunc(slices.Clone(p.options.Target), refusesOld)) {
+		if len(releases) == 0 || treatObjectsDifferently(r, releases[len(releases)-1]) {
+			releases = append(releases, r)
+		}
+	}
+	return releases
+}
+
+func treatObjectsDifferently(a, b release.Release) bool {
+	first, second := a.Behavior(), b.Behavior()
+	return slices.ContainsFunc(objectFeatures, func(f release.Feature) bool { return first.Has(f) != second.Has(f) })
 }
 
 // A changeID is the same for one change on all releases.

@@ -76,18 +76,20 @@ func (c *comparer) compareRules(s *location) {
 			return
 		case was != nil:
 			change := c.note(s, ruleAt(is), "rule-changed", "a rule changes to %s", quoteRule(rule))
+			change.between(ruleValue(s.old, *was), ruleValue(s.new, is))
 			c.decideRule(c.wasAt(change, slices.Concat(c.oldSchema.Path, s.old.Path, ruleAt(*was))), s, is, was.Index)
 		case isNew:
-			c.decideRule(c.note(s, ruleAt(is), "rule-added", "the rule %s is new", quoteRule(rule)), s, is, is.Index)
+			c.decideRule(c.note(s, ruleAt(is), "rule-added", "the rule %s is new", quoteRule(rule)).between("", ruleValue(s.new, is)), s, is, is.Index)
 		case s.new.InputChanged():
 			c.noteUnlessCompatible(func() {
 				change := c.note(s, ruleAt(is), "rule-affected", "the rule %s is the same, but what it reads is not", quoteRule(rule))
+				change.between(ruleValue(s.new, is), ruleValue(s.new, is))
 				c.decideRule(change, s, is, is.Index)
 			})
 		}
 	}
 	for _, was := range removed {
-		c.noteRemoval(s, ruleAt(was), "rule-removed", "the rule %s is removed", quoteRule(s.old.XValidations[was.Index]))
+		c.noteRemoval(s, ruleAt(was), "rule-removed", "the rule %s is removed", quoteRule(s.old.XValidations[was.Index])).between(ruleValue(s.old, was), "")
 	}
 }
 

@@ -39,7 +39,7 @@ type comparer struct {
 func (p *pair) newComparer(t replay, after servedVersion) *comparer {
 	old := encode.On(t.before.release, t.before.Version)
 	return &comparer{
-		pair:      &pair{old: p.old, new: p.new},
+		pair:      &pair{old: p.old, new: p.new, options: p.options},
 		replay:    t,
 		root:      &location{old: old, new: encode.After(old, after.release, after.Version)},
 		solver:    logic.NewSolver(maxWitnessSize),
@@ -50,12 +50,14 @@ func (p *pair) newComparer(t replay, after servedVersion) *comparer {
 }
 
 func (p *pair) replay(ctx context.Context, version string, r release.Release) replay {
-	return replay{ctx: ctx, before: serve(p.old, version, r), after: serve(p.new, version, r)}
+	return replay{ctx: ctx, before: p.serve(p.old, version, r), after: p.serve(p.new, version, r)}
 }
 
 func (p *pair) compareSchemas(ctx context.Context, version string) {
 	var changes []*change
-	for _, r := range p.releasesOf(p.old.Version(newest(), version), p.new.Version(newest(), version)) {
+	newest := p.newest()
+	releases := p.releasesOf(p.old.Version(newest.Behavior(), version), p.new.Version(newest.Behavior(), version))
+	for _, r := range releases {
 		t := p.replay(ctx, version, r)
 		c := p.newComparer(t, t.after)
 		c.broken = map[changeID]bool{}
@@ -63,11 +65,14 @@ func (p *pair) compareSchemas(ctx context.Context, version string) {
 			c.broken[change.id()] = change.Impact == diag.Breaking
 		}
 		c.compare(c.root)
-		if r == release.Newest {
+		if r == newest {
 			changes = c.changes
 		} else {
 			changes = mergeOlder(changes, c.changes)
 		}
+	}
+	if p.options.Clients {
+		p.judgeForClients(ctx, version, releases, changes)
 	}
 	p.changes = append(p.changes, changes...)
 }
@@ -75,10 +80,10 @@ func (p *pair) compareSchemas(ctx context.Context, version string) {
 // compareStoredForms decides a move of the storage version, for which the server prunes and defaults by the new one.
 func (p *pair) compareStoredForms(ctx context.Context, move *change, was, is string) {
 	var worst *change
-	for _, r := range p.releasesOf(p.old.Version(newest(), was)) {
+	for _, r := range p.releasesOf(p.old.Version(p.newest().Behavior(), was)) {
 		t := p.replay(ctx, was, r)
 		t.converts = true
-		c := p.newComparer(t, serve(p.new, is, r))
+		c := p.newComparer(t, p.serve(p.new, is, r))
 		c.storageOnly = true
 		found := cmp.Or(c.mostSevere(func() { c.compare(c.root) }), &change{Change: diag.Change{Impact: diag.Compatible}})
 		if worst == nil || found.weight() > worst.weight() {
@@ -90,7 +95,7 @@ func (p *pair) compareStoredForms(ctx context.Context, move *change, was, is str
 		return
 	}
 	move.adopt(worst)
-	move.Field = worst.Field
+	move.Field, move.FieldName = worst.Field, worst.FieldName
 }
 
 // mostSevere runs comparisons without reporting their changes. It returns the
@@ -137,7 +142,7 @@ func (c *comparer) note(s *location, keyword diag.Path, rule, format string, arg
 		path = path.Join(keyword)
 	}
 	change := c.add(diag.Compatible, rule, c.before.Name, path, format, args...)
-	change.Field = s.String()
+	change.placeAt(s)
 	return change
 }
 
@@ -214,10 +219,10 @@ func (c *comparer) compareChild(s *location) {
 		c.compareRemoved(s)
 	case s.old.IsUnchecked() && !s.new.IsUnchecked():
 		worst := c.mostSevere(whole)
-		c.note(s, nil, "field-declared", "a schema now describes what could be any value").adopt(worst)
+		c.note(s, nil, "field-declared", "a schema now describes what could be any value").between("", schemaDigest(s.new.Props)).adopt(worst)
 	case !s.old.IsUnchecked() && s.new.IsUnchecked():
 		worst := c.mostSevere(whole)
-		c.noteRemoval(s, nil, "field-undeclared", "the value is kept, but no schema describes it any more").adopt(worst)
+		c.noteRemoval(s, nil, "field-undeclared", "the value is kept, but no schema describes it any more").between(schemaDigest(s.old.Props), "").adopt(worst)
 	default:
 		whole()
 	}
@@ -234,6 +239,7 @@ func (c *comparer) compareAdded(s *location) {
 		// The server has judged the default, but not with the defaults of its own fields.
 		fails := logic.And(logic.Is(logic.Object), logic.If(!c.storageOnly && !s.new.Formula(encode.Created).Holds(value)))
 		change := c.note(s, nil, "field-added-with-default", "the field is new, with the default %s", valueText(value))
+		change.between("", encode.JSONText(value))
 		c.decide(change, question{location: s.parent, breaks: fails}, "existing objects gain it when they are read")
 	case !s.parent.facts().newRequired[s.name]: // else the check reports it
 		c.note(s, nil, "field-added", "the field is new, and optional")
@@ -280,8 +286,10 @@ func (c *comparer) compareEmbedding(s *location) {
 		c.compareChild(metadata)
 	})
 	if s.new.IsResource {
-		c.note(s, diag.Keys(schema.Embedded), "embedded-resource-added", "it is now an embedded resource").adopt(worst)
+		c.note(s, diag.Keys(schema.Embedded), "embedded-resource-added", "it is now an embedded resource").between("", schemaDigest(s.new.Props)).adopt(worst)
 	} else {
-		c.noteRemoval(s, diag.Keys(schema.Embedded), "embedded-resource-removed", "it is no longer an embedded resource").adopt(worst)
+		c.noteRemoval(s, diag.Keys(schema.Embedded), "embedded-resource-removed", "it is no longer an embedded resource").
+			between("", schemaDigest(s.new.Props)).
+			adopt(worst)
 	}
 }

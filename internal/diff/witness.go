@@ -2,11 +2,11 @@ package diff
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/solver/encode"
 	"github.com/crdsmith/crdsmith/internal/solver/example"
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
@@ -168,7 +168,7 @@ func shrink(run func() effect, objects ...map[string]any) effect {
 // markBreaking records the effect that the write path has shown.
 func (c *comparer) markBreaking(change *change, e effect, mode statusMode) {
 	change.Impact, change.isVacuous = diag.Breaking, false
-	if c.before.release != release.Newest {
+	if c.before.release != c.options.newest() {
 		change.Kubernetes = c.before.release.String()
 	}
 	change.Reason = ""
@@ -195,9 +195,17 @@ func (c *comparer) decideUpdate(change *change, s *location, breaks *logic.Formu
 	// embed runs inside c.solver.Find, which is not re-entrant, so it needs a solver of its own.
 	embedder := logic.NewSolver(maxWitnessSize)
 	embed := func(value any) map[string]any {
-		object, _ := embedder.Find(func(any) bool { return true }, s.lift(logic.Among(value)), c.root.old.Formula(encode.Created))
-		fields, _ := object.(map[string]any)
-		return fields
+		lifts := []func(*logic.Formula) *logic.Formula{s.lift}
+		if s.facts().gainsRequired {
+			lifts = slices.Insert(lifts, 0, s.liftRequired)
+		}
+		for _, lift := range lifts {
+			object, _ := embedder.Find(func(any) bool { return true }, lift(logic.Among(value)), c.root.old.Formula(encode.Created))
+			if fields, isObject := object.(map[string]any); isObject {
+				return fields
+			}
+		}
+		return nil
 	}
 	proves := func(pair any) bool {
 		old, updated := encode.Unpair(pair)
@@ -213,7 +221,13 @@ func (c *comparer) proveUpdate(change *change, s *location, breaks *logic.Formul
 	if old == nil || updated == nil {
 		return false
 	}
+	// A missing field keeps rules from running, so shrinking could trade the rule's error for that one.
+	complete := s.liftRequired(logic.True)
+	wasComplete := complete.Holds(old) && complete.Holds(updated)
 	isAbout := func(before, after map[string]any) bool {
+		if wasComplete && (!complete.Holds(before) || !complete.Holds(after)) {
+			return false
+		}
 		for _, at := range s.paths(after) {
 			was, existed := at.In(before)
 			is, _ := at.In(after)

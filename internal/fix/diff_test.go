@@ -30,7 +30,7 @@ func checkSummary(t *testing.T, spec object) bool {
 		found, _, err := load.Inherited(t.Context(), []*source.File{source.Bytes("crd.yaml", text)}, diag.Strict)
 		return testutil.Must(found, err)
 	}
-	for _, change := range testutil.Must(diff.Compare(t.Context(), definitions(text), definitions(outcome.Raw))).Changes {
+	for _, change := range testutil.Must(diff.Compare(t.Context(), definitions(text), definitions(outcome.Raw), diff.Options{})).Changes {
 		if change.Impact == diag.Breaking {
 			t.Errorf("%s: %s: %v\nin %s", change.Field, change.Sentence(), change.Witness, testutil.Must(json.Marshal(spec)))
 			break

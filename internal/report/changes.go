@@ -15,16 +15,22 @@ import (
 // ChangeFormats lists the formats of a comparison.
 var ChangeFormats = []string{"text", "json", "markdown"}
 
+// ChangeOptions say how text and Markdown show a comparison. JSON always has every change.
+type ChangeOptions struct {
+	Color          bool
+	ShowCompatible bool
+}
+
 // Changes writes a comparison in one of ChangeFormats.
-func Changes(out io.Writer, format string, c *diag.Comparison, options Options) error {
+func Changes(out io.Writer, format string, c *diag.Comparison, options ChangeOptions) error {
 	var text strings.Builder
 	switch format {
 	case "json":
 		return changesJSON(out, c)
 	case "markdown":
-		changesMarkdown(&text, c)
+		changesMarkdown(&text, c, options)
 	default:
-		NewText(out, options).changes(&text, c)
+		NewText(out, Options{Color: options.Color}).changes(&text, c, options)
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
@@ -37,6 +43,9 @@ func changeCounts(c *diag.Comparison) string {
 	counts := make([]string, len(diag.Impacts))
 	for i, impact := range diag.Impacts {
 		counts[i] = fmt.Sprint(c.Count(impact), " ", impact)
+		if accepted := c.CountAccepted(impact); accepted > 0 {
+			counts[i] += fmt.Sprintf(" (%d accepted)", accepted)
+		}
 	}
 	return fmt.Sprintf("%s in %s: %s", prose.Count(len(c.Changes), "change"), prose.Count(c.CRDs, "CRD"), strings.Join(counts, ", "))
 }
@@ -49,6 +58,16 @@ func objectCounts(t *diag.ObjectResults) string {
 func subjectOf(c *diag.Change) string {
 	return strings.Join(strings.Fields(c.CRD+" "+c.Version), " ")
 }
+
+func verdictOf(c *diag.Change) string {
+	if c.HurtsClients {
+		return string(c.Impact) + " for clients"
+	}
+	return string(c.Impact)
+}
+
+// reasonOf puts a reason on one line.
+func reasonOf(r *diag.Review) string { return strings.Join(strings.Fields(r.Reason), " ") }
 
 func nameOf(o *diag.BrokenObject) string {
 	return strings.TrimSpace(o.Kind + " " + path.Join(o.Namespace, o.Name))
@@ -96,25 +115,28 @@ func witnessListings(c *diag.Change) (all []listing) {
 	if c.Subresource != "" {
 		through = " through the " + c.Subresource + " subresource"
 	}
-	oldCRD := "the old CRD"
+	accepting := "the old CRD"
+	if c.HurtsClients {
+		accepting = "the new CRD"
+	}
 	if c.Kubernetes != "" {
-		oldCRD = "up to Kubernetes " + c.Kubernetes + ", the old CRD"
+		accepting = "up to Kubernetes " + c.Kubernetes + ", " + accepting
 	}
 	switch {
 	case c.OldWitness != nil:
-		add(oldCRD+" lets this object", c.OldWitness)
+		add(accepting+" lets this object", c.OldWitness)
 		add("be updated"+through+" to", c.Witness)
 	case c.Witness != nil:
-		add(oldCRD+" accepts"+through, c.Witness)
+		add(accepting+" accepts"+through, c.Witness)
 	}
 	return all
 }
 
-func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
+func (t *Text) changes(text *strings.Builder, c *diag.Comparison, options ChangeOptions) {
 	colors := map[diag.Impact]style{diag.Breaking: red, diag.Undecided: yellow}
-	detailed := len(c.Changes) - c.Count(diag.Compatible)
-	for i := range c.Changes[:detailed] {
-		t.detailedChange(text, &c.Changes[i], colors[c.Changes[i].Impact])
+	open, accepted, compatible := sections(c)
+	for _, group := range open {
+		t.detailedChange(text, group, colors[group[0].Impact])
 	}
 	for i := 0; c.Objects != nil && i < len(c.Objects.Broken); i++ {
 		o := &c.Objects.Broken[i]
@@ -126,20 +148,36 @@ func (t *Text) changes(text *strings.Builder, c *diag.Comparison) {
 		o := &c.Objects.Invalid[i]
 		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(o.File, o.Position)+":"), t.paint(yellow, "already invalid:"), prose.Printable(nameOf(o)+": "+o.Message))
 	}
-	heading := ""
-	for _, change := range c.Changes[detailed:] {
-		if next := subjectOf(&change) + ", in " + change.File; next != heading {
-			heading = next
-			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), prose.Printable(heading))
-		}
-		fmt.Fprintf(text, "%s %s %s\n", t.paint(faint, fmt.Sprintf("%5d |", change.Line)), prose.Printable(aboutField(&change, change.Sentence())), t.paint(faint, "["+change.Rule+"]"))
+	for _, group := range accepted {
+		change := group[0]
+		fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(change.File, change.Position)+":"), t.paint(green, "accepted:"),
+			prose.Printable(aboutField(change, change.Message)+otherPlaces(group)), t.paint(faint, "["+change.Rule+"]"))
+		fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, "reason:"), prose.Printable(reasonOf(change.Review)))
 	}
-	if heading != "" {
-		text.WriteByte('\n')
+	for _, stale := range c.Stale {
+		fmt.Fprintf(text, "%s %s %s\n\n", t.paint(bold, place(stale.File, stale.Position)+":"), t.paint(yellow, "stale:"), prose.Printable(stale.Message))
+	}
+	if options.ShowCompatible {
+		t.compatibleChanges(text, compatible)
 	}
 	text.WriteString(changeCounts(c) + "\n")
 	if c.Objects != nil {
 		text.WriteString(objectCounts(c.Objects) + "\n")
+	}
+}
+
+func (t *Text) compatibleChanges(text *strings.Builder, groups []diag.ChangeGroup) {
+	heading := ""
+	for _, group := range groups {
+		change := group[0]
+		if next := subjectOf(change) + ", in " + change.File; next != heading {
+			heading = next
+			fmt.Fprintf(text, "%s %s\n", t.paint(green, "compatible:"), prose.Printable(heading))
+		}
+		fmt.Fprintf(text, "%s %s %s\n", t.paint(faint, fmt.Sprintf("%5d |", change.Line)), prose.Printable(aboutField(change, change.Sentence())+otherPlaces(group)), t.paint(faint, "["+change.Rule+"]"))
+	}
+	if heading != "" {
+		text.WriteByte('\n')
 	}
 }
 
@@ -150,8 +188,9 @@ func aboutField(c *diag.Change, text string) string {
 	return c.Field + ": " + text
 }
 
-func (t *Text) detailedChange(text *strings.Builder, c *diag.Change, color style) {
-	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(c.File, c.Position)+":"), t.paint(color, string(c.Impact)+":"),
+func (t *Text) detailedChange(text *strings.Builder, group diag.ChangeGroup, color style) {
+	c := group[0]
+	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(c.File, c.Position)+":"), t.paint(color, verdictOf(c)+":"),
 		prose.Printable(aboutField(c, c.Message)), t.paint(faint, "["+c.Rule+"]"))
 	t.excerpt(text, c.Position, color)
 	fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, "in:"), prose.Printable(subjectOf(c)))
@@ -161,9 +200,23 @@ func (t *Text) detailedChange(text *strings.Builder, c *diag.Change, color style
 	for _, e := range witnessListings(c) {
 		fmt.Fprintf(text, "  %s\n    %s\n", t.paint(cyan, e.title+":"), strings.Join(e.lines, "\n    "))
 	}
-	label, reason := "why:", c.Reason
-	if c.Effect != "" {
-		label, reason = "but now:", c.Effect
+	line := func(label, words string) {
+		fmt.Fprintf(text, "  %s %s\n", t.paint(cyan, label), prose.Printable(words))
 	}
-	fmt.Fprintf(text, "  %s %s\n\n", t.paint(cyan, label), prose.Printable(reason))
+	switch {
+	case c.Effect == "":
+		line("why:", c.Reason)
+	case c.HurtsClients:
+		line("but before:", c.Effect)
+		line("why:", c.Reason)
+	default:
+		line("but now:", c.Effect)
+	}
+	if len(group) > 1 {
+		fmt.Fprintf(text, "  %s\n    %s\n", t.paint(cyan, repeatsTitle(group)), strings.Join(repeatLines(group), "\n    "))
+	}
+	if c.Review != nil {
+		line("not accepted:", "the entry at "+place(c.Review.File, c.Review.Position)+" has no reason")
+	}
+	text.WriteByte('\n')
 }

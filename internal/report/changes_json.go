@@ -25,6 +25,29 @@ type jsonChange struct {
 	OldWitness  map[string]any `json:"oldWitness,omitempty"`
 	Subresource string         `json:"subresource,omitempty"`
 	Kubernetes  string         `json:"kubernetes,omitempty"`
+
+	Clients  *jsonClients `json:"clients,omitempty"`
+	Accepted *jsonReview  `json:"accepted,omitempty"`
+}
+
+// The witnesses of a jsonClients are accepted by the new CRD, so they cannot go under the change's own keys.
+type jsonClients struct {
+	Witness    map[string]any `json:"witness,omitempty"`
+	OldWitness map[string]any `json:"oldWitness,omitempty"`
+}
+
+type jsonReview struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+type jsonStaleReview struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
 }
 
 type jsonBrokenObject struct {
@@ -46,6 +69,7 @@ type jsonChangeSummary struct {
 	Undecided  int                `json:"undecided"`
 	Compatible int                `json:"compatible"`
 	Objects    *jsonObjectSummary `json:"objects,omitempty"`
+	Accepted   *int               `json:"accepted,omitempty"`
 }
 
 type jsonObjectSummary struct {
@@ -75,9 +99,22 @@ func changesJSON(out io.Writer, c *diag.Comparison) error {
 		if r := c.Before; r != nil {
 			j.Related = []jsonRelated{{r.File, r.Line, r.Column, r.Message}}
 		}
+		if c.HurtsClients {
+			j.Clients = &jsonClients{c.Witness, c.OldWitness}
+			j.Witness, j.OldWitness = nil, nil
+		}
+		if c.IsAccepted() {
+			j.Accepted = &jsonReview{c.Review.File, c.Review.Line, c.Review.Reason}
+		}
 		return j
 	})
-	summary := jsonChangeSummary{c.CRDs, c.Count(diag.Breaking), c.Count(diag.Undecided), c.Count(diag.Compatible), nil}
+	summary := jsonChangeSummary{CRDs: c.CRDs, Breaking: c.Count(diag.Breaking), Undecided: c.Count(diag.Undecided), Compatible: c.Count(diag.Compatible)}
+	if c.IsReviewed {
+		summary.Accepted = new(c.CountAccepted(diag.Breaking) + c.CountAccepted(diag.Undecided))
+		err = cmp.Or(err, writeList(out, `, "stale": [`, c.Stale, func(s diag.StaleReview) jsonStaleReview {
+			return jsonStaleReview{s.File, s.Line, s.Column, s.Rule, s.Message}
+		}))
+	}
 	if t := c.Objects; t != nil {
 		summary.Objects = &jsonObjectSummary{len(t.Broken), t.Unaffected, len(t.Invalid), t.Skipped}
 		convert := func(o diag.BrokenObject) jsonBrokenObject {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/crdsmith/crdsmith/internal/prose"
@@ -37,7 +38,7 @@ func block(language string, lines ...string) string {
 	return fence(text, 3) + language + "\n" + text + "\n" + fence(text, 3) + "\n\n"
 }
 
-func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
+func changesMarkdown(text *strings.Builder, c *diag.Comparison, options ChangeOptions) {
 	fmt.Fprintf(text, "## CRD changes\n\n**%s**\n\n", changeCounts(c))
 	if c.Objects != nil {
 		fmt.Fprintf(text, "**%s**\n\n", objectCounts(c.Objects))
@@ -50,11 +51,9 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 		}
 		return room >= 0
 	}
-	var compatible []string
-	for _, change := range c.Changes {
-		if change.Impact == diag.Compatible {
-			compatible = append(compatible, prose.Printable(subjectOf(&change)+": "+aboutField(&change, change.Sentence())))
-		} else if part := detailedMarkdown(&change); fits(part) {
+	open, accepted, compatible := sections(c)
+	for _, group := range open {
+		if part := detailedMarkdown(group); fits(part) {
 			text.WriteString(part)
 		}
 	}
@@ -66,30 +65,64 @@ func changesMarkdown(text *strings.Builder, c *diag.Comparison) {
 			text.WriteString(part)
 		}
 	}
-	var shown []string
-	for _, line := range compatible {
-		if fits(line + "\n") {
-			shown = append(shown, line)
+	list := func(opening string, lines []string, closing string) {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return !fits(line + "\n") })
+		if len(lines) > 0 {
+			text.WriteString(opening + "\n\n" + block("text", lines...) + closing)
 		}
 	}
-	if len(shown) > 0 {
-		fmt.Fprintf(text, "<details><summary>%s</summary>\n\n%s</details>\n\n", prose.Count(len(compatible), "compatible change"), block("text", shown...))
+	list("### Accepted", acceptedLines(accepted), "")
+	list("### Stale entries", staleLines(c.Stale), "")
+	if options.ShowCompatible {
+		count := prose.Count(c.Count(diag.Compatible), "compatible change")
+		list("<details><summary>"+count+"</summary>", compatibleLines(compatible), "</details>\n\n")
 	}
 	if leftOut > 0 {
 		fmt.Fprintf(text, "%d more did not fit into a comment. The text and JSON formats have them all.\n", leftOut)
 	}
 }
 
-func detailedMarkdown(c *diag.Change) string {
+func acceptedLines(groups []diag.ChangeGroup) (lines []string) {
+	for _, group := range groups {
+		c := group[0]
+		change := prose.Printable(subjectOf(c) + ": " + aboutField(c, c.Message) + otherPlaces(group))
+		lines = append(lines, change+"\n  reason: "+prose.Printable(reasonOf(c.Review)))
+	}
+	return lines
+}
+
+func staleLines(entries []diag.StaleReview) (lines []string) {
+	for _, stale := range entries {
+		lines = append(lines, place(stale.File, stale.Position)+": "+prose.Printable(stale.Message))
+	}
+	return lines
+}
+
+func compatibleLines(groups []diag.ChangeGroup) (lines []string) {
+	for _, group := range groups {
+		c := group[0]
+		lines = append(lines, prose.Printable(subjectOf(c)+": "+aboutField(c, c.Sentence())+otherPlaces(group)))
+	}
+	return lines
+}
+
+func detailedMarkdown(group diag.ChangeGroup) string {
+	c := group[0]
 	var text strings.Builder
 	subject := code(subjectOf(c))
 	if c.Field != "" {
 		subject = code(c.Field) + " in " + subject
 	}
-	fmt.Fprintf(&text, "### %s: %s\n\n%s at %s\n\n", capitalized(string(c.Impact)), subject, code(c.Rule), code(place(c.File, c.Position)))
+	fmt.Fprintf(&text, "### %s: %s\n\n%s at %s\n\n", capitalized(verdictOf(c)), subject, code(c.Rule), code(place(c.File, c.Position)))
 	text.WriteString(block("text", prose.Printable(c.Message), prose.Printable(c.Why())))
 	for _, e := range witnessListings(c) {
 		text.WriteString(e.title + ":\n\n" + block("yaml", e.lines...))
+	}
+	if len(group) > 1 {
+		text.WriteString(repeatsTitle(group) + "\n\n" + block("text", repeatLines(group)...))
+	}
+	if c.Review != nil {
+		fmt.Fprintf(&text, "Not accepted: the entry at %s has no reason.\n\n", code(place(c.Review.File, c.Review.Position)))
 	}
 	return text.String()
 }
