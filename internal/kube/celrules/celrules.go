@@ -3,6 +3,7 @@
 //
 //   - celrules.go compiles an expression, once for each type that it is written on
 //   - cost.go estimates what a release charges for it, and oldcost.go does so before 1.33
+//   - formula.go estimates it again for values of other sizes
 //   - rewrite.go makes the newest evaluator treat it as an older release does
 //   - syntax.go reads it without types
 //   - probe.go evaluates parts of rules for the solver

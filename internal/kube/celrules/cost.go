@@ -27,13 +27,13 @@ type Cost struct {
 // value of the node can occur in an object, or nil if only the request's size limits that.
 func (c *Compiler) Estimate(b *release.Behavior, rules apiextensions.ValidationRules, self *apicel.DeclType, repeats *uint64) (costs []Cost) {
 	if repeats == nil {
-		repeats = new(uint64(celconfig.MaxRequestSizeBytes / (self.MinSerializedSize + int64(len(",")))))
+		repeats = new(MostInRequest(self))
 	}
 	s := c.Scope(self)
 	for i, rule := range rules {
 		cost := s.estimate(b, s.Compile(rule.Rule, rule.OptionalOldSelf), celgo.BoolType)
 		cost.Index, cost.Key = i, "rule"
-		cost.Max = checker.FixedCostEstimate(cost.Max).Multiply(checker.FixedCostEstimate(*repeats)).Max
+		cost.Max = Product(cost.Max, *repeats)
 		costs = append(costs, cost)
 		if cost.Expression != nil && rule.MessageExpression != "" {
 			cost = s.estimate(b, s.Compile(rule.MessageExpression, rule.OptionalOldSelf), celgo.StringType)
@@ -44,6 +44,16 @@ func (c *Compiler) Estimate(b *release.Behavior, rules apiextensions.ValidationR
 	return costs
 }
 
+// MostInRequest returns how many values of a type fit in one request.
+func MostInRequest(t *apicel.DeclType) uint64 {
+	return uint64(celconfig.MaxRequestSizeBytes / (t.MinSerializedSize + int64(len(","))))
+}
+
+// Product multiplies as estimates do: the result stops at the largest number.
+func Product(a, b uint64) uint64 {
+	return checker.FixedCostEstimate(a).Multiply(checker.FixedCostEstimate(b)).Max
+}
+
 func (s *Scope) estimate(b *release.Behavior, e *Expression, output *celgo.Type) Cost {
 	if e == nil || e.output != output || e.UsesDurationOfInt && b.Has(release.CELDurationOfIntRemoved) {
 		return Cost{}
@@ -51,12 +61,21 @@ func (s *Scope) estimate(b *release.Behavior, e *Expression, output *celgo.Type)
 	if b.Has(release.CELMatchesCost) {
 		return Cost{Max: e.maxCost, Expression: e}
 	}
-	calls := olderCalls{&library.CostEstimator{SizeEstimator: sizes{s.self}}, b}
-	if !b.Has(release.CELSizeTracking) {
-		return Cost{Max: oldCost(e.checked.NativeRep(), calls), Expression: e}
+	return Cost{Max: e.costOn(b, sizes{s.self}), Expression: e}
+}
+
+// costOn estimates one evaluation on a release, with values of the given sizes.
+func (e *Expression) costOn(b *release.Behavior, values checker.CostEstimator) uint64 {
+	var calls checker.CostEstimator = &library.CostEstimator{SizeEstimator: values}
+	if !b.Has(release.CELMatchesCost) {
+		older := olderCalls{calls, b}
+		if !b.Has(release.CELSizeTracking) {
+			return oldCost(e.checked.NativeRep(), older)
+		}
+		calls = older
 	}
-	cost, _ := baseEnv().EstimateCost(e.checked, calls) // it succeeded for the newest release
-	return Cost{Max: cost.Max, Expression: e}
+	cost, _ := baseEnv().EstimateCost(e.checked, calls) // it succeeded when the expression was compiled
+	return cost.Max
 }
 
 // olderCalls prices the functions that a release before 1.37 prices differently.
@@ -83,7 +102,19 @@ func (c olderCalls) EstimateCallCost(function, overload string, target *checker.
 type sizes struct{ self *apicel.DeclType }
 
 func (s sizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
-	path, t := node.Path(), s.self
+	t := s.typeAt(node.Path())
+	if t == nil {
+		return nil
+	}
+	return &checker.SizeEstimate{Max: uint64(t.MaxElements)}
+}
+
+// typeAt follows a path of the estimator, or returns nil. Like upstream, it takes the first step for self.
+func (s sizes) typeAt(path []string) *apicel.DeclType {
+	if len(path) == 0 {
+		return nil
+	}
+	t := s.self
 	for i := 1; i < len(path) && t != nil; i++ {
 		switch field := t.Fields[path[i]]; {
 		case path[i] == "@keys":
@@ -96,10 +127,7 @@ func (s sizes) EstimateSize(node checker.AstNode) *checker.SizeEstimate {
 			t = field.Type
 		}
 	}
-	if len(path) == 0 || t == nil {
-		return nil
-	}
-	return &checker.SizeEstimate{Max: uint64(t.MaxElements)}
+	return t
 }
 
 func (sizes) EstimateCallCost(string, string, *checker.AstNode, []checker.AstNode) *checker.CallEstimate {

@@ -29,8 +29,7 @@ func (d *Definition) withCostsOf(b *release.Behavior, crd, old *internalCRD, fau
 			kept = append(kept, f)
 		}
 	}
-	estimated := d.edited(crd, func(_ Schema, n *schema.Node) { dropBoundsUnknownTo(b, n) })
-	for i, s := range d.Schemas(estimated) {
+	for i, s := range d.Schemas(d.asEstimated(b, crd)) {
 		if !d.reachedRules(s, faults) {
 			continue
 		}
@@ -42,6 +41,11 @@ func (d *Definition) withCostsOf(b *release.Behavior, crd, old *internalCRD, fau
 		}
 	}
 	return kept
+}
+
+// asEstimated returns a copy of the CRD with only the bounds that the release's estimator uses.
+func (d *Definition) asEstimated(b *release.Behavior, crd *internalCRD) *internalCRD {
+	return d.edited(crd, func(_ Schema, n *schema.Node) { dropBoundsUnknownTo(b, n) })
 }
 
 // reachedRules reports whether upstream got as far as the rules of a schema.

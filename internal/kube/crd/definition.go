@@ -10,6 +10,7 @@
 //
 // The explain files turn the server's errors into findings. version.go compiles
 // a version when a resource needs it, and set.go finds the CRD of a kind.
+// prices.go and bounds.go give the estimates of step 4, and what they depend on.
 // establish.go follows a stored CRD further, and xrd.go makes CRDs of Crossplane's XRDs.
 package crd
 
