@@ -63,7 +63,7 @@ cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newGen(), newCheck(), newFetch(), newFix(), newDiff(), newTest(), newExample(), newPublish(), newServe(), newRules(), newVersion())
+	root.AddCommand(newGen(), newCheck(), newFetch(), newFix(), newDiff(), newCost(), newTest(), newExample(), newPublish(), newServe(), newRules(), newVersion())
 	return root
 }
 
