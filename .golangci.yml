@@ -85,7 +85,7 @@ linters:
             - github.com/crdsmith/crdsmith/internal/solver
         jobs:
           list-mode: lax
-          files: ["**/internal/apiserver/**", "**/internal/check/**", "**/internal/diff/**", "**/internal/fetch/**", "**/internal/fix/**", "**/internal/gen/**", "**/internal/publish/**", "**/internal/suite/**", "!$test"]
+          files: ["**/internal/apiserver/**", "**/internal/check/**", "**/internal/cost/**", "**/internal/diff/**", "**/internal/fetch/**", "**/internal/fix/**", "**/internal/gen/**", "**/internal/publish/**", "**/internal/suite/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/atomicfile
