@@ -45,6 +45,8 @@ type File struct {
 	// faultyItems remembers, by the offset of each split List, its first item
 	// that does not parse, as a *Chunk that is nil if all do.
 	faultyItems sync.Map
+	// countedLists holds a countedList by the offset of each streamed List.
+	countedLists sync.Map
 }
 
 // A Reason says why something is skipped.

@@ -38,6 +38,11 @@ func readWithin(t *testing.T, limit int, text string) (docs []*Document) {
 	t.Helper()
 	file := Bytes("test", []byte(text))
 	file.limit = limit
+	return readFile(t, file)
+}
+
+func readFile(t *testing.T, file *File) (docs []*Document) {
+	t.Helper()
 	for chunk, err := range file.Chunks() {
 		if err != nil {
 			t.Fatal(err)
@@ -73,6 +78,54 @@ func TestALargeListReadsLikeASmallOne(t *testing.T) {
 			}
 			if docs[1].Chunk.list == nil {
 				t.Errorf("%q was not split", text)
+			}
+		}
+	}
+}
+
+func TestALargeListReadsTheSameInEachPass(t *testing.T) {
+	for _, text := range largeLists {
+		file := Bytes("test", []byte(text))
+		file.limit = smallLimit
+		first := describe(readFile(t, file))
+		if second := describe(readFile(t, file)); !reflect.DeepEqual(first, second) {
+			t.Errorf("%q reads as\n%s\nand then as\n%s", text, first, second)
+		}
+	}
+}
+
+func TestALaterPassScansALargeListOnce(t *testing.T) {
+	const items = 1000
+	file := Bytes("test", []byte("apiVersion: v1\nitems:\n"+strings.Repeat(yamlItem, items)+"kind: List\n"))
+	file.limit = smallLimit
+	// AllocsPerRun does not count its first run.
+	allocations := testing.AllocsPerRun(1, func() {
+		for _, err := range file.Chunks() {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	// A scan allocates a chunk and a text for each item.
+	if scans := int(allocations) / (2 * items); scans != 1 {
+		t.Errorf("%.0f allocations mean %d scans", allocations, scans)
+	}
+}
+
+func TestTheLineOfAnItemTakesNoParse(t *testing.T) {
+	for _, start := range []string{"- ", "-\n  ", "-\r\n\r\n  ", "- # one\n  # two\n\n# three\n  "} {
+		text := "apiVersion: v1\nitems:\n" + strings.Repeat(start+"apiVersion: v1\n  kind: A\n", 10) + "kind: List\n"
+		docs := readWithin(t, smallLimit, text)
+		if len(docs) != 10 {
+			t.Fatalf("%q has %d documents", text, len(docs))
+		}
+		for _, doc := range docs {
+			line := doc.Line()
+			if doc.Chunk.index.root != nil {
+				t.Errorf("an item that starts with %q was parsed for its line", start)
+			}
+			if want := doc.Locate(nil, diag.AtValue).Line; line != want {
+				t.Errorf("an item that starts with %q is at line %d, not %d", start, want, line)
 			}
 		}
 	}

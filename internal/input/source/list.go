@@ -73,6 +73,33 @@ func (l *listText) count(s *splitter) (isList bool, err error) {
 	return l.list != nil, nil
 }
 
+// A countedList is what a scan has found of a List, and where that ends.
+type countedList struct {
+	list                 *listType
+	items                int
+	line, column, offset int
+}
+
+// countOnce is count for a List that is streamed. Later passes over the file only move s past it.
+func (l *listText) countOnce(s *splitter) (isList bool, err error) {
+	known, found := s.file.countedLists.Load(l.start.offset)
+	if !found {
+		isList, err = l.count(s)
+		if isList {
+			s.file.countedLists.Store(l.start.offset, countedList{l.list, l.items, s.line, s.column, s.offset})
+		}
+		return isList, err
+	}
+	counted := known.(countedList)
+	// The scan counts a line break at the end of a file that has none.
+	if _, err := s.reader.Discard(counted.offset - s.offset); err != nil && !errors.Is(err, io.EOF) {
+		return false, err
+	}
+	l.list, l.items = counted.list, counted.items
+	s.line, s.column, s.offset = counted.line, counted.column, counted.offset
+	return true, nil
+}
+
 // each yields the items, and returns errStopped if yield asks for no more.
 func (l *listText) each(yield func(*Chunk) bool) error {
 	content, err := l.open()
@@ -142,7 +169,7 @@ func (s *splitter) splitLarge(start []byte, format Format, yield func(*Chunk) bo
 	text := listText{start: *s, format: format}
 	text.open = func() (io.ReadCloser, error) { return s.file.openAt(text.start.offset) }
 	s.reader = bufio.NewReader(io.MultiReader(bytes.NewReader(start), s.reader))
-	isList, err := text.count(s)
+	isList, err := text.countOnce(s)
 	if err != nil {
 		return false, err
 	}
@@ -270,12 +297,26 @@ func (c *Chunk) flattenItem(value any) (documents []*Document) {
 	return documents
 }
 
-// startsAtDash reports whether the object of a YAML item starts on the chunk's
-// first line, which saves parsing each item again for its line.
-func (d *Document) startsAtDash() bool {
+// itemLine finds the first line of a YAML item's object, if a plain key starts
+// it. That saves parsing each item again for its line.
+func (d *Document) itemLine() (number int, found bool) {
 	if d.Chunk.list == nil || len(d.prefix) != 1 || d.prefix[0].Index != 0 {
-		return false
+		return 0, false
 	}
-	rest, found := bytes.CutPrefix(bytes.TrimLeft(d.Chunk.Text, " "), []byte("- "))
-	return found && len(rest) > 0 && isNameByte(rest[0])
+	afterDash, hasDash := bytes.CutPrefix(bytes.TrimLeft(d.Chunk.Text, " "), []byte("-"))
+	if !hasDash {
+		return 0, false
+	}
+	number = d.Chunk.Line
+	for line := range bytes.Lines(afterDash) {
+		content := bytes.Trim(line, whiteSpace)
+		if bytes.Count(line, []byte("\r")) > bytes.Count(line, []byte("\r\n")) {
+			break // a lone carriage return ends a line too
+		}
+		if len(content) > 0 && content[0] != '#' {
+			return number, isNameByte(content[0])
+		}
+		number++
+	}
+	return 0, false
 }

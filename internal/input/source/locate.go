@@ -92,7 +92,10 @@ func (d *Document) Place(findings []diag.Finding) {
 
 // Line returns the first line of the object, after any comments.
 func (d *Document) Line() int {
-	if len(d.prefix) > 0 && !d.startsAtDash() {
+	if number, found := d.itemLine(); found {
+		return number
+	}
+	if len(d.prefix) > 0 {
 		return d.Chunk.locate(d.prefix, diag.AtValue).Line
 	}
 	number := d.Chunk.Line
