@@ -46,7 +46,7 @@ type Result struct {
 	// metadata that the server generates. See [Options.Stored].
 	Stored map[string]any
 	// Refusal is the error that a client gets for a rejected object, with its
-	// causes in alphabetical order. Only [Checker.Write] sets it.
+	// causes in a fixed order. Only [Checker.Write] sets it.
 	Refusal string
 }
 

@@ -4,6 +4,7 @@
 //
 //   - CRDSMITH_SHARED is the absolute path of the folder that holds corpus/.
 //   - CRDSMITH_BINARY is the absolute path of the binary to test.
+//   - CRDSMITH_OPENSHIFT_API names a checkout of openshift/api, for its test suites.
 //   - APISERVER_URL and APISERVER_TOKEN name a throwaway kube-apiserver on
 //     loopback, for the tests that need one.
 //

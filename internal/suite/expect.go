@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/input/testsuite"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
@@ -42,7 +44,7 @@ func (s *steps) expectChecked(key string) *diag.TestFailure {
 }
 
 // expectRefused judges the last write against the text under a key.
-func (s *steps) expectRefused(key, text string) *diag.TestFailure {
+func (s *steps) expectRefused(ctx context.Context, key, text string) *diag.TestFailure {
 	refusal := s.last.Refusal
 	isKnown := s.last.Unchecked == nil || s.last.Unchecked.Rule == diag.PolicyUnchecked
 	if refusal != nil && isKnown && refusal.Contains(text) {
@@ -59,7 +61,7 @@ func (s *steps) expectRefused(key, text string) *diag.TestFailure {
 	if refusal == nil {
 		failure := s.fail(diag.TestFailed, diag.Keys(key), "the server accepts the %s object", sentKey)
 		failure.Diff, failure.Related = []diag.DiffLine{expected}, s.whyAccepted(text)
-		if key == testsuite.ExpectedErrorKey && s.hasStatusWrite(s.lastSent) {
+		if key == testsuite.ExpectedErrorKey && s.hasStatusWrite(s.lastWrite.Doc) {
 			failure.Repair = "the status is written afterwards, so its errors go under " + testsuite.ExpectedStatusErrorKey
 		} else if len(s.dropped()) > 0 {
 			failure.Repair = "unknown fields are dropped, unless the run has --validate strict"
@@ -71,8 +73,20 @@ func (s *steps) expectRefused(key, text string) *diag.TestFailure {
 	failure.Diff = []diag.DiffLine{expected, {Side: diag.Actual, Text: failure.Server}}
 	if trimmed := strings.TrimSpace(text); refusal.Contains(trimmed) {
 		failure.Repair = "the expected text differs only by white space at its ends; write a block as |- or >-"
+	} else if other := s.releaseThatSays(ctx, text); other != "" {
+		failure.Repair = "Kubernetes " + other + " gives the expected words; expect a part that releases share, such as the rule's own message"
 	}
 	return failure
+}
+
+// releaseThatSays names a release that refuses the last write with a text, among those that differ in wording.
+func (s *steps) releaseThatSays(ctx context.Context, text string) string {
+	for _, other := range release.Wordings() {
+		if refusal := s.set.Cluster.Write(ctx, other.Behavior(), s.lastWrite).Refusal; refusal != nil && refusal.Contains(text) {
+			return other.String()
+		}
+	}
+	return ""
 }
 
 func (s *steps) failWithoutStatusWrite(key string, doc *source.Document) *diag.TestFailure {
@@ -93,12 +107,12 @@ func (s *steps) expectStored() *diag.TestFailure {
 	}
 	key := diag.Keys(testsuite.ExpectedKey)
 	if s.last.Stored == nil {
-		return s.fail(diag.TestFailed, key, "crdsmith cannot tell how a %s is stored", s.lastSent.Kind())
+		return s.fail(diag.TestFailed, key, "crdsmith cannot tell how a %s is stored", s.lastWrite.Doc.Kind())
 	}
 	expected := maps.Clone(s.Expected.Object)
 	for _, key := range []string{"apiVersion", "kind"} {
 		if expected[key] == nil {
-			expected[key] = s.lastSent.Object[key]
+			expected[key] = s.lastWrite.Doc.Object[key]
 		}
 	}
 	lines, first := Compare(expected, s.last.Stored)
@@ -116,7 +130,7 @@ func (s *steps) expectStored() *diag.TestFailure {
 // located returns those findings of the last write that pass a test, each at its place in the suite.
 func (s *steps) located(isWanted func(diag.Finding) bool) []diag.Finding {
 	findings := slices.DeleteFunc(slices.Clone(s.last.Findings), func(f diag.Finding) bool { return !isWanted(f) })
-	s.lastSent.Place(findings)
+	s.lastWrite.Doc.Place(findings)
 	return findings
 }
 

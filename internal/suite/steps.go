@@ -20,9 +20,9 @@ type steps struct {
 	behavior *release.Behavior
 	// stored is the object after the last write that was accepted.
 	stored *source.Document
-	// last is the answer to the last write, which sent lastSent.
-	last     *check.Answer
-	lastSent *source.Document
+	// last is the answer to lastWrite.
+	last      *check.Answer
+	lastWrite check.Write
 
 	failure  *diag.TestFailure
 	warnings []diag.Finding
@@ -75,7 +75,7 @@ func (s *steps) test(ctx context.Context, key string, written *source.Document) 
 	}
 	s.send(ctx, check.Write{Doc: doc, Definition: s.subject.definition})
 	if s.ExpectedError != "" {
-		return s.expectRefused(testsuite.ExpectedErrorKey, s.ExpectedError)
+		return s.expectRefused(ctx, testsuite.ExpectedErrorKey, s.ExpectedError)
 	}
 	if failure := s.expectAccepted(key); failure != nil {
 		return failure
@@ -85,7 +85,7 @@ func (s *steps) test(ctx context.Context, key string, written *source.Document) 
 	case s.hasStatusWrite(doc) && (s.Updated != nil || s.ExpectedStatusError != ""):
 		s.send(ctx, check.Write{Doc: doc, Definition: s.subject.definition, Status: true})
 		if s.ExpectedStatusError != "" {
-			return s.expectRefused(testsuite.ExpectedStatusErrorKey, s.ExpectedStatusError)
+			return s.expectRefused(ctx, testsuite.ExpectedStatusErrorKey, s.ExpectedStatusError)
 		}
 		if failure := s.expectAccepted(key); failure != nil {
 			return failure
@@ -103,7 +103,7 @@ func (s *steps) hasStatusWrite(doc *source.Document) bool {
 // send updates the stored object, if there is one.
 func (s *steps) send(ctx context.Context, w check.Write) {
 	w.Old = s.stored
-	s.last, s.lastSent = s.set.Cluster.Write(ctx, s.behavior, w), w.Doc
+	s.last, s.lastWrite = s.set.Cluster.Write(ctx, s.behavior, w), w
 	s.seen.noteValidations(s.last)
 	if isPatched := w.Definition != s.subject.definition; !isPatched {
 		s.seen.noteRules(s.last)

@@ -5,6 +5,7 @@
 package testsuite
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -79,14 +80,14 @@ func Is(doc *source.Document) bool {
 	return hasTests(tests) || root[CRDNameKey] != nil && (hasTestsKey || hasTests(root))
 }
 
-var (
-	suiteWord = regexp.MustCompile(`(?i)crdName|onCreate|onUpdate`)
-	// suiteKey matches a key that only a suite has, in a text that does not parse.
-	suiteKey = regexp.MustCompile(`(?m)^["']?crdName["']?\s*:|^tests:\s*(?:#.*\s*)*on(?:Create|Update):`)
-)
+// suiteKey matches a key that only a suite has, in a text that does not parse.
+var suiteKey = regexp.MustCompile(`(?m)^["']?crdName["']?\s*:|^tests:\s*(?:#.*\s*)*on(?:Create|Update):`)
 
 // MayBeIn reports whether a chunk is worth decoding in a search for suites.
-func MayBeIn(chunk *source.Chunk) bool { return suiteWord.Match(chunk.Text) }
+func MayBeIn(chunk *source.Chunk) bool {
+	has := func(word string) bool { return bytes.Contains(chunk.Text, []byte(word)) }
+	return has(CRDNameKey) || has(TestsKey) && slices.ContainsFunc([]string{OnCreate, OnUpdate, "oncreate", "onupdate", "OnCreate", "OnUpdate"}, has)
+}
 
 // IsBroken reports whether a document is a suite with a syntax error.
 func IsBroken(doc *source.Document) bool {

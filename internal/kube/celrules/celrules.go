@@ -5,6 +5,7 @@
 //   - cost.go estimates what a release charges for it, and oldcost.go does so before 1.33
 //   - formula.go estimates it again for values of other sizes
 //   - rewrite.go makes the newest evaluator treat it as an older release does
+//   - libraries.go tells the expressions that every release compiles
 //   - syntax.go reads it without types
 //   - probe.go evaluates parts of rules for the solver
 //   - trace.go says of each rule whether it holds in a write
@@ -32,6 +33,7 @@ import (
 // on. The zero value is ready, and safe for concurrent use.
 type Compiler struct {
 	expressions sync.Map // func() *Expression by expressionKey
+	failures    sync.Map // func() Failures by failuresKey
 }
 
 type expressionKey struct {

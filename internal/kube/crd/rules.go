@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
@@ -14,6 +15,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/definition"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
@@ -30,31 +32,30 @@ func compileAt(context *validation.CELSchemaContext, compatibility *version.Vers
 	return results
 }
 
-// An expression is the rule or the messageExpression of a validation rule.
-type expression struct {
-	index int
-	key   string
-}
-
 // failures returns the compiler's complaint for each expression that has one.
-func failures(results []cel.CompilationResult) map[expression]string {
-	failed := map[expression]string{}
+func failures(results []cel.CompilationResult) celrules.Failures {
+	failed := celrules.Failures{}
 	for i, result := range results {
 		if result.Error != nil {
-			failed[expression{i, "rule"}] = result.Error.Detail
+			failed[celrules.Slot{Index: i, Key: "rule"}] = result.Error.Detail
 		}
 		if result.MessageExpressionError != nil {
-			failed[expression{i, "messageExpression"}] = result.MessageExpressionError.Detail
+			failed[celrules.Slot{Index: i, Key: "messageExpression"}] = result.MessageExpressionError.Detail
 		}
 	}
 	return failed
 }
 
-func (e expression) text(n *schema.Node) string {
-	if e.key == "rule" {
-		return n.XValidations[e.index].Rule
+// expressionsOf returns the text in each slot of a node that has one.
+func expressionsOf(n *schema.Node) map[celrules.Slot]string {
+	texts := map[celrules.Slot]string{}
+	for i, rule := range n.XValidations {
+		texts[celrules.Slot{Index: i, Key: "rule"}] = rule.Rule
+		if rule.MessageExpression != "" {
+			texts[celrules.Slot{Index: i, Key: "messageExpression"}] = rule.MessageExpression
+		}
 	}
-	return n.XValidations[e.index].MessageExpression
+	return texts
 }
 
 // A need is the CEL library that an expression cannot do without.
@@ -65,31 +66,43 @@ type need struct {
 }
 
 // libraryNeeds finds the expressions that the newest release compiles and
-// some older one does not. Libraries only grow, so most nodes are settled by
-// one compilation with the oldest.
+// some older one does not. Libraries only grow, so the search ends at the
+// first that compiles all expressions of a node.
 func (d *Definition) libraryNeeds(crd *internalCRD, libraries []release.Feature) []need {
 	var needs []need
 	for _, s := range d.Schemas(crd) {
 		celrules.Walk(s.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
-			pathOf := func(e expression) string {
-				return schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(e.index).Child(e.key).String()
+			texts := expressionsOf(n)
+			add := func(slot celrules.Slot, feature release.Feature, complaint string) {
+				path := schema.ServerPath(s.Server, n.Path()).Child(schema.Validations).Index(slot.Index).Child(slot.Key)
+				needs = append(needs, need{path.String(), slot.Key, texts[slot], feature, complaint})
 			}
-			for i := range n.XValidations {
-				for _, e := range []expression{{i, "rule"}, {i, "messageExpression"}} {
-					for _, late := range celrules.LateSyntaxIn(e.text(n)) {
-						needs = append(needs, need{pathOf(e), e.key, e.text(n), late.Feature, servererr.CompileErrorText(e.key, late.Complaint)})
-					}
+			for slot, text := range texts {
+				for _, late := range celrules.LateSyntaxIn(text) {
+					add(slot, late.Feature, servererr.CompileErrorText(slot.Key, late.Complaint))
 				}
 			}
-			failed := failures(compileAt(context, libraries[0].CompatibilityBefore()))
+			types, err := context.TypeInfo()
+			if err != nil || types == nil {
+				return
+			}
+			scope := d.compiler().Scope(types.DeclType)
+			if definition.NeedsNoLibrary(scope, n.XValidations) {
+				return
+			}
+			rules, _ := json.Marshal(n.XValidations) // strings and booleans always encode
+			failuresAt := func(compatibility *version.Version) celrules.Failures {
+				return scope.Failures(string(rules), compatibility.String(), func() celrules.Failures { return failures(compileAt(context, compatibility)) })
+			}
+			failed := failuresAt(libraries[0].CompatibilityBefore())
 			for _, library := range libraries {
 				if len(failed) == 0 {
 					return
 				}
-				stillFailed := failures(compileAt(context, library.Compatibility()))
-				for e, complaint := range failed {
-					if _, fails := stillFailed[e]; !fails {
-						needs = append(needs, need{pathOf(e), e.key, e.text(n), library, complaint})
+				stillFailed := failuresAt(library.Compatibility())
+				for slot, complaint := range failed {
+					if _, fails := stillFailed[slot]; !fails {
+						add(slot, library, complaint)
 					}
 				}
 				failed = stillFailed

@@ -69,6 +69,11 @@ func (b *Behavior) adopt(other *Behavior) {
 // LastWithout returns the last minor release that lacks the feature.
 func (f Feature) LastWithout() Release { return Release{table[f].since.minor - 1, lastPatch} }
 
+// Wordings returns a release for each way in which common errors of resources are worded, newest first.
+func Wordings() Target {
+	return Target{Newest, WordsOf135.LastWithout(), WordsOf134.LastWithout(), WordsOf132.LastWithout()}
+}
+
 // Compatibility returns the version at which upstream's versioned libraries
 // and formats hold the feature. A server stays compatible with the release
 // before it, so that it can be rolled back.

@@ -15,7 +15,7 @@ import (
 type Refusal struct {
 	// Opening comes before the causes.
 	Opening string
-	// Causes are sorted. The server lists them in an order that changes from one request to the next.
+	// Causes have a fixed order. The server lists them in an order that changes from one request to the next.
 	Causes []string
 }
 
@@ -31,12 +31,14 @@ func (t Target) Refusal(findings []diag.Finding) *Refusal {
 	if first == nil {
 		return nil
 	}
-	var unknown, causes []string
+	var unknown, causes, last []string
 	for _, f := range findings {
 		switch {
 		case f.Severity == diag.Error && f.Rule == diag.UnknownField:
 			unknown = append(unknown, f.Server)
-		case f.Cause != "" && (f.Severity == diag.Error || f.Rule == diag.CELNotRun):
+		case f.Rule == diag.CELNotRun:
+			last = append(last, f.Cause)
+		case f.Cause != "" && f.Severity == diag.Error:
 			causes = append(causes, f.Cause)
 		}
 	}
@@ -47,7 +49,7 @@ func (t Target) Refusal(findings []diag.Finding) *Refusal {
 		const format = "%s in version %q cannot be handled as a %[1]s: strict decoding error: %[3]s"
 		return &Refusal{Opening: fmt.Sprintf(format, t.Kind.Kind, t.Kind.Version, strings.Join(unknown, ", "))}
 	case len(causes) > 0:
-		return &Refusal{Opening: fmt.Sprintf("%s %q is invalid: ", t.Kind.GroupKind(), t.Name), Causes: slices.Compact(causes)}
+		return &Refusal{Opening: fmt.Sprintf("%s %q is invalid: ", t.Kind.GroupKind(), t.Name), Causes: slices.Compact(append(causes, last...))}
 	case first.Rule == diag.PolicyDenied:
 		resource := schema.GroupResource{Group: t.Kind.Group, Resource: t.Resource}
 		return &Refusal{Opening: fmt.Sprintf("%s %q is forbidden: %s", resource, t.Name, first.Server)}
