@@ -245,6 +245,22 @@ func (a *other) holds(value any) bool {
 	return false
 }
 
+type key struct{ name *Formula }
+
+// Key holds for objects with some field whose name meets f.
+func Key(f *Formula) *Formula { return exists(key{f}, f) }
+
+func (key) kinds() Kind { return Object }
+
+func (a key) holds(value any) bool {
+	for name := range value.(map[string]any) {
+		if a.name.Holds(name) {
+			return true
+		}
+	}
+	return false
+}
+
 type item struct{ value *Formula }
 
 // Item holds for lists with some item that meets f.
@@ -253,6 +269,37 @@ func Item(f *Formula) *Formula { return exists(item{f}, f) }
 func (item) kinds() Kind { return List }
 
 func (a item) holds(value any) bool { return slices.ContainsFunc(value.([]any), a.value.Holds) }
+
+type several struct {
+	count int
+	value *Formula
+}
+
+// Items holds for lists in which at least so many items meet f.
+func Items(count int64, f *Formula) *Formula {
+	switch {
+	case count <= 0:
+		return Is(List)
+	case count == 1:
+		return Item(f)
+	}
+	return exists(several{int(min(count, math.MaxInt32)), f}, f)
+}
+
+func (several) kinds() Kind { return List }
+
+func (a several) holds(value any) bool { return a.lacking(value.([]any)) <= 0 }
+
+// lacking returns how many more items must meet the formula.
+func (a several) lacking(items []any) int {
+	lacking := a.count
+	for _, element := range items {
+		if a.value.Holds(element) {
+			lacking--
+		}
+	}
+	return lacking
+}
 
 type distinct struct{ keys []string }
 

@@ -8,8 +8,9 @@ import (
 
 // A summary collects what some formulas mention of one value, in any of their cases.
 type summary struct {
-	names         []string // of fields, sorted
-	others        int      // how many formulas ask for a field of any name
+	names         []string   // of fields, sorted
+	others        int        // how many formulas ask for a field of any name
+	allowedNames  []*Formula // what some cases ask of the name of every field
 	predicates    []*Predicate
 	suggestions   []suggestion
 	excluded      int // how many values are ruled out one by one
@@ -49,6 +50,10 @@ func (l *summary) add(all []*Formula) {
 			l.names = append(l.names, a.except...)
 			if !f.negated {
 				l.others++
+			}
+		case key:
+			if f.negated {
+				l.allowedNames = append(l.allowedNames, Not(a.name))
 			}
 		case *Predicate:
 			l.predicates = append(l.predicates, a)
@@ -207,6 +212,21 @@ func denied[A atom](c *conjunction) (all []A) {
 	for _, literal := range c.literals {
 		if a, ok := literal.atom.(A); ok && literal.negated {
 			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// resultsOf returns what the literals ask of the string that the predicates of one name derive.
+func (c *conjunction) resultsOf(name string) []*Formula {
+	all := []*Formula{isText}
+	for _, literal := range c.literals {
+		switch predicate, isPredicate := literal.atom.(*Predicate); {
+		case !isPredicate || predicate.Name != name:
+		case literal.negated:
+			all = append(all, Not(predicate.Result))
+		default:
+			all = append(all, predicate.Result)
 		}
 	}
 	return all

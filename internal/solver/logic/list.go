@@ -24,10 +24,18 @@ func (s *Solver) list(c *conjunction) result {
 	least, most := c.sizes()
 	wanted, repeated := asserted[item](c), denied[*distinct](c)
 	least = max(least, min(len(wanted), 1), 2*min(len(repeated), 1))
-	if least > most || d.isImpossible(wanted, repeated, most) {
+	for _, w := range asserted[several](c) {
+		least = max(least, w.count)
+	}
+	if least > most || d.isImpossible(wanted, repeated, most) || d.countsConflict() {
 		return result{}
 	}
 	status := found
+	for _, w := range asserted[several](c) {
+		for lacking := w.lacking(d.items); lacking > 0 && status == found && d.size <= s.maxBytes; lacking-- {
+			status = max(unknown, d.add(w.value))
+		}
+	}
 	for _, w := range wanted {
 		if !slices.ContainsFunc(d.items, w.value.Holds) {
 			status = min(status, max(unknown, d.add(w.value)))
@@ -68,11 +76,28 @@ func together(wanted []item) *Formula {
 	return And(parts...)
 }
 
+// lacks reports whether it is proved that no item can meet f.
+func (d *listBuilder) lacks(f *Formula) bool {
+	return d.solve(nil, append([]*Formula{f}, d.every...)).status == none
+}
+
+// countsConflict reports whether the list needs more items of some sort than it may have.
+func (d *listBuilder) countsConflict() bool {
+	for _, needed := range asserted[several](d.c) {
+		exceeds := func(limit several) bool {
+			return limit.count <= needed.count && d.lacks(And(needed.value, Not(limit.value)))
+		}
+		if d.lacks(needed.value) || slices.ContainsFunc(denied[several](d.c), exceeds) {
+			return true
+		}
+	}
+	return false
+}
+
 func (d *listBuilder) isImpossible(wanted []item, repeated []*distinct, most int) bool {
-	lacks := func(f *Formula) bool { return d.solve(nil, append([]*Formula{f}, d.every...)).status == none }
-	return slices.ContainsFunc(wanted, func(w item) bool { return lacks(w.value) }) ||
-		most == 1 && len(wanted) > 1 && lacks(together(wanted)) ||
-		len(repeated) > 0 && lacks(True) ||
+	return slices.ContainsFunc(wanted, func(w item) bool { return d.lacks(w.value) }) ||
+		most == 1 && len(wanted) > 1 && d.lacks(together(wanted)) ||
+		len(repeated) > 0 && d.lacks(True) ||
 		slices.ContainsFunc(repeated, func(r *distinct) bool {
 			return slices.ContainsFunc(d.distinct, func(kept *distinct) bool { return kept.implies(r) })
 		})
@@ -83,6 +108,11 @@ func (d *listBuilder) add(f *Formula) status {
 	all := append([]*Formula{f}, d.every...)
 	for i := 0; i < len(d.distinct) && len(d.items) > 0; i++ {
 		all = append(all, d.unlike(d.distinct[i].keys))
+	}
+	for _, limit := range denied[several](d.c) {
+		if limit.lacking(d.items) == 1 {
+			all = append(all, Not(limit.value))
+		}
 	}
 	r := d.solve(d.c.sampler.below(Each), all)
 	if r.status == found {
@@ -152,6 +182,9 @@ func (d *listBuilder) unlike(keys []string) *Formula {
 // exhaustedStatus returns the status of a list to which no item could be added.
 // That is a proof only if unlike asked for no more than is needed.
 func (d *listBuilder) exhaustedStatus() status {
+	if len(d.items) > 0 && len(denied[several](d.c)) > 0 {
+		return unknown // other first items might have left room
+	}
 	for _, kept := range d.distinct {
 		if len(kept.keys) == 0 || len(d.items) == 0 {
 			continue

@@ -25,6 +25,13 @@ func someValue(r random.Rand, depth int) any {
 	return object
 }
 
+// someDerived holds for the scalars whose text meets f.
+func someDerived(f *Formula) *Formula {
+	return Passes(Predicate{Name: "text", Result: f, Reads: [][]string{nil}, Holds: func(v any) bool {
+		return KindOf(v)&(Object|List) == 0 && f.Holds(fmt.Sprint(v))
+	}})
+}
+
 func someFormula(r random.Rand, depth int) *Formula {
 	if depth == 0 {
 		return random.Pick(r,
@@ -32,11 +39,13 @@ func someFormula(r random.Rand, depth int) *Formula {
 			AtLeast(float64(r.IntN(8))/2), Above(float64(r.IntN(8))/2), And(Is(Integer), MultipleOf(float64(2+r.IntN(3)))),
 			And(Is(Fraction), MultipleOf(random.Pick(r, 0.5, 0.25, 2))), SizeAtLeast(int64(r.IntN(4))),
 			Matches(random.Pick(r, "^a", "b$", "^[ab]$", "^(ab)*$")), Distinct(), Distinct("a"), Distinct("a", "b"),
+			someDerived(random.Pick(r, Matches("^a"), Among("1", "a"), SizeAtLeast(2), Not(Among("a")))),
 			Passes(Predicate{Name: "even", Holds: func(v any) bool { return len(fmt.Sprint(v))%2 == 0 }, Reads: [][]string{nil}}))
 	}
 	x, y := someFormula(r, depth-1), someFormula(r, r.IntN(depth))
 	return random.Pick(r, And(x, y), And(x, Not(y)), Or(x, y), Not(x), ExactlyOne(x, y),
-		Field(random.Pick(r, "a", "b"), x), Other([]string{"a"}, x), Not(Other(nil, x)), Item(x), And(Is(List), Not(Item(x)), y))
+		Field(random.Pick(r, "a", "b"), x), Other([]string{"a"}, x), Not(Other(nil, x)), Item(x), And(Is(List), Not(Item(x)), y),
+		Items(int64(2+r.IntN(2)), x), And(Is(List), Not(Items(2, x)), y), Key(x), And(Is(Object), Not(Key(x)), y))
 }
 
 func TestAnswersAreTrue(t *testing.T) {

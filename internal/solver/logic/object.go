@@ -47,12 +47,58 @@ func (s *Solver) object(c *conjunction) result {
 		}
 		d.set(name, r)
 	}
+	status = min(status, d.meetKeys())
+	if status == none {
+		return result{}
+	}
 	for _, name := range c.sampler.optionalFields(c.summary) {
 		if _, done := d.fields[name]; !done && len(d.fields) < most {
 			d.addIfPossible(name)
 		}
 	}
 	return result{status: min(status, d.fill(least)), value: d.fields, size: d.size}
+}
+
+// meetKeys adds a field for each sort of name that is asked for.
+func (d *objectBuilder) meetKeys() status {
+	var allowed []*Formula
+	for _, avoided := range denied[key](d.c) {
+		allowed = append(allowed, Not(avoided.name))
+		for name := range d.fields {
+			// A fresh name stands for all that are not mentioned, so its failure proves nothing.
+			if d.c.mentions(name) && avoided.name.Holds(name) {
+				return none
+			}
+		}
+	}
+	status := found
+	for _, wanted := range asserted[key](d.c) {
+		if wanted.holds(d.fields) {
+			continue
+		}
+		r := d.solve(d.c.sampler.below(Each), append([]*Formula{isText, wanted.name}, allowed...))
+		if r.status == found {
+			r.status = max(unknown, d.addIfPossible(r.value.(string)))
+		}
+		status = min(status, r.status)
+	}
+	return status
+}
+
+// mentionAllowedName gives the search a name to try, if the formulas rule out the fresh ones.
+func (s *Solver) mentionAllowedName(l *summary) {
+	allowed := l.allowedNames
+	l.allowedNames = nil
+	if len(allowed) == 0 || And(allowed...).Holds(l.freshNames(1)[0]) {
+		return
+	}
+	r := s.solve(nil, append([]*Formula{isText}, allowed...))
+	if r.status != found {
+		return
+	}
+	if i, isMentioned := slices.BinarySearch(l.names, r.value.(string)); !isMentioned {
+		l.names = slices.Insert(l.names, i, r.value.(string))
+	}
 }
 
 func (d *objectBuilder) valueFor(name string) result {

@@ -11,11 +11,17 @@ const (
 //
 // Predicates of one name may also compare the same quantity with different
 // limits. Then one with a higher Limit implies one with a lower.
+//
+// Or they may derive the same string from the value, such as the scheme of a
+// URL. Then each holds if there is such a string, and it meets their Result.
 type Predicate struct {
 	Name     string
 	Limit    float64
 	IsStrict bool
+	Result   *Formula
 	Holds    func(value any) bool
+	// Source, if set, returns a formula for values from which a result is likely to be derived.
+	Source func(result string) *Formula
 	// Hint, if set, takes a value that fails and returns a formula that would repair it.
 	Hint func(value any) *Formula
 	// The sampler varies the fields in Reads, with values near Constants and Patterns.
@@ -28,7 +34,7 @@ type Predicate struct {
 func Passes(t Predicate) *Formula { return &Formula{atom: &t} }
 
 func (t *Predicate) implies(other *Predicate) bool {
-	if t.Name != other.Name {
+	if t.Name != other.Name || t.Result != other.Result {
 		return false
 	}
 	if t.Limit == other.Limit {

@@ -32,6 +32,7 @@ const (
 type Solver struct {
 	maxBytes  int
 	steps     int  // left for the current question
+	spent     int  // on all questions
 	searching bool // for a value, in Find; Refutes needs none
 	// Obstacle names a limit that the solver has hit since the caller cleared it, or is "".
 	Obstacle string
@@ -68,9 +69,15 @@ type result struct {
 	retryable bool
 }
 
+// Spent returns the steps that all questions so far have taken.
+func (s *Solver) Spent() int { return s.spent }
+
+func (s *Solver) account() { s.spent += maxSteps - s.steps }
+
 // Refutes reports whether it can show that no value meets all the formulas.
 func (s *Solver) Refutes(all ...*Formula) bool {
 	s.steps, s.searching = maxSteps, false
+	defer s.account()
 	return s.solve(nil, all).status == none
 }
 
@@ -78,6 +85,7 @@ func (s *Solver) Refutes(all ...*Formula) bool {
 // accept takes one. If it takes none, the nearest value is returned, or nil.
 func (s *Solver) Find(accept func(value any) bool, all ...*Formula) (value any, accepted bool) {
 	s.steps, s.searching = maxSteps, true
+	defer s.account()
 	simplest := s.solve(nil, all)
 	if simplest.status != found {
 		return runtime.DeepCopyJSONValue(simplest.value), false
@@ -161,6 +169,9 @@ func (s *Solver) attempt(t *sampler, l *summary, all []*Formula) (best result) {
 			}
 		}
 	}
+	if s.searching {
+		s.mentionAllowedName(l)
+	}
 	kinds := []Kind{Integer, String, Object, List, Boolean, Fraction, Null}
 	for _, kind := range shuffled(t, kinds) {
 		c := &conjunction{summary: l, sampler: t, kind: kind, deadEnds: new(1)}
@@ -229,15 +240,23 @@ func (s *Solver) followHint(c *conjunction, r result) result {
 	}
 	for i := c.hinted; i < len(c.literals); i++ {
 		predicate, isPredicate := c.literals[i].atom.(*Predicate)
-		hasHint := isPredicate && predicate.Hint != nil && !c.literals[i].negated
-		if !hasHint || predicate.Holds(r.value) {
+		if !isPredicate || c.literals[i].Holds(r.value) {
 			continue
+		}
+		hint := False
+		switch {
+		case predicate.Source != nil:
+			if wanted := s.solve(c.sampler, c.resultsOf(predicate.Name)); wanted.status == found {
+				hint = predicate.Source(wanted.value.(string))
+			}
+		case predicate.Hint != nil && !c.literals[i].negated:
+			hint = predicate.Hint(r.value)
 		}
 		next := *c
 		next.hinted = i + 1
 		next.literals = slices.Clip(c.literals)
 		next.alternatives = slices.Clip(c.alternatives)
-		if next.assume(predicate.Hint(r.value)) {
+		if next.assume(hint) {
 			return s.split(&next)
 		}
 	}
@@ -246,6 +265,11 @@ func (s *Solver) followHint(c *conjunction, r result) result {
 
 // build finds a value for the literals alone.
 func (s *Solver) build(c *conjunction) (r result) {
+	for _, predicate := range asserted[*Predicate](c) {
+		if predicate.Result != nil && s.solve(nil, c.resultsOf(predicate.Name)).status == none {
+			return result{}
+		}
+	}
 	if listed := asserted[*among](c); len(listed) > 0 {
 		return c.firstOf(shuffled(c.sampler, listed[0].values))
 	}

@@ -11,6 +11,9 @@ import (
 // Placeholder is the string that the solver tries first.
 const Placeholder = "example"
 
+// isText is shared, so that questions which include it are cached. Nothing may negate it.
+var isText = Is(String)
+
 // manyExcluded is the number of excluded strings above which sampling is faster than enumerating.
 const manyExcluded = 20
 
