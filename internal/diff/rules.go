@@ -118,7 +118,7 @@ func (c *comparer) hasMoved(s *location, rule encode.Rule) bool {
 			holds, values = encode.Rule.OnUpdate, encode.Pair(values)
 		}
 		breaks := []*logic.Formula{logic.Not(logic.Is(logic.Null)), logic.Not(holds(rule)), values}
-		for _, was := range rulesWithin(s.old, farthestMove) {
+		for _, was := range s.old.RulesWithin(farthestMove) {
 			if was.IsTransition == rule.IsTransition {
 				breaks = append(breaks, holds(was))
 			}
@@ -136,22 +136,6 @@ func (c *comparer) hasMoved(s *location, rule encode.Rule) bool {
 		rule, s = lifted, s.parent
 	}
 	return false
-}
-
-// rulesWithin returns a node's rules, and those of its fields as rules on it.
-func rulesWithin(n *encode.Node, levels int) []encode.Rule {
-	rules := n.Rules()
-	if levels == 0 {
-		return rules
-	}
-	for _, name := range n.Names() {
-		for _, rule := range rulesWithin(n.Field(name), levels-1) {
-			if lifted, exists := rule.Lifted(n, name); exists {
-				rules = append(rules, lifted)
-			}
-		}
-	}
-	return rules
 }
 
 // decideInPlace decides a rule without looking for old rules at other levels.

@@ -59,6 +59,9 @@ func (s *scope) comparison(operator string, a, b, whole ast.Expr) outcome {
 			test.Hint = s.assigning(y, a)
 		}
 		equal := cmp.Or(known, logic.Passes(test))
+		if before, isKept := s.keptEquality(a, b); isKept {
+			equal = logic.Or(before.evaluated(left+" == "+right, whole, isTrue), equal)
+		}
 		differs := logic.And(logic.Not(equal), s.evaluated(left+" == "+right, whole, isDefined))
 		isImmutability := left == "("+oldSelf+")" && right == "("+self+")" && isX && isY
 		if s.node.before == nil && isImmutability {
@@ -171,17 +174,15 @@ func (s *scope) withConstant(operator string, e, other ast.Expr) (_ outcome, tra
 			return t.meets(logic.MultipleOf(float64(factor))), true
 		}
 	}
+	if operator == operators.Equals {
+		return s.among(e, value)
+	}
 	t, isTerm := s.term(e)
 	limit, isNumber := value.(float64)
 	if isInteger {
 		limit, isNumber = float64(n), true
 	}
-	switch {
-	case !isTerm || !isScalar(t.celType):
-		return outcome{}, false
-	case operator == operators.Equals:
-		return t.meets(logic.Among(value)), true
-	case !isNumber:
+	if !isTerm || !isScalar(t.celType) || !isNumber {
 		return outcome{}, false
 	}
 	f := relation(operator, logic.AtLeast(limit), logic.Above(limit))

@@ -19,7 +19,7 @@ const (
 // Formula holds for the values that the place stores.
 func (n *Node) Formula(origin Origin) *logic.Formula {
 	if n.formulas[origin] == nil {
-		n.formulas[origin] = n.assemble(n.fieldsFormula(origin, (*Node).Formula), origin, (*Node).Formula)
+		n.formulas[origin] = n.assemble(n.fieldsFormula(origin, (*Node).Formula), n.ownFormula(origin), origin, (*Node).Formula)
 	}
 	return n.formulas[origin]
 }
@@ -27,36 +27,42 @@ func (n *Node) Formula(origin Origin) *logic.Formula {
 // An encoding gives the formula of a child: Formula or Outline.
 type encoding func(*Node, Origin) *logic.Formula
 
-// assemble adds all else that the node demands to a formula on its fields.
-func (n *Node) assemble(fields *logic.Formula, origin Origin, encode encoding) *logic.Formula {
+// assemble adds all else that the node demands to a formula on its fields, and one of its own checks and rules.
+func (n *Node) assemble(fields, own *logic.Formula, origin Origin, encode encoding) *logic.Formula {
 	parts := []*logic.Formula{logic.Not(logic.Is(logic.Null)), fields, n.suggestion()}
 	if !n.Items().IsUnchecked() {
 		parts = append(parts, logic.Not(logic.Item(logic.Not(encode(n.Items(), origin)))))
 	}
-	parts = append(parts, n.ownFormula(origin))
+	parts = append(parts, own)
 	storesNull := !n.isRoot() && (n.OnNull() == NullKept || n.belowNull && allowsNull(n.Props))
 	return logic.Or(logic.And(logic.If(storesNull), logic.Is(logic.Null)), logic.And(parts...))
 }
 
 // ownFormula joins the node's checks and rules.
 func (n *Node) ownFormula(origin Origin) *logic.Formula {
-	if n.ownFormulas[origin] != nil {
-		return n.ownFormulas[origin]
+	if n.ownFormulas[origin] == nil {
+		n.ownFormulas[origin] = n.ownFormulaWithout(origin, nil)
 	}
+	return n.ownFormulas[origin]
+}
+
+func (n *Node) ownFormulaWithout(origin Origin, waived map[Constraint]bool) *logic.Formula {
 	var parts []*logic.Formula
 	for _, check := range n.Checks() {
-		parts = append(parts, check.Formula)
+		if !waived[Constraint{Node: n, Keyword: check.Keyword}] {
+			parts = append(parts, check.Formula)
+		}
 	}
 	for _, rule := range n.Rules() {
-		if !rule.IsTransition || origin == Created && rule.OptionalOld {
+		applies := !rule.IsTransition || origin == Created && rule.OptionalOld
+		if applies && !waived[rule.Constraint()] {
 			parts = append(parts, rule.OnCreate())
 		}
 	}
-	if n.isRoot() {
+	if n.isRoot() && !waived[Constraint{Node: n, Keyword: identityKeyword}] {
 		parts = append(parts, n.identity(origin))
 	}
-	n.ownFormulas[origin] = logic.And(parts...)
-	return n.ownFormulas[origin]
+	return logic.And(parts...)
 }
 
 func (n *Node) fieldsFormula(origin Origin, encode encoding) *logic.Formula {

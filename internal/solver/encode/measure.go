@@ -27,11 +27,14 @@ func (s *scope) measure(e ast.Expr, comparedWith int64) (_ measure, isMeasure bo
 	function, operands := called(e)
 	conditions, isCount := s.summedConditions(e)
 	if function == "size" && len(operands) == 1 {
-		t, isTerm := s.term(operands[0])
+		t, isTerm := s.termOrText(operands[0])
 		if isTerm && (t.celType == "string" || t.celType == "map of values" || t.node.Type == "array") {
 			return measure{logic.SizeAtLeast, t.where}, true
 		}
 		if inner, filtered := called(operands[0]); inner == "filter" {
+			if m, isMeasure := s.itemCounter(filtered); isMeasure {
+				return m, true
+			}
 			conditions, isCount = s.listedConditions(filtered)
 		}
 	}
@@ -54,6 +57,20 @@ func counter(conditions []outcome) measure {
 		}
 		return f
 	}}
+}
+
+// itemCounter measures how many items of a list meet the body of filter or exists_one.
+func (s *scope) itemCounter(operands []ast.Expr) (_ measure, isMeasure bool) {
+	l, isLoop := s.loop(operands)
+	if !isLoop || !l.isExact || l.collection.node.Type != "array" {
+		return measure{}, false
+	}
+	// Unlike all and exists, these macros absorb no error.
+	defined := logic.Not(logic.Item(logic.Not(l.body.defined())))
+	return measure{
+		atLeast: func(n int64) *logic.Formula { return logic.Items(n, l.body.isTrue) },
+		where:   func(f *logic.Formula) *logic.Formula { return l.collection.where(logic.And(defined, f)) },
+	}, true
 }
 
 // summedConditions reads (a ? 1 : 0) + (b ? 1 : 0).

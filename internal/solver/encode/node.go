@@ -7,10 +7,12 @@
 //   - keywords (keywords.go), formats (formats.go), and what the server demands
 //     of every resource (resource.go)
 //   - CEL rules (rule.go): parsing (expression.go), field access (term.go),
-//     comparisons (comparison.go), sizes and counts (measure.go), and whatever
-//     can only be evaluated (predicate.go)
+//     comparisons (comparison.go), strings (text.go), sizes and counts (measure.go),
+//     all and exists (loop.go), rules against duplicates (uniqueness.go), and
+//     whatever can only be evaluated (predicate.go)
+//   - formulas that leave out some rules or keywords (constraint.go)
 //   - what differs by release (releases.go), and short formulas for wide objects (outline.go)
-//   - how a new schema sees the objects that an old one stored (upgrade.go)
+//   - how a new schema sees the objects that an old one stored (upgrade.go), and compares them (equality.go)
 package encode
 
 import (
@@ -40,7 +42,8 @@ type Node struct {
 	// KeepsUnknown says that undeclared fields are stored.
 	KeepsUnknown bool
 
-	tree *tree
+	tree   *tree
+	parent *Node
 	// before is the same place in the old schema, in a tree made by After.
 	before     *Node
 	isItem     bool
@@ -63,10 +66,11 @@ type Node struct {
 }
 
 type tree struct {
-	version     *crd.Version
-	behavior    *release.Behavior
-	compiler    celrules.Compiler
-	expressions map[string]*expression
+	version      *crd.Version
+	behavior     *release.Behavior
+	compiler     celrules.Compiler
+	expressions  map[string]*expression
+	translations map[translation]outcome
 }
 
 // Of returns the root of a version's schema, as the newest release reads it.
@@ -83,7 +87,7 @@ func After(earlier *Node, r release.Release, v *crd.Version) *Node {
 		IsDeclared: true,
 		IsResource: true,
 		before:     earlier,
-		tree:       &tree{version: v, behavior: r.Behavior(), expressions: map[string]*expression{}},
+		tree:       &tree{version: v, behavior: r.Behavior(), expressions: map[string]*expression{}, translations: map[translation]outcome{}},
 	}
 	if n.Props == nil {
 		n.Props = &schema.Props{}
@@ -100,6 +104,7 @@ func (n *Node) child(s *schema.Props, hop ...string) *Node {
 		IsResource:   s.XEmbeddedResource,
 		KeepsUnknown: !n.tree.version.Prunes || schema.Preserves(s),
 		tree:         n.tree,
+		parent:       n,
 		isMetadata:   n.isMetadata,
 		belowNull:    n.belowNull || n.Default != nil && holdsNull(*n.Default),
 	}

@@ -18,7 +18,7 @@ func (n *Node) Outline(origin Origin) *logic.Formula {
 		} else {
 			fields = n.fieldsFormula(origin, (*Node).Outline)
 		}
-		n.outlines[origin] = n.assemble(fields, origin, (*Node).Outline)
+		n.outlines[origin] = n.assemble(fields, n.ownFormula(origin), origin, (*Node).Outline)
 	}
 	return n.outlines[origin]
 }

@@ -13,12 +13,13 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// A question is what a predicate asks of a CEL condition: that it is true, or that it is no error.
+// A question is what a predicate asks of a CEL expression: that it is true, that it is no error, or what string it gives.
 type question string
 
 const (
 	isTrue    question = "true"
 	isDefined question = "defined"
+	givesText question = "text"
 )
 
 // evaluate runs an expression on the scope's value. The result is nil unless it is a JSON scalar.
@@ -51,11 +52,15 @@ func (s *scope) evaluated(condition string, e ast.Expr, q question) *logic.Formu
 
 // predicate builds the predicate for evaluated. known is its answer if that is the same for all values, and else nil.
 func (s *scope) predicate(condition string, e ast.Expr, q question) (_ logic.Predicate, known *logic.Formula) {
-	n := s.node
-	holds := func(value any) bool {
+	return s.predicateOf(condition, e, q, func(value any) bool {
 		result, defined := s.evaluate(condition, value).(bool)
 		return result || defined && q == isDefined
-	}
+	})
+}
+
+// predicateOf is predicate for any way to answer the question.
+func (s *scope) predicateOf(condition string, e ast.Expr, q question, holds func(value any) bool) (_ logic.Predicate, known *logic.Formula) {
+	n := s.node
 	r := readSet{predicate: logic.Predicate{Holds: holds}, onlyNew: n.before != nil}
 	variables := map[string]read{}
 	for name, p := range s.places {

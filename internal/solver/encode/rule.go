@@ -17,8 +17,9 @@ type Rule struct {
 	// IsTransition says that it reads oldSelf. With OptionalOld it runs without one too.
 	IsTransition, OptionalOld bool
 
-	node *Node
-	expr ast.Expr
+	owner *Node // where it is written
+	node  *Node // what self is
+	expr  ast.Expr
 }
 
 // Rules lists the node's own rules.
@@ -34,6 +35,7 @@ func (n *Node) Rules() []Rule {
 			Text:         e.text,
 			IsTransition: mentions(e, map[string]bool{oldSelf: true}),
 			OptionalOld:  rule.OptionalOldSelf != nil && *rule.OptionalOldSelf,
+			owner:        n,
 			node:         n,
 			expr:         e.Expr,
 		}
@@ -64,18 +66,58 @@ func (r Rule) Lifted(parent *Node, field string) (_ Rule, exists bool) {
 	return r, true
 }
 
+// RulesWithin returns the node's rules, and those of its fields down to some depth as rules on it.
+func (n *Node) RulesWithin(levels int) []Rule {
+	rules := slices.Clip(n.Rules())
+	if levels == 0 {
+		return rules
+	}
+	for _, name := range n.Names() {
+		for _, rule := range n.Field(name).RulesWithin(levels - 1) {
+			if lifted, exists := rule.Lifted(n, name); exists {
+				rules = append(rules, lifted)
+			}
+		}
+	}
+	return rules
+}
+
 // OnCreate holds for the values that pass the rule when there is no old one.
-func (r Rule) OnCreate() *logic.Formula {
-	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, places: map[string]place{self: {node: r.node}, oldSelf: {}}}
-	return s.condition(r.expr).isTrue
+func (r Rule) OnCreate() *logic.Formula { return r.onCreate().isTrue }
+
+// FalseOnCreate holds for those of the other values for which the rule is false, and no error.
+func (r Rule) FalseOnCreate() *logic.Formula { return r.onCreate().isFalse }
+
+// A translation identifies a rule on a node.
+type translation struct {
+	node        *Node
+	expr        ast.Expr
+	optionalOld bool
+}
+
+// onCreate translates each rule once, since a search for each rule of a node needs all the others.
+func (r Rule) onCreate() outcome {
+	key := translation{r.node, r.expr, r.OptionalOld}
+	o, known := r.node.tree.translations[key]
+	if !known {
+		s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, places: map[string]place{self: {node: r.node}, oldSelf: {}}}
+		o = s.condition(r.expr)
+		r.node.tree.translations[key] = o
+	}
+	return o
 }
 
 // OnUpdate holds for the pairs that pass the rule. A pair is an object with the fields of Pair.
-func (r Rule) OnUpdate() *logic.Formula {
+func (r Rule) OnUpdate() *logic.Formula { return r.onUpdate().isTrue }
+
+// FalseOnUpdate holds for those of the other pairs for which the rule is false, and no error.
+func (r Rule) FalseOnUpdate() *logic.Formula { return r.onUpdate().isFalse }
+
+func (r Rule) onUpdate() outcome {
 	s := scope{node: r.node, subject: self, optionalOld: r.OptionalOld, isUpdate: true, places: map[string]place{
 		self: {node: r.node, steps: []step{{name: self}}}, oldSelf: {node: r.node, steps: []step{{name: oldSelf}}},
 	}}
-	return s.condition(r.expr).isTrue
+	return s.condition(r.expr)
 }
 
 // Pair holds for the pairs of an old and an updated value that both meet f.
@@ -129,6 +171,9 @@ func (s *scope) condition(e ast.Expr) outcome {
 	if function == "all" || function == "exists" {
 		holds = logic.And(logic.Or(holds, known.isTrue), logic.Not(known.isFalse))
 	}
+	if u, isUniqueness := s.uniqueness(e); isUniqueness {
+		holds = u.formula(holds)
+	}
 	return outcome{holds, logic.And(logic.Not(holds), s.evaluated(text, e, isDefined))}
 }
 
@@ -156,6 +201,9 @@ func (s *scope) translate(e ast.Expr) (_ outcome, translated bool) {
 	case "all", "exists":
 		return s.quantifier(function, operands)
 	case "exists_one":
+		if m, isMeasure := s.itemCounter(operands); isMeasure {
+			return m.compare(operators.Equals, 1), true
+		}
 		conditions, isCount := s.listedConditions(operands)
 		return counter(conditions).compare(operators.Equals, 1), isCount
 	case "matches", "startsWith", "endsWith", "contains":
@@ -175,25 +223,4 @@ func choose(condition, then, otherwise outcome) outcome {
 		return logic.Or(logic.And(condition.isTrue, a), logic.And(condition.isFalse, b))
 	}
 	return outcome{pick(then.isTrue, otherwise.isTrue), pick(then.isFalse, otherwise.isFalse)}
-}
-
-// quantifier translates all and exists over a list. If the body reads more
-// than the item, the outcome covers only the cases that the item alone decides.
-func (s *scope) quantifier(function string, operands []ast.Expr) (_ outcome, translated bool) {
-	list, isTerm := s.term(operands[0])
-	if !isTerm || len(operands) != 3 || list.node.Type != "array" || list.node.Items().OnNull() == NullKept {
-		return outcome{logic.False, logic.False}, false
-	}
-	variable, items := operands[1].AsIdent(), list.node.Items()
-	inner := scope{node: items, subject: variable, places: map[string]place{variable: {node: items}}, outer: map[string]bool{}}
-	for name := range s.places {
-		inner.outer[name] = true
-	}
-	delete(inner.outer, variable)
-	body := inner.condition(operands[2])
-	isExact := !mentions(operands[2], inner.outer)
-	if function == "exists" {
-		return outcome{list.where(logic.Item(body.isTrue)), list.where(logic.Not(logic.Item(logic.Not(body.isFalse))))}, isExact
-	}
-	return outcome{list.where(logic.Not(logic.Item(logic.Not(body.isTrue)))), list.where(logic.Item(body.isFalse))}, isExact
 }

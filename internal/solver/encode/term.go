@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
@@ -188,19 +187,6 @@ func (n *Node) nameInRules(name string) (_ string, isReadable bool) {
 	return name, field.readable() == logic.True && model.SchemaDeclType(field.structural(), field.IsResource) != nil
 }
 
-// stringFunction translates matches, startsWith, endsWith and contains, each as a pattern.
-func (s *scope) stringFunction(function string, operands []ast.Expr) (_ outcome, translated bool) {
-	t, isTerm := s.term(operands[0])
-	text, isConstant := constantOf[string](operands[len(operands)-1])
-	if !isTerm || !isConstant || t.celType != "string" && t.celType != "int-or-string" {
-		return outcome{}, false
-	}
-	quoted := regexp.QuoteMeta(text)
-	patterns := map[string]string{"matches": text, "startsWith": "^" + quoted, "endsWith": quoted + "$", "contains": quoted}
-	f := logic.Matches(patterns[function])
-	return outcome{t.where(f), t.where(logic.And(logic.Is(logic.String), logic.Not(f)))}, true
-}
-
 // isScalar reports whether a rule sees the values of a CEL type as JSON has them.
 func isScalar(celType string) bool {
 	return slices.Contains([]string{"string", "integer", "number", "boolean", "int-or-string"}, celType)
@@ -208,7 +194,7 @@ func isScalar(celType string) bool {
 
 // membership translates a in [constants], and a constant in a list or a map.
 func (s *scope) membership(element, collection ast.Expr) (_ outcome, translated bool) {
-	if t, isTerm := s.term(element); isTerm && isScalar(t.celType) && collection.Kind() == ast.ListKind {
+	if collection.Kind() == ast.ListKind && collection.AsList().Size() > 0 {
 		var values []any
 		for _, listed := range collection.AsList().Elements() {
 			value, isConstant := constant(listed)
@@ -217,7 +203,7 @@ func (s *scope) membership(element, collection ast.Expr) (_ outcome, translated 
 			}
 			values = append(values, value)
 		}
-		return t.meets(logic.Among(values...)), len(values) > 0
+		return s.among(element, values...)
 	}
 	t, isTerm := s.term(collection)
 	value, isConstant := constant(element)

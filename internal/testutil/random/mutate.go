@@ -69,6 +69,38 @@ func (r Rand) branch(node map[string]any) map[string]any {
 	return checks
 }
 
+// AddConditions writes composed rules on some of a schema's nodes. The server may refuse the result.
+func (r Rand) AddConditions(schema map[string]any, count int) {
+	for _, node := range Nodes(schema) {
+		// Without a bound, most rules on a collection would cost too much.
+		if keyword := map[any]string{"array": "maxItems", "string": "maxLength"}[node["type"]]; keyword != "" && node[keyword] == nil {
+			node[keyword] = int64(12)
+		}
+		if node["additionalProperties"] != nil && node["maxProperties"] == nil {
+			node["maxProperties"] = int64(12)
+		}
+	}
+	for range count {
+		if node := Pick(r, Nodes(schema)...); node["type"] != nil {
+			rules, _ := node["x-kubernetes-validations"].([]any)
+			rule := map[string]any{"rule": r.condition(node, Pick(r, "self", "self", "self", "oldSelf"), r.IntN(3))}
+			node["x-kubernetes-validations"] = append(rules, rule)
+		}
+	}
+}
+
+// uniqueness writes CEL that forbids duplicates in a list.
+func (r Rand) uniqueness(items map[string]any, list string) string {
+	guard, alike := "", "x == y"
+	if properties, _ := items["properties"].(map[string]any); len(properties) > 0 {
+		name := Pick(r, slices.Sorted(maps.Keys(properties))...)
+		guard = Pick(r, "", "!has(x."+name+") || ")
+		alike = fmt.Sprintf(Pick(r, "x.%[1]s == y.%[1]s", "has(y.%[1]s) && y.%[1]s == x.%[1]s", "x.?%[1]s == y.?%[1]s"), name)
+	}
+	count := fmt.Sprintf(Pick(r, "%s.exists_one(y, %s)", "%s.filter(y, %s).size() <= 1"), list, alike)
+	return fmt.Sprintf("%s.all(x, %s%s)", list, guard, count)
+}
+
 // condition writes CEL about a value of the schema.
 func (r Rand) condition(node map[string]any, value string, depth int) string {
 	if depth > 0 && r.OneIn(2) {
@@ -94,7 +126,14 @@ func (r Rand) condition(node map[string]any, value string, depth int) string {
 	case node["type"] == "boolean":
 		return value
 	case node["type"] == "string" && r.OneIn(2):
-		return fmt.Sprintf(Pick(r, "(%s == %q)", "%s.startsWith(%q)", "%s.contains(%q)", "(%s in ['a', %q])", "(%s.lowerAscii() != %q)"), value, r.text())
+		value += Pick(r, "", "", "", ".lowerAscii()", ".upperAscii()", ".substring(1)", ".split('b')[0]")
+		return fmt.Sprintf(Pick(r, "(%s == %q)", "%s.startsWith(%q)", "%s.contains(%q)", "(%s in ['a', %q])", "(%s != %q)"), value, r.text())
+	case node["additionalProperties"] != nil && r.OneIn(2):
+		return fmt.Sprintf("%s.%s(k, %s)", value, Pick(r, "all", "exists"), r.condition(map[string]any{"type": "string"}, "k", 0))
+	case items != nil && r.OneIn(4):
+		return fmt.Sprintf(Pick(r, "%[1]s.exists_one(x, %[2]s)", "(%s.filter(x, %s).size() %s %d)"), value, r.condition(items, "x", 0), order, small)
+	case items != nil && r.OneIn(3):
+		return r.uniqueness(items, value)
 	case items != nil && r.OneIn(2):
 		macro := Pick(r, "all", "exists")
 		body := r.condition(items, "x", 0) + Pick(r, "", "", " || "+value+".size() > 1", " && "+value+"[0] == x")
