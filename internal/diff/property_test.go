@@ -87,6 +87,9 @@ func TestNoObjectContradictsCompatible(t *testing.T) {
 		if seed%3 == 0 {
 			r.Enrich(old)
 		}
+		if seed%5 == 0 {
+			r.AddConditions(old, 2)
+		}
 		for range seed % 4 {
 			r.Mutate(old)
 		}

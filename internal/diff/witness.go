@@ -191,6 +191,8 @@ func (c *comparer) decideUpdate(change *change, s *location, breaks *logic.Formu
 	case c.solver.Refutes(s.lift(logic.Not(logic.Is(logic.Null))), c.root.old.Formula(encode.CreatedOrUpdated)):
 		markProved(change, reason, c.emptyFieldAround(s))
 		return
+	case c.findReordering(change, s, breaks):
+		return
 	}
 	// embed runs inside c.solver.Find, which is not re-entrant, so it needs a solver of its own.
 	embedder := logic.NewSolver(maxWitnessSize)

@@ -309,3 +309,81 @@
 - old: {type: array, items: {type: array, items: {type: string}, x-kubernetes-list-type: set}}
   new: {type: array, items: {type: array, items: {type: string}}}
   want: list-type-changed
+
+# Strings that a rule computes
+- old: {type: string, maxLength: 99, rules: ["url(self).getScheme() == 'https'"]}
+  new: {type: string, maxLength: 99, rules: ["url(self).getScheme() in ['oci', 'https']"]}
+  want: rule-changed
+- old: {type: string, maxLength: 99, rules: ["url(self).getScheme() in ['oci', 'https']"]}
+  new: {type: string, maxLength: 99, rules: ["url(self).getScheme() == 'https'"]}
+  want: "!rule-changed"
+- old: {type: string, maxLength: 99, rules: ["isURL(self) && url(self).getScheme() == 'https'"]}
+  new: {type: string, maxLength: 99, rules: ["isURL(self) && url(self.lowerAscii()).getScheme() in ['http', 'https']"]}
+  want: rule-changed
+- old: {type: string, maxLength: 99, rules: ["url(self.lowerAscii()).getScheme() == 'https'"]}
+  new: {type: string, maxLength: 99, rules: ["url(self).getScheme() == 'https' || url(self).getScheme() == 'http'"]}
+  want: rule-changed
+- old: {type: object, properties: &link {u: {type: string, maxLength: 99}}, rules: ["!has(self.u) || url(self.u.lowerAscii()).getScheme() in ['https', 'ssh', 's3']"]}
+  new: {type: object, properties: *link, rules: ["!has(self.u) || url(self.u.lowerAscii()).getScheme() in ['https', 'ssh']"]}
+  want: "!rule-changed"
+- old: {type: object, properties: *link, rules: ["url(self.u).getHostname().endsWith('.example.com')"]}
+  new: {type: object, properties: *link, rules: ["url(self.u).getHostname() != 'localhost'", "url(self.u).getHostname() != 'a.example.com'"]}
+  want: "!rule-changed rule-added"
+- {old: {type: string, maxLength: 9, rules: ["self.lowerAscii() == 'tcp'"]}, new: {type: string, maxLength: 9, rules: ["self.lowerAscii() in ['tcp', 'udp']"]}, want: rule-changed}
+- {old: {type: string, maxLength: 9, rules: ["self.lowerAscii() in ['tcp', 'udp']"]}, new: {type: string, maxLength: 9, rules: ["self.lowerAscii() == 'tcp'"]}, want: "!rule-changed"}
+- {old: {type: string, maxLength: 9, rules: ["self.lowerAscii() == 'tcp'"]}, new: {type: string, maxLength: 9, rules: ["self in ['tcp', 'TCP']"]}, want: "!rule-changed"}
+- {old: {type: string, maxLength: 9, rules: ["self == 'Tcp'"]}, new: {type: string, maxLength: 9, rules: ["self.upperAscii().startsWith('TC')"]}, want: rule-changed}
+
+# Keys of maps, and counts of items
+- old: {type: object, maxProperties: 9, additionalProperties: *word, rules: ["self.all(k, k in ['a', 'b'])"]}
+  new: {type: object, maxProperties: 9, additionalProperties: *word, rules: ["self.all(k, size(k) < 5)", "!('c' in self)"]}
+  want: rule-added rule-changed
+- old: {type: array, maxItems: 9, items: *word, rules: ["self.filter(x, x.startsWith('a')).size() <= 1"]}
+  new: {type: array, maxItems: 9, items: *word, rules: ["self.filter(x, x == 'ab').size() <= 2", "self.filter(x, x.contains('a')).size() <= 2"]}
+  want: "!rule-changed rule-added"
+
+# Rules against duplicates, and list types
+- old: {type: array, maxItems: 9, items: *word, rules: ["self.all(x, self.exists_one(y, x == y))"]}
+  new: {type: array, maxItems: 9, items: *word, x-kubernetes-list-type: set}
+  want: list-type-changed rule-removed
+- old: {type: array, maxItems: 9, items: *word, x-kubernetes-list-type: set}
+  new: {type: array, maxItems: 9, items: *word, x-kubernetes-list-type: set, rules: ["self.all(a, self.filter(b, b == a).size() <= 1)"]}
+  want: rule-added
+- old: {type: array, maxItems: 9, items: &span {type: string, maxLength: 9, format: duration, enum: [1h, 60m]}, x-kubernetes-list-type: set}
+  new: {type: array, maxItems: 9, items: *span, x-kubernetes-list-type: set, rules: ["self.all(x, self.exists_one(y, x == y))"]}
+  want: "!rule-added"
+- old: {type: array, maxItems: 9, items: &entry {type: object, required: [a, b], properties: {a: *word, b: {type: integer}}}, rules: ["self.all(x, self.exists_one(y, y.a == x.a))"]}
+  new: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  want: list-type-changed rule-removed
+- old: {type: array, maxItems: 9, items: *entry, rules: ["self.all(x, self.exists_one(y, x.a == y.a && x.b == y.b))"]}
+  new: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [b, a]}
+  want: list-type-changed rule-removed
+- old: {type: array, maxItems: 9, items: *entry, rules: ["self.all(x, self.exists_one(y, x.a == y.a && x.b == y.b))"]}
+  new: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  want: "!list-type-changed rule-removed"
+- old: {type: array, maxItems: 9, items: *entry, rules: ["self.all(x, !has(x.a) || self.exists_one(y, has(y.a) && x.a == y.a))"]}
+  new: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}
+  want: list-type-changed rule-removed
+- old: {type: object, properties: {l: {type: array, maxItems: 9, items: *entry}}, rules: ["!has(self.l) || self.l.all(x, self.l.filter(y, x.a == y.a).size() == 1)"]}
+  new: {type: object, properties: {l: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}}}
+  want: rule-removed list-type-changed
+
+# Only an atomic list compares the order of its items.
+- old: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], rules: [self == oldSelf]}
+  new: {type: array, maxItems: 9, items: *entry, rules: [self == oldSelf]}
+  want: "!rule-affected ?list-type-changed"
+- old: {type: object, properties: {l: {type: array, maxItems: 9, items: *word, x-kubernetes-list-type: set}}, rules: [self == oldSelf]}
+  new: {type: object, properties: {l: {type: array, maxItems: 9, items: *word}}, rules: [self == oldSelf]}
+  want: "!rule-affected ?list-type-changed"
+- old: {type: array, maxItems: 1, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], rules: [self == oldSelf]}
+  new: {type: array, maxItems: 1, items: *entry, rules: [self == oldSelf]}
+  want: "?list-type-changed"
+- old: {type: array, maxItems: 9, items: *entry, rules: [self == oldSelf, "self.all(x, self.exists_one(y, x.a == y.a))"]}
+  new: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], rules: [self == oldSelf]}
+  want: list-type-changed rule-removed
+- old: {type: object, required: [l], properties: {l: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a]}}, rules: [self.l == oldSelf.l]}
+  new: {type: object, required: [l], properties: {l: {type: array, maxItems: 9, items: *entry, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a, b]}}, rules: [self.l == oldSelf.l]}
+  want: list-type-changed
+- old: {type: array, maxItems: 9, items: &scoped {type: object, required: [namespace], properties: {namespace: *word}}, rules: [self == oldSelf, "self.all(x, self.exists_one(y, x.__namespace__ == y.__namespace__))"]}
+  new: {type: array, maxItems: 9, items: *scoped, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [namespace], rules: [self == oldSelf]}
+  want: "!rule-affected list-type-changed rule-removed"
