@@ -1,6 +1,8 @@
 package crd
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
@@ -96,15 +98,16 @@ func (d *Definition) price(b *release.Behavior, written *schema.Props, estimated
 	}
 	priced := &PricedSchema{}
 	celrules.Walk(estimated.Root, func(n *schema.Node, context *validation.CELSchemaContext) {
-		costs := map[expression]celrules.Cost{}
+		costs := map[celrules.Slot]celrules.Cost{}
 		types, err := context.TypeInfo()
 		if err == nil && types != nil {
 			for _, cost := range d.compiler().Estimate(b, n.XValidations, types.DeclType, context.MaxCardinality) {
-				costs[expression{cost.Index, cost.Key}] = cost
+				costs[celrules.Slot{Index: cost.Index, Key: cost.Key}] = cost
 			}
 		}
-		for _, e := range expressionsOf(n) {
-			p := &Price{Path: n.Path().Key(schema.Validations).Index(e.index).Key(e.key), Text: e.text(n), repeats: 1}
+		texts := expressionsOf(n)
+		for _, e := range slices.SortedFunc(maps.Keys(texts), ruleFirst) {
+			p := &Price{Path: n.Path().Key(schema.Validations).Index(e.Index).Key(e.Key), Text: texts[e], repeats: 1}
 			priced.Prices = append(priced.Prices, p)
 			cost := costs[e]
 			if cost.Expression == nil || refused[schema.ServerPath(estimated.Server, p.Path).String()] {
@@ -116,7 +119,7 @@ func (d *Definition) price(b *release.Behavior, written *schema.Props, estimated
 				p.Read = append(p.Read, boundOfInput(b, written, n, input))
 			}
 			// The server charges a messageExpression only once.
-			if e.key == "rule" {
+			if e.Key == "rule" {
 				p.Around, p.repeats = boundsAround(n), celrules.MostInRequest(types.DeclType)
 			}
 		}
@@ -124,14 +127,9 @@ func (d *Definition) price(b *release.Behavior, written *schema.Props, estimated
 	return priced
 }
 
-func expressionsOf(n *schema.Node) (all []expression) {
-	for i, rule := range n.XValidations {
-		all = append(all, expression{i, "rule"})
-		if rule.MessageExpression != "" {
-			all = append(all, expression{i, "messageExpression"})
-		}
-	}
-	return all
+// ruleFirst orders slots by their entry, with each rule before its messageExpression.
+func ruleFirst(a, b celrules.Slot) int {
+	return cmp.Or(cmp.Compare(a.Index, b.Index), cmp.Compare(b.Key, a.Key))
 }
 
 // Changes gives bounds other values than the schema's, by their ID.
