@@ -110,6 +110,10 @@ func (d *listBuilder) add(f *Formula) status {
 		all = append(all, d.unlike(d.distinct[i].keys))
 	}
 	for _, limit := range denied[several](d.c) {
+		// Counting takes longer with each item, so a long list must use up the steps.
+		if d.steps -= len(d.items) / 8; d.steps <= 0 {
+			return unknown
+		}
 		if limit.lacking(d.items) == 1 {
 			all = append(all, Not(limit.value))
 		}

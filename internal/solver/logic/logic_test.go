@@ -27,9 +27,8 @@ func someValue(r random.Rand, depth int) any {
 
 // someDerived holds for the scalars whose text meets f.
 func someDerived(f *Formula) *Formula {
-	return Passes(Predicate{Name: "text", Result: f, Reads: [][]string{nil}, Holds: func(v any) bool {
-		return KindOf(v)&(Object|List) == 0 && f.Holds(fmt.Sprint(v))
-	}})
+	hasText := Passes(Predicate{Name: "text", Result: f, Reads: [][]string{nil}, Holds: func(v any) bool { return f.Holds(fmt.Sprint(v)) }})
+	return And(Not(Is(Object|List)), hasText)
 }
 
 func someFormula(r random.Rand, depth int) *Formula {
@@ -43,9 +42,11 @@ func someFormula(r random.Rand, depth int) *Formula {
 			Passes(Predicate{Name: "even", Holds: func(v any) bool { return len(fmt.Sprint(v))%2 == 0 }, Reads: [][]string{nil}}))
 	}
 	x, y := someFormula(r, depth-1), someFormula(r, r.IntN(depth))
+	if r.OneIn(6) {
+		return random.Pick(r, Items(int64(2+r.IntN(2)), x), And(Is(List), Not(Items(2, x)), y), Not(Items(2, x)), Key(x), Not(Key(x)))
+	}
 	return random.Pick(r, And(x, y), And(x, Not(y)), Or(x, y), Not(x), ExactlyOne(x, y),
-		Field(random.Pick(r, "a", "b"), x), Other([]string{"a"}, x), Not(Other(nil, x)), Item(x), And(Is(List), Not(Item(x)), y),
-		Items(int64(2+r.IntN(2)), x), And(Is(List), Not(Items(2, x)), y), Key(x), And(Is(Object), Not(Key(x)), y))
+		Field(random.Pick(r, "a", "b"), x), Other([]string{"a"}, x), Not(Other(nil, x)), Item(x), And(Is(List), Not(Item(x)), y))
 }
 
 func TestAnswersAreTrue(t *testing.T) {
