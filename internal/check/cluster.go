@@ -57,6 +57,9 @@ func (c *Checker) Cluster(ctx context.Context, files []*source.File, strictness 
 // Target returns the releases that the Checker was made for.
 func (c *Cluster) Target() release.Target { return c.run.options.Target }
 
+// Names lists the names of the CRDs that Given or Found knows, in order.
+func (c *Cluster) Names() []string { return c.run.crds.Names() }
+
 // Given returns the CRDs of a name among the Checker's.
 func (c *Cluster) Given(name string) []*crd.Definition { return c.given.Named(name) }
 

@@ -24,6 +24,7 @@ type testFlags struct {
 	names       string
 	minCoverage float64
 	verbose     bool
+	suggest     bool
 }
 
 func newTest() *cobra.Command {
@@ -49,16 +50,25 @@ among the inputs are in the cluster. A suite has the layout of openshift/api's:
       updated: {spec: {class: b}}
       expectedError: class is immutable
 
-A rule is covered if one test sees it hold and one sees it fail.`,
+A rule is covered if one test sees it hold and one sees it fail. With --suggest,
+the tests that this needs and the suites lack are written to standard output.`,
 		Example: `  # All suites of a repository
   crdsmith test .
 
   # On each supported release, and with every rule covered
   crdsmith test --kubernetes 1.31..1.37 --min-coverage 100 --crds config/crd tests/
 
+  # Write the missing tests
+  crdsmith test --suggest --crds config/crd tests/ > suggested.yaml
+
   # Admission policies, on objects of any kind
   crdsmith test --policies policies/ policies/tests/`,
-		Args: needPaths,
+		Args: func(cmd *cobra.Command, paths []string) error {
+			if flags.suggest {
+				return nil // --crds or the settings may name the CRDs
+			}
+			return needPaths(cmd, paths)
+		},
 		RunE: flags.run,
 	}
 	f, shared := cmd.Flags(), &flags.cluster
@@ -70,6 +80,7 @@ A rule is covered if one test sees it hold and one sees it fail.`,
 	f.StringVar(&flags.names, "run", "", "run only the tests whose names match `REGEXP`")
 	f.Float64Var(&flags.minCoverage, "min-coverage", 0, "exit with status 1 unless `PERCENT` of the rules are covered")
 	f.BoolVarP(&flags.verbose, "verbose", "v", false, "list every test that passed, and every rule that is not covered")
+	f.BoolVar(&flags.suggest, "suggest", false, "write a suite with the tests that the CRDs' rules still lack")
 	completeWith(cmd, "validate", string(diag.Warn), string(diag.Strict))
 	completeWith(cmd, "output", report.TestFormats...)
 	return cmd
@@ -105,6 +116,9 @@ func (f *testFlags) load(cmd *cobra.Command, paths []string) (*suite.Set, error)
 }
 
 func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
+	if f.suggest {
+		return f.runSuggest(cmd, paths)
+	}
 	names, err := regexp.Compile(f.names)
 	if err != nil {
 		return fmt.Errorf("--run: %w", err)

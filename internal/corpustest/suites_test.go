@@ -134,6 +134,7 @@ type replay struct {
 	server     client
 	crd        object
 	tests      []*testsuite.Test
+	apiVersion string
 	collection string
 	inWrites   time.Duration
 }
@@ -145,6 +146,7 @@ func (r *replay) crdPath() string {
 func (r *replay) install() {
 	text := encode(r.t, r.crd)
 	d := decode[definition](r.t, text)
+	r.apiVersion = d.Spec.Group + "/" + d.Spec.Versions[0].Name
 	r.collection = d.collection(d.Spec.Versions[0].Name, "default")
 	r.server.expect(r.t, http.MethodPost, crdCollection, text, http.StatusCreated)
 	eventually(r.t, "the CRD is served", func() bool { return r.server.serves(r.t, r.collection) })
@@ -173,9 +175,14 @@ func (r *replay) replace(crd []byte, sentinel string, probe object) {
 	})
 }
 
-// send returns the server's object, or its message.
+// send returns the server's object, or its message. A test may leave out the type of its objects.
 func (r *replay) send(method, path string, sent object) (stored object, refusal string) {
-	body := encode(r.t, sent)
+	typed := object{"apiVersion": r.apiVersion, "kind": diag.Keys("spec", "names", "kind").Text(r.crd)}
+	if method == http.MethodDelete {
+		typed = object{}
+	}
+	maps.Copy(typed, sent)
+	body := encode(r.t, typed)
 	start := time.Now()
 	status, answer := r.server.call(r.t, method, path, body)
 	r.inWrites += time.Since(start)
@@ -239,6 +246,8 @@ func (r *replay) run(test *testsuite.Test) string {
 		return ""
 	case expected+refusal != "":
 		return cmp.Or(refusal, "it is accepted")
+	case test.Expected == nil:
+		return ""
 	}
 	stored, _ = r.send(http.MethodGet, path, stored)
 	if lines, first := suite.Compare(test.Expected.Object, stored); lines != nil {

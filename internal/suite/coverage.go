@@ -185,8 +185,7 @@ func (s *Set) served(definition *crd.Definition, name string) *crd.Version {
 	if definition == nil {
 		return nil
 	}
-	target := s.Cluster.Target()
-	return definition.Served(target[len(target)-1].Behavior(), name)
+	return definition.Served(s.newest().Behavior(), name)
 }
 
 // untestedVersions names the other versions of the tested CRDs that have rules of their own.

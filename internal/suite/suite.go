@@ -5,6 +5,8 @@
 //  3. send each test's writes on each release (steps.go), with the CRD patched where the test asks (patch.go)
 //  4. compare the answers with what the test expects (expect.go, compare.go)
 //  5. count the tests in which each rule held and failed (coverage.go)
+//
+// It also writes the tests that the coverage lacks (suggest.go).
 package suite
 
 import (
@@ -54,13 +56,18 @@ func (s *Set) IsEmpty() bool { return len(s.Suites)+len(s.unreadable) == 0 }
 
 // Run runs the tests whose names match, or all for nil.
 func (s *Set) Run(ctx context.Context, names *regexp.Regexp) (*diag.TestRun, error) {
+	run, _, err := s.runAndCount(ctx, names)
+	return run, err
+}
+
+func (s *Set) runAndCount(ctx context.Context, names *regexp.Regexp) (*diag.TestRun, counts, error) {
 	run := &diag.TestRun{}
 	for _, doc := range s.unreadable {
 		run.Tests = append(run.Tests, failedSuite(doc, "", doc.Findings))
 	}
 	subjects := make([]subject, len(s.Suites))
 	if err := inParallel(ctx, len(s.Suites), func(i int) { subjects[i] = s.subjectOf(ctx, s.Suites[i]) }); err != nil {
-		return nil, err
+		return nil, counts{}, err
 	}
 	var trials []*trial
 	for i, suite := range s.Suites {
@@ -77,15 +84,16 @@ func (s *Set) Run(ctx context.Context, names *regexp.Regexp) (*diag.TestRun, err
 		}
 	}
 	if err := inParallel(ctx, len(trials), func(i int) { trials[i].run(ctx) }); err != nil {
-		return nil, err
+		return nil, counts{}, err
 	}
 	for _, t := range trials {
 		run.Tests = append(run.Tests, t.result())
 	}
-	run.Rules, run.Remarks = s.coverage(subjects, count(trials))
+	counted := count(trials)
+	run.Rules, run.Remarks = s.coverage(subjects, counted)
 	broken, err := s.Cluster.Broken(ctx)
 	run.Faults = slices.Concat(broken, s.warnings(trials))
-	return run, err
+	return run, counted, err
 }
 
 func inParallel(ctx context.Context, count int, work func(index int)) error {

@@ -57,6 +57,9 @@ func (c *Catalogue) Holding(group, kind string) *crd.Set {
 // GroupsOf returns the groups in which a CRD defines the kind.
 func (c *Catalogue) GroupsOf(kind string) []string { return c.set(lookup{kind: kind}).Kinds()[kind] }
 
+// Names parses all CRDs, and lists their names in order.
+func (c *Catalogue) Names() []string { return c.set(lookup{}).Names() }
+
 // Named returns the CRDs that have a name, such as widgets.example.com.
 func (c *Catalogue) Named(name string) []*crd.Definition {
 	found := c.set(lookup{name: name}).Named(name)

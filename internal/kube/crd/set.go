@@ -160,6 +160,17 @@ func (d *Definition) sameAs(other *Definition) bool {
 	return a != nil && b != nil && reflect.DeepEqual(a.Spec, b.Spec)
 }
 
+// Names lists the names of the CRDs, in order.
+func (s *Set) Names() (names []string) {
+	for c := range s.byClaim {
+		if c.what == claimName {
+			names = append(names, c.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // Named returns the CRDs that have a name.
 func (s *Set) Named(name string) []*Definition {
 	return slices.Clone(s.byClaim[claim{"", claimName, name}])
