@@ -91,7 +91,7 @@ type Extension interface{ Extend(*check.Options) error }
 // resource first needs it, so reuse it. It is safe for concurrent use.
 type Checker struct {
 	checker *check.Checker
-	// writes is made by the first Write.
+	// writes is made by the first Write. As a pointer, it keeps a Checker comparable.
 	writes *lazyCluster
 	// testStrictness is that of the writes of a suite.
 	testStrictness diag.Strictness

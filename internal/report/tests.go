@@ -144,7 +144,7 @@ func (t *Text) failure(text *strings.Builder, test *diag.Test, f *diag.TestFailu
 		name += t.paint(faint, " (and "+prose.Count(others, "other test")+")")
 	}
 	fmt.Fprintf(text, "%s %s %s\n", t.paint(bold, placeOfLine(test.File, test.Line)+":"), t.paint(red, "failed:"), name)
-	fmt.Fprintf(text, "  %s %s\n", t.paint(bold, place(test.File, f.Position)+":"), failureSentence(f))
+	fmt.Fprintf(text, "  %s %s %s %s\n", t.paint(bold, place(test.File, f.Position)+":"), t.paint(red, "error:"), failureSentence(f), t.paint(faint, "["+string(f.Rule)+"]"))
 	if f.Diff == nil {
 		t.excerpt(text, f.Position, red)
 	}

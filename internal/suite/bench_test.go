@@ -15,7 +15,7 @@ import (
 func BenchmarkRun(b *testing.B) {
 	target, _ := release.Parse("1.34")
 	for b.Loop() {
-		files, err := new(repository.Finder).Find([]string{cmp.Or(os.Getenv("CRDSMITH_SUITES"), "../../examples/backup")})
+		files, err := new(repository.Finder).Find([]string{"../../examples/backup", cmp.Or(os.Getenv("CRDSMITH_SUITES"), "../../examples/tests")})
 		if err != nil {
 			b.Fatal(err)
 		}
