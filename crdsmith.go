@@ -55,7 +55,7 @@ type Options struct {
 	// Kubernetes is a release such as "1.34" or "1.34.2", or a range such as
 	// "1.34..1.37". The default is the newest known release.
 	Kubernetes string
-	// Validate is [Strict] by default.
+	// Validate is [Strict] by default, except in [Checker.Test].
 	Validate Validation
 	// Stored asks for [Result.Stored].
 	Stored bool

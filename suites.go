@@ -2,17 +2,28 @@ package crdsmith
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/report"
 	"github.com/crdsmith/crdsmith/internal/suite"
 )
 
+// A TestReport is the outcome of some suites.
+type TestReport struct {
+	Tests []TestResult
+	// Warnings name, each with its place, what has no effect in a suite, and the rules that the coverage leaves out.
+	Warnings []string
+	// Of so many Rules, tests saw CoveredRules both hold and fail.
+	Rules, CoveredRules int
+}
+
 // A TestResult is the outcome of one test of a suite.
 type TestResult struct {
 	File string
 	Line int
-	Name string
+	// Suite is empty if the suite has no name.
+	Suite, Name string
 	// Failure says why the test failed, with the lines involved. It is empty if the test passed or was skipped.
 	Failure string
 	// Skipped says why a suite was not run. The result then stands for all its tests.
@@ -24,7 +35,7 @@ type TestResult struct {
 // dropped, unless [Options.Validate] is set.
 //
 // An error means that a path cannot be read, that there is no suite, or that the context ended.
-func (c *Checker) Test(ctx context.Context, inputs ...Input) ([]TestResult, error) {
+func (c *Checker) Test(ctx context.Context, inputs ...Input) (*TestReport, error) {
 	files, err := find(inputs)
 	if err != nil {
 		return nil, err
@@ -40,17 +51,28 @@ func (c *Checker) Test(ctx context.Context, inputs ...Input) ([]TestResult, erro
 	if err != nil {
 		return nil, err
 	}
-	var results []TestResult
+	return newTestReport(run), nil
+}
+
+func newTestReport(run *diag.TestRun) *TestReport {
+	r := &TestReport{Rules: len(run.Rules), CoveredRules: run.Covered()}
 	for _, fault := range run.Faults {
 		if f := diag.FirstError(fault.Findings); f != nil {
 			run.Tests = append(run.Tests, diag.Test{File: fault.File, Line: fault.Line, Name: "the file can be used", Failures: []diag.TestFailure{{Finding: *f}}})
+			continue
+		}
+		for _, f := range fault.Findings {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s:%d: %s", fault.File, f.Line, f.Sentence()))
 		}
 	}
+	for _, remark := range run.Remarks {
+		r.Warnings = append(r.Warnings, remark.Message)
+	}
 	for i, test := range run.Tests {
-		results = append(results, TestResult{File: test.File, Line: test.Line, Name: test.Name, Failure: report.Failures(&run.Tests[i])})
+		r.Tests = append(r.Tests, TestResult{File: test.File, Line: test.Line, Suite: test.Suite, Name: test.Name, Failure: report.Failures(&run.Tests[i])})
 	}
 	for _, skipped := range run.Skipped {
-		results = append(results, TestResult{File: skipped.File, Line: skipped.Line, Name: "the suite", Skipped: skipped.Reason})
+		r.Tests = append(r.Tests, TestResult{File: skipped.File, Line: skipped.Line, Name: "the suite", Skipped: skipped.Reason})
 	}
-	return results, nil
+	return r
 }

@@ -70,11 +70,15 @@ func TestWriteNeedsOneObject(t *testing.T) {
 }
 
 func TestTestReportsEachTest(t *testing.T) {
-	failing := crdsmith.Bytes("suite.yaml", []byte("crdName: backups.example.com\ntests:\n  onCreate:\n  - {name: empty, initial: {}}\n"))
-	results, err := backupChecker(t).Test(t.Context(), failing, crdsmith.Path("examples/tests"))
-	if err != nil || len(results) != 6 {
-		t.Fatalf("got %v and %v, want 6 results", results, err)
+	failing := crdsmith.Bytes("suite.yaml", []byte("crdName: backups.example.com\ntests:\n  onCreate:\n  - {name: empty, initial: {}, note: a}\n"))
+	report, err := backupChecker(t).Test(t.Context(), failing, crdsmith.Path("examples/tests"))
+	if err != nil || len(report.Tests) != 6 {
+		t.Fatalf("got %v and %v, want 6 results", report, err)
 	}
+	if report.Rules != 2 || report.CoveredRules != 2 || len(report.Warnings) != 1 || !strings.HasPrefix(report.Warnings[0], `suite.yaml:4: "note"`) {
+		t.Errorf("got %d of %d rules and the warnings %q", report.CoveredRules, report.Rules, report.Warnings)
+	}
+	results := report.Tests
 	if first := results[0]; first.Name != "empty" || first.Line != 4 || !strings.Contains(first.Failure, "spec: Required value") {
 		t.Errorf("the failing test gives %+v", first)
 	}

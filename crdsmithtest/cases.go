@@ -25,7 +25,8 @@ type Case[T any] struct {
 	Old T
 	// Status sends the object to the status subresource.
 	Status bool
-	// Error is a part of the server's message. If it is empty, the write must be accepted.
+	// Error is a part of the server's message, with one cause at most, since their order varies.
+	// If it is empty, the write must be accepted.
 	Error string
 	// Expected, if set, is the object as a client reads it back, with its defaults.
 	Expected T

@@ -33,11 +33,14 @@ func Suites(t *testing.T, checker *crdsmith.Checker, paths ...string) {
 	for _, path := range paths {
 		inputs = append(inputs, crdsmith.Path(path))
 	}
-	results, err := checker.Test(t.Context(), inputs...)
+	report, err := checker.Test(t.Context(), inputs...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, result := range results {
+	for _, warning := range report.Warnings {
+		t.Log("warning:", warning)
+	}
+	for _, result := range report.Tests {
 		t.Run(filepath.Base(result.File)+"/"+result.Name, func(t *testing.T) {
 			t.Helper()
 			if result.Skipped != "" {

@@ -126,7 +126,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	if !(f.minCoverage >= 0 && f.minCoverage <= 100) { //nolint:staticcheck // NaN fails both
 		return fmt.Errorf("--min-coverage: %v is not between 0 and 100", f.minCoverage)
 	}
-	options := report.TestOptions{Verbose: f.verbose}
+	options := report.TestOptions{Verbose: f.verbose, IsSelection: f.names != "" && f.minCoverage == 0}
 	if err := report.Tests(io.Discard, f.cluster.output, &diag.TestRun{}, options); err != nil {
 		return err // before standard input is waited for
 	}
@@ -137,6 +137,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	if set.IsEmpty() {
 		return suite.ErrNoSuites
 	}
+	set.CountsUntested = f.minCoverage > 0
 	run, err := set.Run(cmd.Context(), names)
 	if err != nil {
 		return err

@@ -35,7 +35,9 @@ func TestSuggestedTestsCoverGatewayAPI(t *testing.T) {
 	// The report leaves out a version without tests, so the files say how many rules there are.
 	for _, path := range glob(t, filepath.Join(crds, "*")) {
 		for _, doc := range readDocuments(t, path) {
-			written += servedRules(decode[object](t, doc.text))
+			var crd object
+			must(t, doc.root.Decode(&crd))
+			written += servedRules(crd)
 		}
 	}
 	t.Logf("%d tests cover %d of %d rules", report.Summary.Passed, covered, written)

@@ -1,7 +1,6 @@
 package corpustest
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"net/http"
@@ -158,7 +157,7 @@ func (r *replay) uninstall() {
 }
 
 // replace waits until writes see the new schema, which a field of its own shows.
-func (r *replay) replace(crd []byte, sentinel string, probe object) {
+func (r *replay) replace(crd []byte, sentinel string) {
 	changed := decode[object](r.t, crd)
 	properties, _ := diag.Keys("spec", "versions").Index(0).Key("schema", "openAPIV3Schema", "properties").In(changed)
 	properties.(object)[sentinel] = object{"type": "string"}
@@ -168,10 +167,10 @@ func (r *replay) replace(crd []byte, sentinel string, probe object) {
 		status, _ := r.server.expect(r.t, http.MethodPut, r.crdPath(), encode(r.t, changed), http.StatusOK, http.StatusConflict)
 		return status == http.StatusOK
 	})
-	body := encode(r.t, object{"apiVersion": probe["apiVersion"], "kind": probe["kind"], "metadata": object{"name": "probe"}, sentinel: ""})
-	eventually(r.t, "the new schema is in force", func() bool {
-		_, answer := r.server.call(r.t, http.MethodPost, r.collection+"?dryRun=All&fieldValidation=Strict", body)
-		return !bytes.Contains(answer, []byte(sentinel))
+	body := encode(r.t, object{"apiVersion": r.apiVersion, "kind": diag.Keys("spec", "names", "kind").Text(r.crd), "metadata": object{"name": "probe"}, sentinel: ""})
+	eventually(r.t, "the new schema is in force at "+r.collection, func() bool {
+		status, _ := r.server.call(r.t, http.MethodPost, r.collection+"?dryRun=All&fieldValidation=Strict", body)
+		return status != http.StatusBadRequest
 	})
 }
 
@@ -220,7 +219,7 @@ func (r *replay) run(test *testsuite.Test) string {
 		must(r.t, err)
 		patched, err := patch.Apply(original)
 		must(r.t, err)
-		r.replace(patched, "sentinelPatched", test.Initial.Object)
+		r.replace(patched, "sentinelPatched")
 	}
 	stored, refusal := r.send(http.MethodPost, r.collection, withMetadata(test.Initial.Object, nil))
 	path := r.collection + "/" + diag.Keys("metadata", "name").Text(stored)
@@ -228,7 +227,7 @@ func (r *replay) run(test *testsuite.Test) string {
 		stored, refusal = r.send(http.MethodPut, path+"/status", withMetadata(test.Initial.Object, stored))
 	}
 	if test.Patches != nil {
-		r.replace(original, "sentinelRestored", test.Initial.Object)
+		r.replace(original, "sentinelRestored")
 	}
 	expected := test.ExpectedError
 	if test.Updated != nil {

@@ -18,6 +18,8 @@ var TestFormats = []string{"text", "json", "junit", "github"}
 // TestOptions add to the Options what only a test run has.
 type TestOptions struct {
 	Options
+	// IsSelection says that only some tests ran, so that rules without a test are expected.
+	IsSelection bool
 	// Verbose lists every test that passed, and every rule that is not covered.
 	Verbose bool
 }
@@ -60,7 +62,9 @@ func testsAsText(out io.Writer, run *diag.TestRun, options TestOptions) error {
 	for _, suite := range run.Skipped {
 		fmt.Fprintf(&text, "%s %s %s\n", t.paint(bold, placeOfLine(suite.File, suite.Line)+":"), t.paint(yellow, "skipped:"), skippedSentence(suite))
 	}
-	t.uncovered(&text, run, options)
+	if options.Verbose || !options.IsSelection {
+		t.uncovered(&text, run, options)
+	}
 	if text.Len() > listed {
 		text.WriteByte('\n')
 	}

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/input/testsuite"
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
@@ -89,13 +91,16 @@ func (s sightings) add(other sightings) {
 	maps.Copy(s.versions, other.versions)
 }
 
-func (s sightings) noteValidations(a *check.Answer) {
+// noteValidations passes over a failure that only warns, unless the test expects a warning.
+func (s sightings) noteValidations(a *check.Answer, test *testsuite.Test) {
 	for _, v := range a.Validations {
-		seen := s.failed
-		if v.Held {
-			seen = s.held
+		id := idOf(v.Policy, validationsPath.Index(v.Index))
+		switch {
+		case v.Held:
+			s.held[id] = true
+		case a.Refusal != nil || test.ExpectedWarning != "":
+			s.failed[id] = true
 		}
-		seen[idOf(v.Policy, validationsPath.Index(v.Index))] = true
 	}
 }
 
@@ -137,8 +142,17 @@ func count(trials []*trial) counts {
 }
 
 // coverage counts the rules of the versions that suites name or write to, and of the policies that tests reach.
-func (s *Set) coverage(subjects []subject, c counts) (covered []diag.RuleCoverage, remarks []diag.Remark) {
+func (s *Set) coverage(ctx context.Context, subjects []subject, c counts) (covered []diag.RuleCoverage, remarks []diag.Remark) {
 	versions := maps.Clone(c.versions)
+	definitions, _ := s.definitions(ctx)
+	definitions = slices.DeleteFunc(definitions, func(d *crd.Definition) bool { return !d.HasRules() })
+	if s.CountsUntested {
+		for _, d := range definitions {
+			for _, name := range d.Judge(s.newest().Behavior()).ServedVersions() {
+				versions[s.served(d, name)] = true
+			}
+		}
+	}
 	for _, subject := range subjects {
 		if version := s.served(subject.definition, subject.version); version != nil {
 			versions[version] = true
@@ -150,10 +164,11 @@ func (s *Set) coverage(subjects []subject, c counts) (covered []diag.RuleCoverag
 			rules[idOf(r.doc, r.entry)] = r
 		}
 	}
-	untested := s.untestedVersions(versions, rules)
+	untested := slices.Concat(s.untestedVersions(versions, rules), untestedCRDs(definitions, versions))
 	for _, policy := range s.Cluster.Policies() {
 		validations := validationsOf(policy)
-		if !slices.ContainsFunc(validations, func(r rule) bool { return c.held[idOf(r.doc, r.entry)] || c.failed[idOf(r.doc, r.entry)] }) {
+		isReached := slices.ContainsFunc(validations, func(r rule) bool { return c.held[idOf(r.doc, r.entry)] || c.failed[idOf(r.doc, r.entry)] })
+		if !isReached && !s.CountsUntested {
 			if len(validations) > 0 {
 				untested = append(untested, "the policy "+policy.Name())
 			}
@@ -174,7 +189,11 @@ func (s *Set) coverage(subjects []subject, c counts) (covered []diag.RuleCoverag
 	})
 	if len(untested) > 0 {
 		slices.Sort(untested)
-		message := fmt.Sprintf("no test reaches %s, so the coverage leaves out those rules", prose.List(slices.Compact(untested), "or"))
+		const maxNames = 10
+		if untested = slices.Compact(untested); len(untested) > maxNames {
+			untested = append(untested[:maxNames], prose.Count(len(untested)-maxNames, "other"))
+		}
+		message := fmt.Sprintf("no test reaches %s, so the coverage leaves out those rules", prose.List(untested, "or"))
 		remarks = append(remarks, diag.Remark{Severity: diag.Warning, Name: "untested", Message: message})
 	}
 	return covered, remarks
@@ -199,6 +218,20 @@ func (s *Set) untestedVersions(tested map[*crd.Version]bool, counted map[ruleID]
 			if other != nil && slices.ContainsFunc(rulesOf(other), func(r rule) bool { return counted[idOf(r.doc, r.entry)].doc == nil }) {
 				names = append(names, version.Definition.Doc.Name()+" "+name)
 			}
+		}
+	}
+	return names
+}
+
+// untestedCRDs names the CRDs of which no version is tested.
+func untestedCRDs(definitions []*crd.Definition, tested map[*crd.Version]bool) (names []string) {
+	isTested := map[string]bool{}
+	for version := range tested {
+		isTested[version.Definition.Doc.Name()] = true
+	}
+	for _, d := range definitions {
+		if !isTested[d.Doc.Name()] {
+			names = append(names, d.Doc.Name())
 		}
 	}
 	return names

@@ -32,6 +32,31 @@ func (s *steps) expectAccepted(key string) *diag.TestFailure {
 	return failure
 }
 
+// expectWarning looks for the expected text in the server's warnings on the last write.
+func (s *steps) expectWarning() *diag.TestFailure {
+	if s.ExpectedWarning == "" {
+		return nil
+	}
+	failure := s.fail(diag.TestFailed, diag.Keys(testsuite.ExpectedWarningKey), "the server gives no such warning")
+	failure.Diff = []diag.DiffLine{{Side: diag.Expected, Text: s.ExpectedWarning}}
+	for _, warning := range s.serverWarnings() {
+		if strings.Contains(warning, s.ExpectedWarning) {
+			return nil
+		}
+		failure.Diff = append(failure.Diff, diag.DiffLine{Side: diag.Actual, Text: warning})
+	}
+	return failure
+}
+
+func (s *steps) serverWarnings() (texts []string) {
+	for _, f := range s.last.Findings {
+		if f.Severity == diag.Warning && f.Server != "" {
+			texts = append(texts, f.Server)
+		}
+	}
+	return texts
+}
+
 // expectChecked fails a test whose answer is not known in full, since it would prove nothing.
 func (s *steps) expectChecked(key string) *diag.TestFailure {
 	unchecked := s.last.Unchecked
@@ -65,6 +90,8 @@ func (s *steps) expectRefused(ctx context.Context, key, text string) *diag.TestF
 			failure.Repair = "the status is written afterwards, so its errors go under " + testsuite.ExpectedStatusErrorKey
 		} else if len(s.dropped()) > 0 {
 			failure.Repair = "unknown fields are dropped, unless the run has --validate strict"
+		} else if slices.ContainsFunc(s.serverWarnings(), func(warning string) bool { return strings.Contains(warning, text) }) {
+			failure.Repair = "the server only warns in these words; put them under " + testsuite.ExpectedWarningKey
 		}
 		return failure
 	}

@@ -77,7 +77,7 @@ func (s *steps) test(ctx context.Context, key string, written *source.Document) 
 	if s.ExpectedError != "" {
 		return s.expectRefused(ctx, testsuite.ExpectedErrorKey, s.ExpectedError)
 	}
-	if failure := s.expectAccepted(key); failure != nil {
+	if failure := cmp.Or(s.expectAccepted(key), s.expectWarning()); failure != nil {
 		return failure
 	}
 	// A create drops the status, so a test of a create writes one only to see it refused.
@@ -104,7 +104,7 @@ func (s *steps) hasStatusWrite(doc *source.Document) bool {
 func (s *steps) send(ctx context.Context, w check.Write) {
 	w.Old = s.stored
 	s.last, s.lastWrite = s.set.Cluster.Write(ctx, s.behavior, w), w
-	s.seen.noteValidations(s.last)
+	s.seen.noteValidations(s.last, s.Test)
 	if isPatched := w.Definition != s.subject.definition; !isPatched {
 		s.seen.noteRules(s.last)
 	}
@@ -120,11 +120,17 @@ const namePrefix = "test-"
 func (s *steps) complete(key string, written *source.Document) (*source.Document, *diag.TestFailure) {
 	doc := new(*written)
 	doc.Object = maps.Clone(written.Object)
+	if s.stored != nil && doc.Object["apiVersion"] == nil {
+		doc.Object["apiVersion"] = s.stored.APIVersion()
+	}
 	setType(doc.Object, s.subject.definition, s.subject.version)
 	if doc.APIVersion() == "" || doc.Kind() == "" {
 		failure := s.fail(diag.SuiteLayout, diag.Keys(key), "%s needs an apiVersion and a kind", key)
 		failure.Repair = "write them, or give the suite a crdName and a version"
 		return nil, failure
+	}
+	if d := s.subject.definition; d != nil && s.stored == nil && doc.Kind() != d.Kind() {
+		s.warn(diag.Keys(key), "this is a %s, so it does not test the suite's CRD, which defines %s", doc.Kind(), d.Kind())
 	}
 	metadata, isMap := doc.Object["metadata"].(map[string]any)
 	if !isMap && doc.Object["metadata"] != nil {
@@ -135,6 +141,7 @@ func (s *steps) complete(key string, written *source.Document) (*source.Document
 	doc.Object["metadata"] = filled
 	switch prefix, _ := filled["generateName"].(string); {
 	case s.stored != nil:
+		s.warnOfRenaming()
 		filled["name"], filled["namespace"] = s.stored.Name(), s.stored.Namespace()
 		if doc.Kind() != s.stored.Kind() {
 			return nil, s.fail(diag.SuiteLayout, diag.Keys(key), "a %s cannot update a %s", doc.Kind(), s.stored.Kind())
@@ -144,6 +151,23 @@ func (s *steps) complete(key string, written *source.Document) (*source.Document
 		filled["name"], filled["generateName"] = write.GeneratedName(prefix), prefix
 	}
 	return doc, nil
+}
+
+// warnOfRenaming compares an updated object's identity with the one that the test gave the initial object.
+func (s *steps) warnOfRenaming() {
+	for _, key := range []string{"name", "namespace"} {
+		path := diag.Keys("metadata", key)
+		before, after := path.Text(s.Initial.Object), path.Text(s.Updated.Object)
+		if before != "" && after != "" && before != after {
+			s.warn(diag.Keys(testsuite.UpdatedKey), "an update cannot change the %s, so %q is sent as %q", key, after, before)
+		}
+	}
+}
+
+func (s *steps) warn(key diag.Path, format string, args ...any) {
+	finding := s.fail(diag.SuiteLayout, key, format, args...).Finding
+	finding.Severity = diag.Warning
+	s.warnings = append(s.warnings, finding)
 }
 
 // setType gives an object the kind and apiVersion that it lacks, where the suite tells them.

@@ -53,16 +53,35 @@ func (s *Set) Suggest(ctx context.Context) (*Suggestions, error) {
 	}
 	var drafts []*draft
 	for _, d := range definitions {
-		if judgement := d.Judge(s.newest().Behavior()); judgement.CRD == nil {
-			result.Faults = append(result.Faults, d.Doc.Result(judgement.Findings))
+		if refusal := s.refusalOf(d); refusal != nil {
+			result.Faults = append(result.Faults, d.Doc.Result(refusal))
 		} else {
-			drafts = append(drafts, s.draftsOf(d, judgement.ServedVersions(), counted.sightings)...)
+			drafts = append(drafts, s.draftsOf(d, d.Judge(s.newest().Behavior()).ServedVersions(), counted.sightings)...)
 		}
 	}
 	if err := inParallel(ctx, len(drafts), func(i int) { drafts[i].fill(ctx) }); err != nil {
 		return nil, err
 	}
 	return result, result.gather(drafts)
+}
+
+// refusalOf returns the findings of the newest release of the target that refuses a CRD, or nil.
+func (s *Set) refusalOf(d *crd.Definition) []diag.Finding {
+	target := s.Cluster.Target()
+	for _, r := range slices.Backward(target) {
+		judgement := d.Judge(r.Behavior())
+		if judgement.CRD != nil {
+			continue
+		}
+		findings := slices.Clone(judgement.Findings)
+		for i := range findings {
+			if len(target) > 1 {
+				findings[i].Message = "on " + r.String() + ", " + findings[i].Message
+			}
+		}
+		return findings
+	}
+	return nil
 }
 
 // newest returns the last release of the target.
@@ -134,7 +153,9 @@ func (r *Suggestions) gather(drafts []*draft) error {
 				r.Covered++
 			}
 		}
-		r.Tests, r.Remarks = r.Tests+len(d.tests), append(r.Remarks, d.remarks...)
+		slices.SortStableFunc(d.remarks, func(a, b diag.Related) int { return a.Line - b.Line })
+		r.Tests += len(d.tests)
+		r.Remarks = append(r.Remarks, d.remarks...)
 		if len(d.tests) == 0 {
 			continue
 		}

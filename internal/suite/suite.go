@@ -34,6 +34,9 @@ var ErrNoSuites = errors.New("found no test suite: a suite is a YAML document wi
 type Set struct {
 	Cluster *check.Cluster
 	Suites  []*testsuite.Suite
+	// CountsUntested adds to the coverage the CRDs, versions and policies that no test reaches.
+	CountsUntested bool
+
 	// unreadable has the suites with a syntax error.
 	unreadable []*source.Document
 	generated  generatedCRDs
@@ -90,7 +93,7 @@ func (s *Set) runAndCount(ctx context.Context, names *regexp.Regexp) (*diag.Test
 		run.Tests = append(run.Tests, t.result())
 	}
 	counted := count(trials)
-	run.Rules, run.Remarks = s.coverage(subjects, counted)
+	run.Rules, run.Remarks = s.coverage(ctx, subjects, counted)
 	broken, err := s.Cluster.Broken(ctx)
 	run.Faults = slices.Concat(broken, s.warnings(trials))
 	return run, counted, err

@@ -16,7 +16,7 @@ const featureGatesKey = "featureGates"
 var (
 	// openshift/api's suites have an apiVersion only so that controller-gen passes over them.
 	suiteKeys  = []string{"apiVersion", NameKey, CRDNameKey, VersionKey, featureGatesKey, TestsKey}
-	createKeys = []string{NameKey, InitialKey, ExpectedKey, ExpectedErrorKey, ExpectedStatusErrorKey}
+	createKeys = []string{NameKey, InitialKey, ExpectedKey, ExpectedErrorKey, ExpectedStatusErrorKey, ExpectedWarningKey}
 	updateKeys = append([]string{UpdatedKey, PatchesKey}, createKeys...)
 )
 
@@ -47,8 +47,29 @@ func Read(doc *source.Document) *Suite {
 		}
 	}
 	suite.Findings = append(r.findings, tests.findings...)
+	if len(suite.Tests) == 0 && diag.FirstError(suite.Findings) == nil {
+		suite.Findings = append(suite.Findings, diag.Errorf(diag.SuiteLayout, tests.path, "this suite has no test").
+			WithRepair("list them under %s.%s or %[1]s.%[3]s", TestsKey, OnCreate, OnUpdate))
+	}
 	doc.Place(suite.Findings)
+	suite.Findings = append(suite.Findings, lostText(doc)...)
 	return suite
+}
+
+// lostText returns the warnings on text that YAML drops, which may hold a test.
+// They are no errors, because openshift/api has such suites.
+func lostText(doc *source.Document) (findings []diag.Finding) {
+	const depthOfTestKey = 4 // tests, the list, the index and the key
+	for _, f := range doc.Findings {
+		if f.Rule == diag.DuplicateKey && len(f.Path) <= depthOfTestKey {
+			f.Message = fmt.Sprintf("%s is set twice, so the first is lost", f.Path.Last())
+			f.Repair = "start each test with - and each suite with ---, and join the lists of one name"
+		}
+		if f.Rule == diag.DuplicateKey || f.Rule == diag.LostContent {
+			findings = append(findings, f)
+		}
+	}
+	return findings
 }
 
 func (s *Suite) readTest(list string, index int, item any) *Test {
@@ -68,6 +89,8 @@ func (s *Suite) readTest(list string, index int, item any) *Test {
 	}
 	test.Initial, test.Expected = r.neededObject(InitialKey), r.object(ExpectedKey)
 	test.ExpectedError, test.ExpectedStatusError = r.text(ExpectedErrorKey), r.text(ExpectedStatusErrorKey)
+	test.ExpectedWarning = r.text(ExpectedWarningKey)
+	r.warnOfUnusedExpectations()
 	if list == OnCreate {
 		r.rejectUnknown(createKeys, diag.Error)
 		return test
@@ -75,6 +98,23 @@ func (s *Suite) readTest(list string, index int, item any) *Test {
 	test.Updated, test.Patches = r.neededObject(UpdatedKey), r.list(PatchesKey)
 	r.rejectUnknown(updateKeys, diag.Error)
 	return test
+}
+
+// warnOfUnusedExpectations only warns, because openshift/api's runner passes over them too.
+func (r *reader) warnOfUnusedExpectations() {
+	var endsAt string
+	for _, key := range []string{ExpectedErrorKey, ExpectedWarningKey, ExpectedStatusErrorKey, ExpectedKey} {
+		value, isWritten := r.fields[key]
+		switch {
+		case !isWritten:
+		case value == nil || value == "":
+			r.report(diag.Warningf(diag.SuiteLayout, r.path.Key(key), "%s is empty, so it has no effect", key).At(diag.AtKey))
+		case endsAt != "":
+			r.report(diag.Warningf(diag.SuiteLayout, r.path.Key(key), "%s has no effect, because the test ends at %s", key, endsAt).At(diag.AtKey))
+		case key == ExpectedErrorKey || key == ExpectedStatusErrorKey:
+			endsAt = key
+		}
+	}
 }
 
 func (r *reader) report(finding diag.Finding) { r.findings = append(r.findings, finding) }

@@ -35,6 +35,7 @@ type Test struct {
 	// An object is nil if the test does not give it.
 	Initial, Updated, Expected         *source.Document
 	ExpectedError, ExpectedStatusError string
+	ExpectedWarning                    string
 	// Patches is a JSON patch that makes the CRD under which Initial is created.
 	Patches []any
 	// Findings are faults of the layout. With an error, the test cannot run.
@@ -55,6 +56,7 @@ const (
 	ExpectedKey            = "expected"
 	ExpectedErrorKey       = "expectedError"
 	ExpectedStatusErrorKey = "expectedStatusError"
+	ExpectedWarningKey     = "expectedWarning"
 	PatchesKey             = "initialCRDPatches"
 )
 
@@ -64,7 +66,7 @@ var Reason = &source.Reason{Rule: diag.TestSuite, Message: "this is a test suite
 // Is reports whether a document is a suite.
 func Is(doc *source.Document) bool {
 	root, isMap := doc.Root.(map[string]any)
-	if !isMap || root["kind"] != nil {
+	if !isMap || root["kind"] != nil && root["metadata"] != nil {
 		return false
 	}
 	tests, _ := root[TestsKey].(map[string]any)
