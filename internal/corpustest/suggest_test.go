@@ -2,6 +2,8 @@ package corpustest
 
 import (
 	"path/filepath"
+	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -49,9 +51,16 @@ func TestSuggestedTestsCoverGatewayAPI(t *testing.T) {
 	}
 }
 
+// servedRules counts a schema that all versions have once, as the server stores it.
 func servedRules(crd object) (count int) {
 	spec, _ := crd["spec"].(object)
 	versions, _ := spec["versions"].([]any)
+	differs := func(version any) bool {
+		return !reflect.DeepEqual(version.(object)["schema"], versions[0].(object)["schema"])
+	}
+	if !slices.ContainsFunc(versions, differs) {
+		return rulesWithin(versions[0])
+	}
 	for _, version := range versions {
 		if version.(object)["served"] == true {
 			count += rulesWithin(version)

@@ -8,7 +8,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/solver/logic"
 )
 
-// identityKeyword stands for what the server demands of the root's type and name.
+// identityKeyword stands for what the server demands of the root's name.
 const identityKeyword = "metadata"
 
 // A Constraint is one rule or keyword of a node.

@@ -59,7 +59,12 @@ func (n *Node) ownFormulaWithout(origin Origin, waived map[Constraint]bool) *log
 			parts = append(parts, rule.OnCreate())
 		}
 	}
-	if n.isRoot() && !waived[Constraint{Node: n, Keyword: identityKeyword}] {
+	switch {
+	case !n.isRoot():
+	case waived[Constraint{Node: n, Keyword: identityKeyword}]:
+		// Without a name, the server runs no rule.
+		parts = append(parts, n.identityWith(logic.Field("name", logic.And(logic.Prefer(logic.Placeholder), logic.SizeAtLeast(1)))))
+	default:
 		parts = append(parts, n.identity(origin))
 	}
 	return logic.And(parts...)

@@ -56,14 +56,19 @@ func (n *Node) resets(name string) bool {
 
 // identity is what the server demands of the root, whatever the schema says.
 func (n *Node) identity(origin Origin) *logic.Formula {
-	v, prefix := n.tree.version, logic.True
+	prefix := logic.True
 	if origin == Created {
 		prefix = logic.Not(logic.Field("generateName", logic.Not(logic.Matches(`^`+dnsLabel+`(\.`+dnsLabel+`)*-?$`))))
 	}
+	return n.identityWith(logic.And(logic.Field("name", stringsOf("k8slongname")), prefix))
+}
+
+func (n *Node) identityWith(metadata *logic.Formula) *logic.Formula {
+	v := n.tree.version
 	return logic.And(
 		logic.Field("apiVersion", logic.Among(v.CRD.Spec.Group+"/"+v.Name)),
 		logic.Field("kind", logic.Among(v.CRD.Spec.Names.Kind)),
-		logic.Field("metadata", logic.And(logic.Field("name", stringsOf("k8slongname")), prefix)),
+		logic.Field("metadata", metadata),
 	)
 }
 

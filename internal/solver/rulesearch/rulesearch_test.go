@@ -101,7 +101,7 @@ func TestAnswersForTheFirstRule(t *testing.T) {
 		{byName + `items: {` + named + `}, rules: ["self.all(x, self.exists_one(y, x.name == y.name))"]`,
 			`[]`, `never if valid: [{"name":"example"},{"name":"example"}] and 1 more`},
 
-		{`type: boolean, rules: [self == oldSelf]`, `false to false`, `true to false`},
+		{`type: boolean, rules: [self == oldSelf]`, `false to false`, `false to true`},
 		{`type: string, enum: [a], rules: ["self == 'a' || oldSelf == 'b'"]`, `"a" to "a"`, `never: none`},
 		{byName + `items: {` + named + `, rules: ["!has(oldSelf.size) || has(self.size)"]}`,
 			`[{"name":"example"}] to [{"name":"example"}]`, `[{"name":"example","size":1}] to [{"name":"example"}]`},
