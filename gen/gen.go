@@ -18,8 +18,9 @@ type Options struct {
 	Packages []string
 	// ControllerGen, if not empty, is the crd argument of controller-gen, such
 	// as "crd" or "crd:maxDescLen=0". The files are then those of
-	// controller-gen. Otherwise embedded objects are recognised, and nested
-	// metadata keeps its labels and annotations.
+	// controller-gen. Otherwise embedded objects are recognised, nested
+	// metadata keeps its labels and annotations, and enums, quoted patterns and
+	// durations are repaired.
 	ControllerGen string
 	// Kubernetes is a release or range to repair the CRDs for, such as "1.16..1.37".
 	Kubernetes string
@@ -42,8 +43,8 @@ type File struct {
 	Content []byte
 }
 
-// A Finding is a fault in a Go file or, with the rule "target", something that
-// was changed in a generated file for the Kubernetes release.
+// A Finding is a fault in a Go file or, with the rule "target", the place there
+// of something that was changed for the Kubernetes release.
 type Finding struct {
 	IsError      bool
 	Rule         string
@@ -66,7 +67,7 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 	}
 	var result Result
 	for _, file := range outcome.Files {
-		result.Files = append(result.Files, File(file))
+		result.Files = append(result.Files, File{file.Name, file.Content})
 	}
 	for _, f := range outcome.Findings {
 		result.Findings = append(result.Findings, Finding{
@@ -80,7 +81,7 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 	}
 	for _, repair := range outcome.Repairs {
 		result.Findings = append(result.Findings, Finding{
-			Rule:    "target",
+			Rule:    string(diag.Target),
 			File:    repair.File,
 			Line:    repair.Line,
 			Column:  repair.Column,
@@ -91,15 +92,20 @@ func Generate(ctx context.Context, options Options) (*Result, error) {
 }
 
 func convert(options Options) (internal generator.Options, err error) {
-	internal.Short = true
+	internal = generator.Options{Short: true, Steps: []generator.Step{generator.CRDsInto("")}}
 	if options.ControllerGen != "" {
-		internal, _, err = generator.ParseArguments([]string{options.ControllerGen})
+		internal, err = generator.ParseArguments([]string{options.ControllerGen})
 		if err != nil {
 			return internal, err
 		}
+		if !internal.Steps[0].MakesCRDs() {
+			return internal, fmt.Errorf("%q is not the crd argument of controller-gen", options.ControllerGen)
+		}
 	}
 	internal.Paths = append(internal.Paths, options.Packages...)
-	internal.BuildTags = options.BuildTags
+	if len(options.BuildTags) > 0 {
+		internal.BuildTags = options.BuildTags
+	}
 	for _, name := range options.Ignore {
 		if _, found := diag.Lookup(diag.Rule(name)); !found {
 			return internal, fmt.Errorf("there is no rule %q", name)

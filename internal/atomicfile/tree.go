@@ -14,8 +14,17 @@ import (
 // is treated as by Replace, and none changes until all are on the disk. If
 // that fails or the context ends first, dir stays as it was.
 func WriteTree(ctx context.Context, dir string, files map[string][]byte) error {
-	t := tree{dir: dir}
-	err := t.prepare(ctx, files)
+	return WriteTrees(ctx, map[string]map[string][]byte{dir: files})
+}
+
+// WriteTrees is WriteTree for the files of several directories.
+func WriteTrees(ctx context.Context, trees map[string]map[string][]byte) (err error) {
+	var t tree
+	for _, t.dir = range slices.Sorted(maps.Keys(trees)) {
+		if err = t.prepare(ctx, trees[t.dir]); err != nil {
+			break
+		}
+	}
 	if err == nil {
 		err = t.commit()
 	}
@@ -26,7 +35,7 @@ func WriteTree(ctx context.Context, dir string, files map[string][]byte) error {
 }
 
 type tree struct {
-	dir     string
+	dir     string   // that is being prepared
 	made    []string // the new directories, outermost first
 	changes []*change
 }

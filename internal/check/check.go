@@ -38,6 +38,8 @@ type Options struct {
 	MayLackSchema  []string    // all the same: KIND, GROUP or KIND.GROUP
 	Ignore         []diag.Rule // whose warnings are left out
 	Workers        int         // all processors if 0
+	// Review, if set, returns more warnings on a CRD. It is asked for the last release of the target.
+	Review func(context.Context, release.Release, *crd.Definition) []diag.Finding
 
 	// Kubernetes judges built-in kinds and applies policies. Without it they are checked by shape, and not applied.
 	Kubernetes Kubernetes

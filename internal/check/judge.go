@@ -63,6 +63,7 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	}
 	if r.definition[doc] != nil {
 		noteUpgrade(releases, answers, findings)
+		findings = append(findings, r.review(ctx, releases[len(releases)-1], r.definition[doc])...)
 	}
 	r.keepCommonVersions(doc, findings)
 	result := doc.Result(findings)
@@ -75,6 +76,13 @@ func (r *run) judge(ctx context.Context, doc *source.Document) diag.Result {
 	}
 	newest.complete(&result)
 	return result
+}
+
+func (r *run) review(ctx context.Context, newest release.Release, definition *crd.Definition) []diag.Finding {
+	if r.options.Review == nil {
+		return nil
+	}
+	return guard(func() *answer { return &answer{findings: r.options.Review(ctx, newest, definition)} }).findings
 }
 
 // complete adds to a result what its findings do not say.

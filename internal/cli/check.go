@@ -22,13 +22,14 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
 	"github.com/crdsmith/crdsmith/internal/report"
+	"github.com/crdsmith/crdsmith/internal/solver/mistakes"
 )
 
 type checkFlags struct {
 	crds, old, ignore, exclude, substitute    []string
 	kubernetes, validate, output, config, git string
 	stored, warningsAsErrors, withStatus      bool
-	render, requireRendered                   bool
+	render, requireRendered, review           bool
 	requireSchemas                            schemaRequirement
 	policies                                  []string
 	apply                                     string
@@ -100,6 +101,7 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f.StringArrayVar(&flags.substitute, "substitute", nil, "define a variable for ${NAME}, as `NAME=VALUE` (repeatable)")
 	f.StringVar(&flags.git, "git", "", "judge each object as an update of what the commit `REF` deploys")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
+	f.BoolVar(&flags.review, "review", false, "also warn of mistakes in CRDs that a server accepts, such as a rule that can never fail")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
 	completeWith(cmd, "apply", string(write.ClientSide), string(write.ServerSide))
 	completeWith(cmd, "ignore", ruleNames()...)
@@ -135,6 +137,9 @@ func addKubernetesFlag(cmd *cobra.Command, value *string) {
 func (f *checkFlags) options() (options check.Options, err error) {
 	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables}
 	options.RequireSchemas, options.MayLackSchema = f.requireSchemas.isOn, f.requireSchemas.exceptions
+	if f.review {
+		options.Review = mistakes.Find
+	}
 	options.Target, err = release.Parse(f.kubernetes)
 	if err != nil {
 		return options, fmt.Errorf("--kubernetes: %w", err)

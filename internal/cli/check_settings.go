@@ -35,6 +35,7 @@ func (f *checkFlags) configure(cmd *cobra.Command, firstInput string) error {
 	orSetting(given("render"), &f.render, c.Render == nil || *c.Render)
 	orSetting(given("require-schemas"), &f.requireSchemas, c.RequireSchemas)
 	orSetting(given("require-rendered"), &f.requireRendered, c.RequireRendered)
+	orSetting(given("review"), &f.review, c.Review)
 	orSetting(given("policies"), &f.policies, c.Policies)
 	orSetting(given("apply"), &f.apply, c.Apply)
 	f.featureGates, f.runtimeConfig = c.FeatureGates.with(f.featureGates), c.RuntimeConfig.with(f.runtimeConfig)

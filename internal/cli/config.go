@@ -47,6 +47,7 @@ type config struct {
 	Substitute      map[string]string `yaml:"substitute"`
 	RequireSchemas  schemaRequirement `yaml:"requireSchemas"`
 	RequireRendered bool              `yaml:"requireRendered"`
+	Review          bool              `yaml:"review"`
 }
 
 // A configRoot is a root that check would not find, or a set of values for one.

@@ -30,6 +30,10 @@ func Main() int {
 	if isPlugin(os.Args[0]) {
 		nameAsPlugin(root)
 	}
+	// A link of this name serves a Makefile that needs CONTROLLER_GEN to be one file. Kubebuilder adds the version to it.
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "controller-gen") {
+		root.SetArgs(append([]string{"gen"}, os.Args[1:]...))
+	}
 	err := root.Execute()
 	if err == nil {
 		return 0

@@ -29,12 +29,13 @@ const (
 	OnDefinitions  Topic = "CustomResourceDefinitions"
 	OnSchemas      Topic = "Schemas"
 	OnMishandling  Topic = "Accepted, but mishandled"
+	OnMistakes     Topic = "Mistakes in an API"
 	OnGo           Topic = "Go types"
 	OnPublishing   Topic = "Publishing"
 )
 
 // Topics lists the topics in the catalogue's order.
-var Topics = []Topic{OnInput, OnRepositories, OnResources, OnBuiltIn, OnAdmission, OnDefinitions, OnSchemas, OnMishandling, OnGo, OnPublishing}
+var Topics = []Topic{OnInput, OnRepositories, OnResources, OnBuiltIn, OnAdmission, OnDefinitions, OnSchemas, OnMishandling, OnMistakes, OnGo, OnPublishing}
 
 // An Entry explains a rule. Its texts may use Markdown code spans.
 type Entry struct {

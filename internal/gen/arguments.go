@@ -4,26 +4,83 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-tools/pkg/applyconfiguration"
 	"sigs.k8s.io/controller-tools/pkg/crd"
+	"sigs.k8s.io/controller-tools/pkg/deepcopy"
 	"sigs.k8s.io/controller-tools/pkg/genall"
 	"sigs.k8s.io/controller-tools/pkg/markers"
+	"sigs.k8s.io/controller-tools/pkg/rbac"
+	"sigs.k8s.io/controller-tools/pkg/schemapatcher"
+	"sigs.k8s.io/controller-tools/pkg/webhook"
 )
 
-// An Output says where files go: into a directory, or else to standard output or nowhere.
+// generators are those of controller-gen, by the names of their arguments.
+var generators = map[string]genall.Generator{
+	"crd":                crd.Generator{},
+	"rbac":               rbac.Generator{},
+	"webhook":            webhook.Generator{},
+	"object":             deepcopy.Generator{},
+	"applyconfiguration": applyconfiguration.Generator{},
+	"schemapatch":        schemapatcher.Generator{},
+}
+
+// A Step is one generator, with its options and the place for its files.
+type Step struct {
+	name      string
+	generator genall.Generator
+	output    genall.OutputRule
+}
+
+// CRDsInto returns the step that makes CRDs with no options. They go to standard output if dir is "".
+func CRDsInto(dir string) Step {
+	step := Step{"crd", crd.Generator{}, genall.OutputToDirectory(dir)}
+	if dir == "" {
+		step.output = genall.OutputToStdout
+	}
+	return step
+}
+
+// MakesCRDs reports whether the step is controller-gen's crd.
+func (s Step) MakesCRDs() bool { return is[crd.Generator](s) }
+
+func is[G genall.Generator](s Step) bool {
+	_, is := s.generator.(G)
+	return is
+}
+
+// WritesFiles reports whether the step's files go into directories.
+func (s Step) WritesFiles() bool {
+	return s.outputFor("").Dir != "" || is[applyconfiguration.Generator](s)
+}
+
+// An Output says where a file goes: into a directory, or else to standard output or nowhere.
 type Output struct {
 	Dir     string
 	Discard bool
 }
 
-var otherGeneratorNames = []string{"rbac", "object", "webhook", "applyconfiguration", "schemapatch"}
+// outputFor returns the place of the code for a package in that directory or, with "", of a manifest.
+func (s Step) outputFor(packageDir string) Output {
+	switch rule := s.output.(type) {
+	case genall.OutputToDirectory:
+		return Output{Dir: cmp.Or(string(rule), ".")}
+	case genall.OutputArtifacts:
+		if packageDir != "" {
+			return Output{Dir: cmp.Or(string(rule.Code), packageDir)}
+		}
+		return Output{Dir: cmp.Or(string(rule.Config), ".")}
+	}
+	return Output{Discard: s.output == genall.OutputRule(genall.OutputToNothing)}
+}
 
 // generatorOf returns the generator that an argument is for, or "" if it is for all.
 func generatorOf(argument string) string {
 	name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(argument, "+"), "output:"), ":")
-	if name == "crd" || slices.Contains(otherGeneratorNames, name) {
+	if generators[name] != nil {
 		return name
 	}
 	return ""
@@ -36,84 +93,70 @@ func IsControllerGenForm(arguments []string) bool {
 	})
 }
 
-// ParseArguments reads controller-gen's command line.
-func ParseArguments(arguments []string) (options Options, output Output, err error) {
-	if err := refuseOtherGenerators(arguments); err != nil {
-		return options, output, err
-	}
+func optionsRegistry() *markers.Registry {
 	registry := &markers.Registry{}
-	errs := []error{genall.RegisterOptionsMarkers(registry), registry.Define("crd", markers.DescribesPackage, crd.Generator{})}
-	for name, rule := range map[string]genall.OutputRule{
+	rules := map[string]genall.OutputRule{
 		"dir": genall.OutputToDirectory(""), "none": genall.OutputToNothing, "stdout": genall.OutputToStdout, "artifacts": genall.OutputArtifacts{},
-	} {
-		errs = append(errs, registry.Define("output:"+name, markers.DescribesPackage, rule), registry.Define("output:crd:"+name, markers.DescribesPackage, rule))
+	}
+	errs := []error{genall.RegisterOptionsMarkers(registry)}
+	for name, generator := range generators {
+		errs = append(errs, registry.Define(name, markers.DescribesPackage, generator))
+	}
+	for ruleName, rule := range rules {
+		errs = append(errs, registry.Define("output:"+ruleName, markers.DescribesPackage, rule))
+		for name := range generators {
+			errs = append(errs, registry.Define("output:"+name+":"+ruleName, markers.DescribesPackage, rule))
+		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return options, output, err
+		panic(err) // the definitions are constants
 	}
-	output.Dir = "config/crd"
-	var named, ownOutput bool
+	return registry
+}
+
+// ParseArguments reads controller-gen's command line. Its own parser cannot do so without loading the packages.
+func ParseArguments(arguments []string) (options Options, err error) {
+	registry := optionsRegistry()
+	outputs := map[string]genall.OutputRule{} // by generator, or "" for all
 	for _, argument := range arguments {
 		text := "+" + strings.TrimPrefix(argument, "+")
 		definition := registry.Lookup(text, markers.DescribesPackage)
 		if definition == nil {
-			return options, output, fmt.Errorf("unknown option %q; packages go after paths=", argument)
+			return options, fmt.Errorf("unknown option %q; packages go after paths=", argument)
 		}
 		value, err := definition.Parse(text)
 		if err != nil {
-			return options, output, fmt.Errorf("cannot read the option %q: %w", argument, err)
+			return options, fmt.Errorf("cannot read the option %q: %w", argument, err)
 		}
 		switch value := value.(type) {
-		case crd.Generator:
-			options.Generator, named = value, true
+		case genall.Generator:
+			// The last crd counts, as it always has. controller-gen refuses any generator twice.
+			if options.has(definition.Name) && definition.Name != "crd" {
+				return options, fmt.Errorf("the generator %s is named twice", definition.Name)
+			}
+			options.Steps = slices.DeleteFunc(options.Steps, func(s Step) bool { return s.name == definition.Name })
+			options.Steps = append(options.Steps, Step{name: definition.Name, generator: value})
 		case genall.InputPaths:
 			options.Paths = append(options.Paths, value...)
 		case genall.OutputRule:
-			if isOwn := generatorOf(argument) != ""; isOwn || !ownOutput {
-				output = outputOf(value)
-				ownOutput = isOwn
-			}
+			outputs[generatorOf(argument)] = value
 		}
 	}
-	if !named {
-		return options, output, errors.New("name the generator too, as in: crdsmith gen crd paths=./api/... output:crd:dir=config/crd")
+	if len(options.Steps) == 0 {
+		return options, errors.New("name the generator too, as in: crdsmith gen crd paths=./api/... output:crd:dir=config/crd")
 	}
-	return options, output, nil
-}
-
-func outputOf(rule genall.OutputRule) Output {
-	switch rule := rule.(type) {
-	case genall.OutputToDirectory:
-		return Output{Dir: cmp.Or(string(rule), ".")}
-	case genall.OutputArtifacts:
-		return Output{Dir: cmp.Or(string(rule.Config), ".")}
-	}
-	return Output{Discard: rule == genall.OutputRule(genall.OutputToNothing)}
-}
-
-func refuseOtherGenerators(arguments []string) error {
-	var ours, theirs, others []string
 	for _, argument := range arguments {
-		generator := generatorOf(argument)
-		if strings.ContainsAny(argument, " ;{}*\"") {
-			argument = "'" + argument + "'"
-		}
-		if generator == "" || generator == "crd" {
-			ours = append(ours, argument)
-		}
-		if generator != "crd" {
-			theirs = append(theirs, argument)
-		}
-		if generator != "" && generator != "crd" && !slices.Contains(others, generator) {
-			others = append(others, generator)
+		if name := generatorOf(argument); name != "" && !options.has(name) {
+			return options, fmt.Errorf("%q is for the generator %s, which is not named", argument, name)
 		}
 	}
-	if len(others) == 0 {
-		return nil
+	for i, step := range options.Steps {
+		usual := genall.OutputArtifacts{Config: genall.OutputToDirectory(filepath.Join("config", step.name))}
+		options.Steps[i].output = cmp.Or(outputs[step.name], outputs[""], genall.OutputRule(usual))
 	}
-	if !slices.ContainsFunc(arguments, func(a string) bool { return generatorOf(a) == "crd" }) {
-		ours = append([]string{"crd"}, ours...)
-	}
-	return fmt.Errorf("gen makes only CRDs, so leave %s to controller-gen and split the line in two:\n\n  crdsmith gen %s\n  controller-gen %s",
-		strings.Join(others, " and "), strings.Join(ours, " "), strings.Join(theirs, " "))
+	return options, nil
+}
+
+func (o *Options) has(generator string) bool {
+	return slices.ContainsFunc(o.Steps, func(s Step) bool { return s.name == generator })
 }

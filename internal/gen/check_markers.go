@@ -3,18 +3,16 @@ package gen
 import (
 	"fmt"
 	"go/ast"
-	"go/token"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/crdsmith/crdsmith/internal/prose"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/prose"
 )
 
 // otherGenerators are the markers under kubebuilder: that are not about CRDs.
@@ -23,122 +21,183 @@ var otherGenerators = []string{
 	"kubebuilder:ac", "kubebuilder:scaffold", "kubebuilder:docs-gen",
 }
 
-var markerName = regexp.MustCompile(`^\+([A-Za-z][\w-]*)((?::[\w-]+)+)`)
+// otherTools are markers of Kubernetes' own generators that look like misspellings of known ones.
+var otherTools = []string{"groupGoName"}
+
+var (
+	markerName = regexp.MustCompile(`^\+([A-Za-z][\w-]*)((?::[\w-]+)*)`)
+	// A comment that would be a marker with a plus right before its name.
+	brokenStart = regexp.MustCompile(`^(?:\+\s+([A-Za-z].*)|(kubebuilder:.*))$`)
+	targets     = []markers.TargetType{markers.DescribesType, markers.DescribesField, markers.DescribesPackage}
+)
 
 func markerText(comment *ast.Comment) string { return strings.TrimSpace(comment.Text[len("//"):]) }
 
-// checkMarkers finds the markers that controller-gen would pass over in silence.
-func (g *generator) checkMarkers(roots []*loader.Package) {
-	known := slices.Clone(otherGenerators)
-	for _, definition := range g.parser.Collector.AllDefinitions() {
-		known = append(known, definition.Name)
-	}
-	for _, root := range roots {
-		// It is nil if a marker cannot be parsed, which is reported as a fault in loading.
-		attached, _ := g.parser.Collector.MarkersInPackage(root)
-		for _, file := range root.Syntax {
-			for _, group := range file.Comments {
-				for _, comment := range group.List {
-					if definition := g.checkMarker(comment, known); definition != nil && attached != nil {
-						g.checkPlace(comment, definition.Name, attached[holderAfter(file, comment.Pos())])
-					}
+// eachComment visits the line comments of a package.
+func eachComment(pkg *loader.Package, visit func(*ast.File, *ast.CommentGroup, *ast.Comment)) {
+	pkg.NeedSyntax()
+	for _, file := range pkg.Syntax {
+		for _, group := range file.Comments {
+			for _, comment := range group.List {
+				if strings.HasPrefix(comment.Text, "//") {
+					visit(file, group, comment)
 				}
 			}
 		}
 	}
 }
 
-// holderAfter returns the first type or field after a position, or nil.
-func holderAfter(file *ast.File, position token.Pos) (holder ast.Node) {
-	ast.Inspect(file, func(node ast.Node) bool {
-		if node == nil || holder != nil || node.End() < position {
-			return false
-		}
-		switch node.(type) {
-		case *ast.TypeSpec, *ast.Field:
-			if node.Pos() > position {
-				holder = node
-			}
-		}
-		return true
-	})
-	return holder
+func hasValue(values []any, value any) bool {
+	return slices.ContainsFunc(values, func(other any) bool { return reflect.DeepEqual(other, value) })
 }
 
-// checkPlace reports a marker that is not among those of the type or field
-// below it, or that another of its name overrules.
-func (g *generator) checkPlace(comment *ast.Comment, name string, below markers.MarkerValues) {
-	if g.parser.Collector.Lookup(markerText(comment), markers.DescribesPackage) != nil {
-		return
+// A markerCheck finds the markers that controller-gen would pass over in silence. It
+// leaves those of a generator that does not run to the Makefile's line for that one.
+type markerCheck struct {
+	*generator
+	// prefixed has the names under kubebuilder: and crdsmith:, plain all others, and running those of the steps.
+	prefixed, plain, running []string
+}
+
+func (g *generator) checkMarkers() {
+	c := markerCheck{generator: g, prefixed: slices.Clone(otherGenerators)}
+	for _, definition := range g.parser.Collector.AllDefinitions() {
+		c.running = append(c.running, definition.Name)
 	}
-	// The same text can have another name on a field than on a type.
-	var places []string
-	for _, target := range []markers.TargetType{markers.DescribesField, markers.DescribesType} {
-		if definition := g.parser.Collector.Lookup(markerText(comment), target); definition != nil {
-			count := len(below[definition.Name])
-			if count > 1 && (name == schemaMarker || name == depthMarker) {
-				g.report(comment.Pos(), diag.Errorf(diag.GoMarker, nil, "+%s is given %d times, and only one can apply", name, count))
-			}
-			if count > 0 {
+	for _, definition := range registryOf(allSteps()).AllDefinitions() {
+		if strings.HasPrefix(definition.Name, "kubebuilder:") || strings.HasPrefix(definition.Name, "crdsmith:") {
+			c.prefixed = append(c.prefixed, definition.Name)
+		} else {
+			c.plain = append(c.plain, definition.Name)
+		}
+	}
+	for _, root := range g.roots {
+		if g.has("crd") {
+			eachComment(root, func(_ *ast.File, _ *ast.CommentGroup, comment *ast.Comment) { g.checkQuotes(comment) })
+		}
+		// It is nil if a marker cannot be parsed, which is reported as a fault in loading.
+		attached, _ := g.parser.Collector.MarkersInPackage(root)
+		var parted *ast.CommentGroup // one warning does for all its markers
+		eachComment(root, func(file *ast.File, group *ast.CommentGroup, comment *ast.Comment) {
+			definition := c.checkMarker(comment)
+			if definition == nil || attached == nil || !g.has("crd") {
 				return
 			}
-			places = append(places, target.String())
-		}
-	}
-	finding := diag.Warningf(diag.GoMarker, nil, "+%s has no effect here", name).WithRepair("put it in the comment right above a %s", strings.Join(places, " or "))
-	if strings.HasPrefix(name, "crdsmith:") {
-		finding.Severity = diag.Error
-	}
-	g.report(comment.Pos(), finding)
-}
-
-// checkNameMarkers reports limits on the root metadata of a type that is no kind.
-func (g *generator) checkNameMarkers(roots []*loader.Package, kinds []schema.GroupKind) {
-	for ident, info := range g.parser.Types {
-		for _, name := range []string{nameMarker, generateNameMarker} {
-			kind := schema.GroupKind{Group: g.parser.GroupVersions[ident.Package].Group, Kind: ident.Name}
-			if info.Markers.Get(name) != nil && slices.Contains(roots, ident.Package) && !slices.Contains(kinds, kind) {
-				g.report(g.namedMarkerAt(site{ident: ident}, name, ""), diag.Errorf(diag.GoMarker, nil, "+%s has no effect here, since %s is no kind", name, ident.Name).
-					WithRepair("move it to the kind, or limit an embedded object's metadata with +%s", overlayMarker))
+			// Kubernetes' own generators read the plain markers in more places than controller-gen does.
+			if !slices.Contains(c.plain, definition.Name) && !g.checkPlace(comment, definition.Name, attached[holderAfter(file, comment.Pos())]) {
+				return
 			}
-		}
+			isForField := g.parser.Collector.Lookup(markerText(comment), markers.DescribesField) != nil
+			if isForField && group != parted && g.checkParted(file, group, comment, definition.Name) {
+				parted = group
+			}
+		})
 	}
 }
 
-// checkMarker returns the definition of a known marker for CRDs, or nil.
-func (g *generator) checkMarker(comment *ast.Comment, known []string) *markers.Definition {
-	text := markerText(comment)
-	match := markerName.FindStringSubmatch(text)
-	if match == nil || !strings.HasPrefix(comment.Text, "//") {
-		return nil
-	}
-	name := match[1] + match[2]
-	_, isOurs := prose.Closest(match[1], []string{"kubebuilder", "crdsmith"})
-	isForOtherGenerator := slices.ContainsFunc(otherGenerators, func(other string) bool { return strings.HasPrefix(name+":", other+":") })
-	if !isOurs || isForOtherGenerator {
-		return nil
-	}
-	for _, target := range []markers.TargetType{markers.DescribesType, markers.DescribesField, markers.DescribesPackage} {
-		if definition := g.parser.Collector.Lookup(text, target); definition != nil {
-			g.checkArgument(comment, definition)
+// lookup returns the definition of a marker that a step reads, or nil.
+func (c markerCheck) lookup(text string) *markers.Definition {
+	for _, target := range targets {
+		if definition := c.parser.Collector.Lookup(text, target); definition != nil {
 			return definition
 		}
 	}
-	finding := diag.Errorf(diag.UnknownMarker, nil, "+%s is not a marker, so it would have no effect", name)
-	if similar := closestMarker(name, known); similar != "" {
-		finding.Repair = "did you mean +" + similar + "?"
-	} else if slices.Contains(known, name) {
-		finding.Repair = "write its argument right after = or :"
+	return nil
+}
+
+// checkMarker returns the definition of a known marker for CRDs, or nil.
+func (c markerCheck) checkMarker(comment *ast.Comment) *markers.Definition {
+	text := markerText(comment)
+	if strings.HasPrefix(strings.TrimPrefix(text, "+"), ignoreMarker) {
+		if finding, found := checkIgnored(comment.Text); found {
+			c.report(comment.Pos(), finding)
+		}
+		return nil
+	}
+	match := markerName.FindStringSubmatch(text)
+	if match == nil {
+		c.checkStart(comment)
+		return nil
+	}
+	name := match[1] + match[2]
+	if slices.ContainsFunc(otherGenerators, func(other string) bool { return strings.HasPrefix(name+":", other+":") }) {
+		return nil
+	}
+	if definition := c.lookup(text); definition != nil {
+		c.checkArgument(comment, definition)
+		return definition
+	}
+	if _, isOurs := prose.Closest(match[1], []string{"kubebuilder", "crdsmith"}); isOurs && match[2] != "" {
+		c.checkPrefixed(comment, name, match[1])
 	} else {
+		c.checkPlain(comment, name)
+	}
+	return nil
+}
+
+func (c markerCheck) checkStart(comment *ast.Comment) {
+	match := brokenStart.FindStringSubmatch(markerText(comment))
+	if match == nil {
+		return
+	}
+	if definition := c.lookup("+" + match[1] + match[2]); definition != nil {
+		c.report(comment.Pos(), diag.Warningf(diag.UnknownMarker, nil, "this is no marker, so it has no effect").WithRepair("start it with +%s", definition.Name))
+	}
+}
+
+func (c markerCheck) checkPrefixed(comment *ast.Comment, name, prefix string) {
+	finding := diag.Errorf(diag.UnknownMarker, nil, "+%s is not a marker, so it would have no effect", name)
+	similar := closestMarker(name, c.prefixed)
+	if similar == "" && !slices.Contains(c.prefixed, name) {
+		// The prefix may be too much, as in +kubebuilder:listType.
+		if plain, distance := prose.Nearest(name[strings.LastIndexByte(name, ':')+1:], c.plain); distance == 0 {
+			finding.Severity, similar = diag.Warning, plain
+		}
+	}
+	switch {
+	case !c.has("crd") && (!slices.Contains(c.running, similar) || c.isKnown(markerText(comment))):
+		return
+	case similar != "":
+		finding.Repair = "did you mean +" + similar + "?"
+	case slices.Contains(c.prefixed, name):
+		finding.Repair = "write its argument right after = or :"
+	default:
 		// It may belong to a tool that is unknown here.
 		finding.Severity = diag.Warning
 		finding.Repair = `"crdsmith gen --markers" lists them`
-		if match[1] == "crdsmith" {
-			finding.Severity = diag.Error
-		}
 	}
-	g.report(comment.Pos(), finding)
-	return nil
+	switch {
+	case prefix == "crdsmith":
+		finding.Severity = diag.Error
+	case len(c.Steps) > 1 || !c.has("crd"):
+		finding.Severity = diag.Warning // a Makefile that controller-gen passes must keep working
+	}
+	c.report(comment.Pos(), finding)
+}
+
+// isKnown reports whether some generator reads the marker.
+func (c markerCheck) isKnown(text string) bool {
+	name, _, _ := strings.Cut(text[len("+"):], "=")
+	return slices.ContainsFunc(c.prefixed, func(known string) bool { return strings.HasPrefix(name+":", known+":") })
+}
+
+// checkPlain allows for few slips, since any tool may have a marker without a prefix.
+func (c markerCheck) checkPlain(comment *ast.Comment, name string) {
+	const longName = 8
+	maxSlips := 2
+	if len(name) < longName || strings.HasPrefix(name, "k8s:") {
+		maxSlips = 1
+	}
+	similar, distance := prose.Nearest(name, c.plain)
+	if distance > min(maxSlips, prose.Tolerance(name)) || !slices.Contains(c.running, similar) || slices.Contains(otherTools, name) {
+		return
+	}
+	finding := diag.Warningf(diag.UnknownMarker, nil, "+%s is not a marker, so it has no effect", name).WithRepair("did you mean +%s?", similar)
+	if similar == name {
+		finding.Message = "+" + name + " has no effect with this text after it"
+		finding.Repair = "write nothing after it but = and an argument"
+	}
+	c.report(comment.Pos(), finding)
 }
 
 // closestMarker compares without the common prefix, which would make all

@@ -67,7 +67,7 @@ func (e *expansion) ofType(ident crd.TypeIdent) props {
 		}
 		at := site{ident, m.FieldInfo}
 		e.fieldPath = append(e.fieldPath, at)
-		field = e.overlay(at, e.resolve(field, ident.Package, m.placement()))
+		field = e.overlay(at, e.resolve(at, field, m.placement()))
 		e.fieldPath = e.fieldPath[:len(e.fieldPath)-1]
 		if m.inline >= 0 {
 			s.AllOf[m.inline] = field
@@ -75,7 +75,7 @@ func (e *expansion) ofType(ident crd.TypeIdent) props {
 			s.Properties[m.name] = field
 		}
 	}
-	return e.overlay(site{ident: ident}, e.resolve(s, ident.Package, sameValue))
+	return e.overlay(site{ident: ident}, e.resolve(site{ident: ident}, s, sameValue))
 }
 
 // A placement says how a schema's value lies in the value that holds it.
@@ -94,11 +94,11 @@ func (m member) placement() placement {
 }
 
 // resolve writes out the reference of a schema, or of its items or values.
-func (e *expansion) resolve(s props, pkg *loader.Package, placed placement) props {
+func (e *expansion) resolve(at site, s props, placed placement) props {
 	if child := element(&s); child != nil {
-		*child = e.resolve(*child, pkg, childValue)
+		*child = e.resolve(at, *child, childValue)
 	}
-	ident, found := e.referent(&s, pkg)
+	ident, found := e.referent(&s, at.ident.Package)
 	if !found {
 		return s
 	}
@@ -111,7 +111,9 @@ func (e *expansion) resolve(s props, pkg *loader.Package, placed placement) prop
 		s.Type = ""
 		e.differs = true
 	} else {
-		target = e.ofType(ident)
+		target = e.settleEnum(at, s, ident, e.ofType(ident))
+		e.limitDuration(at, s, ident, &target)
+		e.mergeItems(at, &s, &target)
 		if e.Short && placed == childValue && !e.replaced[ident] && e.isObject(ident) {
 			target.XEmbeddedResource = true
 			e.differs = true
@@ -125,6 +127,25 @@ func (e *expansion) resolve(s props, pkg *loader.Package, placed placement) prop
 	s.Ref = nil
 	joined.AllOf = []props{target, s}
 	return joined
+}
+
+// limitDuration gives a metav1.Duration the syntax that Go reads, unless its use says what it accepts.
+func (e *expansion) limitDuration(use site, s props, ident crd.TypeIdent, target *props) {
+	isDuration := ident.Name == "Duration" && loader.NonVendorPath(ident.Package.PkgPath) == metaPackage
+	if isDuration && e.Short && e.own[use.ident.Package.PkgPath] && s.Pattern == "" && s.Enum == nil {
+		target.Pattern, e.differs = boundedDuration, true
+	}
+}
+
+// mergeItems moves what the markers of a field say of items into those of its named list type.
+func (e *expansion) mergeItems(use site, s, target *props) {
+	if s.Items == nil {
+		return
+	}
+	*target = *crd.FlattenEmbedded(target, use.ident.Package)
+	if items := element(target); items != nil {
+		*items, s.Items, e.differs = props{Description: items.Description, AllOf: []props{*s.Items.Schema, *items}}, nil, true
+	}
 }
 
 // anyValue stands for a type below the last level that is unrolled.

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
-	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -30,23 +29,32 @@ func (g *generator) position(at token.Pos) (string, diag.Position) {
 }
 
 func (g *generator) place(at token.Position) (string, diag.Position) {
-	if g.texts[at.Filename] == nil {
-		g.texts[at.Filename], _ = os.ReadFile(at.Filename) // without it there is just no excerpt
+	name := relative(at.Filename)
+	if g.texts[name] == nil {
+		g.texts[name], _ = os.ReadFile(name) // without it there is just no excerpt
 	}
-	name := at.Filename
+	return name, source.PositionIn(g.texts[name], at.Line, at.Column)
+}
+
+// relative shortens a path below the working directory.
+func relative(path string) string {
 	if here, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
-			name = relative
+		if short, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(short) {
+			return short
 		}
 	}
-	return name, source.PositionIn(g.texts[at.Filename], at.Line, at.Column)
+	return path
 }
 
 var errorPosition = regexp.MustCompile(`^(.*?):(\d+)(?::(\d+))?$`)
 
-// reportLoadErrors reports what controller-gen would fail on, and whether there was any.
-func (g *generator) reportLoadErrors(roots []*loader.Package) (found bool) {
-	visitPackages(roots, func(pkg *packages.Package) {
+func (g *generator) reportLoadErrors() { g.Findings = append(g.Findings, g.loadErrors()...) }
+
+func (g *generator) hasLoadErrors() bool { return len(g.loadErrors()) > 0 }
+
+// loadErrors returns what controller-gen would fail on.
+func (g *generator) loadErrors() (findings []Finding) {
+	visitPackages(g.roots, func(pkg *packages.Package) {
 		for _, err := range pkg.Errors {
 			// Only what CRDs need is type-checked, so type errors are expected.
 			if err.Kind == packages.TypeError {
@@ -81,11 +89,11 @@ func (g *generator) reportLoadErrors(roots []*loader.Package) (found bool) {
 					finding.Repair = "put the YAML in backquotes"
 				}
 			}
-			finding.Position, found = position, true
-			g.Findings = append(g.Findings, Finding{file, finding})
+			finding.Position = position
+			findings = append(findings, Finding{file, finding})
 		}
 	})
-	return found
+	return findings
 }
 
 // isInReplacedType reports whether a position lies in a type whose schema a marker replaces.
@@ -101,10 +109,15 @@ func (g *generator) isInReplacedType(at token.Position) bool {
 	return false
 }
 
-// finishFindings leaves one finding for a fault in a type that is used in many places.
+// finishFindings drops what is silenced, and leaves one finding for a fault in a type that is used in many places.
 func (g *generator) finishFindings() {
+	silencers := map[string]silencer{}
+	for name, text := range g.texts {
+		silencers[name] = newSilencer(string(text))
+	}
 	g.Findings = slices.DeleteFunc(g.Findings, func(f Finding) bool {
-		return slices.Contains(g.Ignore, f.Rule) && (f.Severity == diag.Warning || f.Rule == diag.UnknownMarker)
+		isIgnored := slices.Contains(g.Ignore, f.Rule) || silencers[f.File].silences(f.Rule, f.Line)
+		return isIgnored && (f.Severity == diag.Warning || f.Rule == diag.UnknownMarker)
 	})
 	samePlace := func(a, b Finding) int {
 		return cmp.Or(

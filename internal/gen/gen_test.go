@@ -2,7 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"go/token"
 	"os"
 	"reflect"
 	"strings"
@@ -46,8 +45,12 @@ func TestCausesOfUpstreamErrors(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	g := &generator{Options: Options{Paths: []string{"."}}, files: token.NewFileSet()}
-	pkg := testutil.Must(g.load(t.Context()))[0]
+	g := newGenerator(Options{Paths: []string{"."}, Steps: []Step{CRDsInto("")}})
+	if err := g.load(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	g.indexTypes()
+	pkg := g.roots[0]
 	for i, c := range cases {
 		pkg.Errors = nil
 		g.parser.NeedSchemaFor(crd.TypeIdent{Package: pkg, Name: fmt.Sprintf("T%d", i)})
@@ -93,8 +96,8 @@ func TestParseArgumentsChoosesTheOutput(t *testing.T) {
 		"crd output:crd:dir=a output:dir=b":              {Dir: "a"},
 		"crd output:dir=b output:crd:artifacts:config=a": {Dir: "a"},
 	} {
-		if _, got, err := ParseArguments(strings.Fields(line)); err != nil || got != want {
-			t.Errorf("%s: got %+v, %v", line, got, err)
+		if got := testutil.Must(ParseArguments(strings.Fields(line))).Steps[0].outputFor(""); got != want {
+			t.Errorf("%s: got %+v", line, got)
 		}
 	}
 }

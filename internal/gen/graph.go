@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
@@ -194,4 +195,25 @@ func (g *generator) isMarkedAsRoot(ident crd.TypeIdent) bool {
 		})
 	})
 	return found
+}
+
+// goTypesOf returns the Go type of each version of a kind.
+func (g *generator) goTypesOf(kind schema.GroupKind) map[string]types.Type {
+	found := map[string]types.Type{}
+	for _, ident := range g.versionsOf(kind) {
+		found[g.parser.GroupVersions[ident.Package].Version] = ident.Package.Types.Scope().Lookup(ident.Name).Type()
+	}
+	return found
+}
+
+// converts reports whether a kind has the methods of controller-runtime's conversion webhook, or the functions of conversion-gen.
+func (g *generator) converts(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(g.versionsOf(kind), func(ident crd.TypeIdent) bool {
+		scope := ident.Package.Types.Scope()
+		hasMethod := func(name string) bool {
+			method, _, _ := types.LookupFieldOrMethod(scope.Lookup(ident.Name).Type(), true, nil, name)
+			return method != nil
+		}
+		return hasMethod("Hub") || hasMethod("ConvertTo") || slices.ContainsFunc(scope.Names(), func(name string) bool { return strings.HasPrefix(name, "Convert_") })
+	})
 }

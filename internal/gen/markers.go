@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-tools/pkg/applyconfiguration"
 	"sigs.k8s.io/controller-tools/pkg/crd"
 	crdmarkers "sigs.k8s.io/controller-tools/pkg/crd/markers"
-	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
+	"sigs.k8s.io/controller-tools/pkg/schemapatcher"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -36,16 +36,41 @@ const (
 	depthMarker        = "crdsmith:recursionDepth"
 )
 
-func newRegistry() *markers.Registry {
-	registry := &markers.Registry{}
-	if err := crdmarkers.Register(registry); err != nil {
-		panic(err) // the definitions are constants
+// readsSchemas reports whether a step derives schemas from Go types.
+func readsSchemas(step Step) bool {
+	return step.MakesCRDs() || is[schemapatcher.Generator](step) || is[applyconfiguration.Generator](step)
+}
+
+// allSteps has each generator once.
+func allSteps() (steps []Step) {
+	for _, name := range slices.Sorted(maps.Keys(generators)) {
+		steps = append(steps, Step{name: name, generator: generators[name]})
 	}
+	return steps
+}
+
+// registryOf returns the markers that some steps read.
+func registryOf(steps []Step) *markers.Registry {
+	registry := &markers.Registry{}
+	for _, step := range steps {
+		if err := step.generator.RegisterMarkers(registry); err != nil {
+			panic(err) // the definitions are constants
+		}
+	}
+	if slices.ContainsFunc(steps, Step.MakesCRDs) {
+		registerOwnMarkers(registry)
+	}
+	return registry
+}
+
+func registerOwnMarkers(registry *markers.Registry) {
 	both := []markers.TargetType{markers.DescribesField, markers.DescribesType}
 	onType := []markers.TargetType{markers.DescribesType}
 	define := func(name string, targets []markers.TargetType, prototype any, help string) {
 		for _, target := range targets {
 			definition := markers.Must(markers.MakeDefinition(name, target, prototype))
+			_, isRaw := prototype.(markers.RawArguments)
+			definition.Strict = !isRaw        // so that it needs no argument
 			_ = registry.Register(definition) // fails only for an unknown target
 			registry.AddHelp(definition, markers.SimpleHelp("crdsmith", help))
 		}
@@ -56,7 +81,8 @@ func newRegistry() *markers.Registry {
 	define(nameMarker, onType, "", "adds the constraints in this YAML to metadata.name of a kind.")
 	define(generateNameMarker, onType, "", "adds the constraints in this YAML to metadata.generateName of a kind.")
 	define(depthMarker, onType, 0, "unrolls a recursive type so many levels, and preserves what lies deeper.")
-	return registry
+	define(ignoreMarker, both, markers.RawArguments(nil), "silences the warnings of these rules on this declaration.")
+	define(enumMarker, onType, markers.RawArguments(nil), "makes an enum of the constants of a string type, unless the arguments are controller-gen's.")
 }
 
 // rawSchema is the argument of +crdsmith:schema.
@@ -98,33 +124,6 @@ func parseSchema(text string) (parsed props, err error) {
 	return parsed, err
 }
 
-// prepareOnIndexing has each package prepared as soon as its types are indexed.
-func (g *generator) prepareOnIndexing(roots []*loader.Package) {
-	visitPackages(roots, func(pkg *packages.Package) {
-		path := loader.NonVendorPath(pkg.PkgPath)
-		index := g.parser.PackageOverrides[path]
-		if index == nil {
-			index = (*crd.Parser).AddPackage
-		}
-		g.parser.PackageOverrides[path] = func(parser *crd.Parser, pkg *loader.Package) {
-			index(parser, pkg)
-			for ident, info := range parser.Types {
-				if ident.Package == pkg {
-					g.hideReplaced(ident, info)
-				}
-			}
-		}
-	})
-}
-
-func visitPackages(roots []*loader.Package, visit func(*packages.Package)) {
-	raw := make([]*packages.Package, len(roots))
-	for i, root := range roots {
-		raw[i] = root.Package
-	}
-	packages.Visit(raw, nil, visit)
-}
-
 // hideReplaced keeps controller-tools from looking into what +crdsmith:schema
 // replaces, which may be something that it refuses.
 func (g *generator) hideReplaced(ident crd.TypeIdent, info *markers.TypeInfo) {
@@ -143,8 +142,7 @@ func (g *generator) hideReplaced(ident crd.TypeIdent, info *markers.TypeInfo) {
 	info.RawSpec = &spec
 	// Keep TypeMeta and ObjectMeta, by which a kind is recognised.
 	info.Fields = slices.DeleteFunc(info.Fields, func(field markers.FieldInfo) bool {
-		named, isNamed := field.RawField.Type.(*ast.SelectorExpr)
-		return !isNamed || field.Name != "" || named.Sel.Name != "TypeMeta" && named.Sel.Name != "ObjectMeta"
+		return !isEmbedded(field, "TypeMeta") && !isEmbedded(field, "ObjectMeta")
 	})
 }
 
@@ -153,7 +151,7 @@ type Marker struct{ Usage, Targets, Help string }
 
 // Markers lists all markers that gen knows, by name.
 func Markers() []Marker {
-	registry := newRegistry()
+	registry := registryOf(allSteps())
 	definitions := registry.AllDefinitions()
 	slices.SortFunc(definitions, func(a, b *markers.Definition) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Target, b.Target))

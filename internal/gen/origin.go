@@ -22,6 +22,17 @@ func (g *generator) trace(kind runtimeschema.GroupKind, object map[string]any, f
 	g.report(g.origin(kind, object, finding.Path), finding)
 }
 
+// traceMistakes leaves out the warnings that are about another module's types, or that the Go code answers.
+func (g *generator) traceMistakes(kind runtimeschema.GroupKind, object map[string]any, findings []diag.Finding) {
+	for _, finding := range findings {
+		at := g.origin(kind, object, finding.Path)
+		isOwn := g.ownFiles[g.files.Position(at).Filename]
+		if isOwn && (finding.Rule != diag.NoConversion || !g.converts(kind)) {
+			g.report(at, finding)
+		}
+	}
+}
+
 // markerWords maps a key of a CRD to the words in the names of the markers that set it.
 var markerWords = map[string][]string{
 	schema.Validations: {"XValidation", "OneOf", "immutable"}, schema.ListType: {"listType"}, schema.ListMapKeys: {"listMapKey"},

@@ -54,7 +54,7 @@ func wasGenerated(name string, doc *source.Document, groups map[string]bool) boo
 	if groups[group] {
 		return hasGeneratedName || version != ""
 	}
-	return hasGeneratedName && version == toolVersion
+	return hasGeneratedName && version == ToolVersion
 }
 
 func firstDocument(path string) (*source.Document, error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
 
 // An Outcome is one evaluation of one rule.
@@ -24,6 +25,8 @@ type Outcome struct {
 	// Value leads from the object's root to self.
 	Value  diag.Path
 	Result Result
+	// MissingKey is the absent field or key for which the result is Errored, or "".
+	MissingKey string
 }
 
 // A Result says how an evaluation ended.
@@ -191,7 +194,7 @@ func (r *trace) evaluate(ctx context.Context, t *Tracer, v visit) {
 		outcome := Outcome{Rule: t.at.Key(schema.Validations).Index(i), Value: v.path}
 		switch {
 		case err != nil:
-			outcome.Result = Errored
+			outcome.Result, outcome.MissingKey = Errored, servererr.AbsentKey(err.Error())
 		case value == types.True:
 			outcome.Result = Held
 		case !e.UsesOldSelf && v.isUnchanged():

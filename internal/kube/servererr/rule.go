@@ -35,6 +35,14 @@ var (
 	missingKeyText   = whole(`no such key: (.*)`)
 )
 
+// AbsentKey returns the absent field or key that an error of CEL's interpreter is about, or "".
+func AbsentKey(text string) string {
+	if key := missingKeyText().FindStringSubmatch(text); key != nil {
+		return key[1]
+	}
+	return ""
+}
+
 // ReadRule reads an error of upstream's CEL validator. value is the one at the
 // error's field, and rules are those that the error may come from.
 func ReadRule(err *field.Error, value any, rules []apiextensions.ValidationRule) Rule {
@@ -43,11 +51,8 @@ func ReadRule(err *field.Error, value any, rules []apiextensions.ValidationRule)
 			return Rule{Outcome: RuleOverBudget}
 		}
 		if match := notEvaluatedText().FindStringSubmatch(err.Detail); match != nil {
-			rule := Rule{Outcome: RuleNotEvaluated, Text: cmp.Or(match[1], match[2])}
-			if key := missingKeyText().FindStringSubmatch(rule.Text); key != nil {
-				rule.MissingKey = key[1]
-			}
-			return rule
+			text := cmp.Or(match[1], match[2])
+			return Rule{Outcome: RuleNotEvaluated, Text: text, MissingKey: AbsentKey(text)}
 		}
 	}
 	for _, rule := range rules {

@@ -30,6 +30,8 @@ type trial struct {
 	// isError says that it fails by an error, and not by being false.
 	isError     bool
 	otherErrors int
+	missingKey  string // for lackField
+	isAccepted  bool
 }
 
 // isNoWorseThan compares with a trial in which the rule has the outcome.
@@ -130,25 +132,28 @@ func errorsOf(outcome resource.Outcome) []diag.Finding {
 
 // judge says how the rule fared in a write.
 func (q *query) judge(request resource.Request, outcome resource.Outcome) trial {
+	t := trial{request: request, isAccepted: outcome.Stored != nil}
 	// Any other write shows such a rule only the status that was there before.
 	needsStatusWrite := q.version.Subresources.Status != nil && q.rule.site.isWithin(statusKey)
 	if needsStatusWrite && !request.StatusOnly {
-		return trial{}
+		return t
 	}
 	counts := map[celrules.Result]int{}
 	for _, evaluation := range outcome.Rules {
 		if slices.Equal(evaluation.Rule, q.rule.At) {
 			counts[evaluation.Result]++
+			if q.readOf(evaluation.MissingKey) != nil {
+				t.missingKey = evaluation.MissingKey
+			}
 		}
 	}
 	if q.goal == Hold {
-		return trial{request: request, isReached: outcome.Stored != nil && counts[celrules.Held] > 0}
+		t.isReached = t.isAccepted && counts[celrules.Held] > 0
+		return t
 	}
 	failures := counts[celrules.Failed] + counts[celrules.Errored]
-	return trial{
-		request:     request,
-		isReached:   outcome.Stored == nil && failures > 0,
-		isError:     counts[celrules.Errored] > 0,
-		otherErrors: max(0, len(errorsOf(outcome))-failures),
-	}
+	t.isReached = !t.isAccepted && failures > 0 && (q.goal == Fail || t.missingKey != "")
+	t.isError = counts[celrules.Errored] > 0
+	t.otherErrors = max(0, len(errorsOf(outcome))-failures)
+	return t
 }

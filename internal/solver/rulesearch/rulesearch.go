@@ -8,6 +8,8 @@
 //  3. take it through the write path (confirm.go)
 //  4. failing that, look for a proof, and for an object that fails other checks too
 //  5. shrink it (shrink.go), and read what the server says of it (refusal.go)
+//
+// flaws.go uses these steps to show that a rule can be bypassed, or lacks a has().
 package rulesearch
 
 import (
@@ -42,6 +44,8 @@ const (
 	Hold Goal = iota
 	// Fail asks for a write that the rule refuses.
 	Fail
+	// lackField asks for a write on which the rule reads a field that is not there.
+	lackField
 )
 
 // A Proof says what is known of all objects.
@@ -139,8 +143,9 @@ type query struct {
 	ctx   context.Context
 	rule  Rule
 	goal  Goal
-	limit int        // of spent
-	best  *candidate // so far
+	limit int           // of spent
+	best  *candidate    // so far
+	reads []encode.Read // that count for lackField
 }
 
 func (q *query) isSpent() bool { return q.spent() >= q.limit || q.ctx.Err() != nil }
@@ -224,8 +229,11 @@ type write interface {
 // outcomes returns the formulas under which the rule has the outcome, the
 // preferred first. The last covers all cases: a rule also fails by an error.
 func (q *query) outcomes(isTrue, isFalse *logic.Formula) []*logic.Formula {
-	if q.goal == Hold {
+	switch q.goal {
+	case Hold:
 		return []*logic.Formula{isTrue}
+	case lackField:
+		return []*logic.Formula{logic.Not(logic.Or(isTrue, isFalse))}
 	}
 	return []*logic.Formula{isFalse, logic.Not(isTrue)}
 }

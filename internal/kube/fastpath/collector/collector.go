@@ -21,12 +21,17 @@ const (
 )
 
 // Pace tunes the whole process, unless the environment already does. Only a command may call it.
-func Pace(inputs []*source.File) {
+func Pace(inputs []*source.File) { pace(heapGoal(inputs)) }
+
+// PaceLarge is Pace for a run whose inputs are large, and no files of its own.
+func PaceLarge() { pace(largeHeap) }
+
+func pace(goal int) {
 	runtime.MemProfileRate = 0 // linking the server turns sampling on
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" || !fastpath.Collector.IsOn() {
 		return
 	}
-	paceNextCollection(heapGoal(inputs))
+	paceNextCollection(goal)
 }
 
 func heapGoal(inputs []*source.File) int {
