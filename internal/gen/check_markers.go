@@ -157,6 +157,8 @@ func (c markerCheck) checkPrefixed(comment *ast.Comment, name, prefix string) {
 	switch {
 	case !c.has("crd") && (!slices.Contains(c.running, similar) || c.isKnown(markerText(comment))):
 		return
+	case similar != "" && strings.HasPrefix(name, similar+":") && !strings.Contains(comment.Text, "="):
+		finding.Repair = "did you mean +" + similar + "=" + name[len(similar+":"):] + "?"
 	case similar != "":
 		finding.Repair = "did you mean +" + similar + "?"
 	case slices.Contains(c.prefixed, name):

@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/genall"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
+
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/gofiles"
 )
 
 func isSet(option *bool) bool { return option != nil && *option }
@@ -33,6 +35,8 @@ func (g *generator) load(ctx context.Context) (err error) {
 			for _, name := range pkg.CompiledGoFiles {
 				g.ownFiles[name] = true
 			}
+		} else {
+			pkg.CompiledGoFiles = gofiles.Needed(pkg.PkgPath, pkg.CompiledGoFiles)
 		}
 	})
 	var running genall.Generators

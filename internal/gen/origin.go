@@ -65,7 +65,8 @@ func (g *generator) origin(kind runtimeschema.GroupKind, object map[string]any, 
 		}
 	}
 	value := path.Text(object)
-	for _, mention := range []string{strings.Trim(strconv.Quote(value), `"`), value, ""} {
+	// The whole value comes first, since one rule may be a part of another.
+	for _, mention := range []string{strconv.Quote(value), "`" + value + "`", strings.Trim(strconv.Quote(value), `"`), value, ""} {
 		for _, candidates := range [][]string{words, {schemaMarker, overlayMarker, nameMarker, generateNameMarker}} {
 			for _, at := range sites {
 				if mention == "" && at != sites[0] && len(words) == 0 {
@@ -134,7 +135,23 @@ func (g *generator) sitesOf(root tools.TypeIdent, path diag.Path) []site {
 			pkg = ident.Package
 		}
 	}
+	for i := 0; i < len(sites) && len(sites) < maxSites; i++ {
+		sites = append(sites, g.inlinedBy(sites[i])...)
+	}
 	return append(sites, overlays...)
+}
+
+// inlinedBy returns the fields that a struct inlines, and their types.
+func (g *generator) inlinedBy(owner site) (sites []site) {
+	for _, m := range g.membersOf(owner.ident) {
+		if s, found := m.in(new(g.parser.Schemata[owner.ident])); found && m.inline >= 0 && owner.field == nil {
+			sites = append(sites, site{owner.ident, m.FieldInfo})
+			if ident, isType := g.referent(&s, owner.ident.Package); isType {
+				sites = append(sites, site{ident: ident})
+			}
+		}
+	}
+	return sites
 }
 
 // findField looks for a JSON field in a struct and in those that it inlines.

@@ -28,6 +28,7 @@ const (
 	Keywords   StandIn = "keywords"   // package validator: the keywords of one node
 	Rules      StandIn = "rules"      // package rules
 	Collector  StandIn = "collector"  // package collector, which stands in for Go's own pacing
+	GoFiles    StandIn = "gofiles"    // package gofiles
 )
 
 var setting = os.Getenv(Switch)
