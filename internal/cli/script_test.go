@@ -14,10 +14,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"crdsmith": func() {
+	run := func() {
 		setThresholds(os.Getenv(thresholdsVariable))
 		os.Exit(Main())
-	}})
+	}
+	testscript.Main(m, map[string]func(){"crdsmith": run, "controller-gen-link": run})
 }
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
