@@ -127,7 +127,7 @@ linters:
             - {pkg: go.etcd.io/etcd/server, desc: the root package must not link an etcd server}
         kubernetes:
           list-mode: lax
-          files: ["**/internal/**", "!**/internal/kube/builtin/registry/**", "!**/internal/kube/gates/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/kube/builtin/registry/**", "!**/internal/kube/gates/**", "!**/internal/apiserver/**", "!$test"]
           deny: [{pkg: k8s.io/kubernetes, desc: a program links it only by choice}]
   exclusions:
     presets: [std-error-handling]

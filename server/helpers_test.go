@@ -3,6 +3,7 @@ package server_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -42,7 +43,12 @@ type api struct {
 
 func start(t *testing.T, paths ...string) api {
 	t.Helper()
-	s, err := server.Start(t.Context(), server.Options{CRDs: paths})
+	return startWith(t, server.Options{CRDs: paths})
+}
+
+func startWith(t *testing.T, options server.Options) api {
+	t.Helper()
+	s, err := server.Start(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,6 +58,27 @@ func start(t *testing.T, paths ...string) api {
 		}
 	})
 	return api{s, t, testutil.Must(rest.HTTPClientFor(s.Config()))}
+}
+
+// as returns the server as another user sees it.
+func (a api) as(config *rest.Config) api {
+	return api{a.Server, a.t, testutil.Must(rest.HTTPClientFor(config))}
+}
+
+// create posts an object that is written as YAML.
+func (a api) create(path, text string) answer {
+	a.t.Helper()
+	return a.expect(http.StatusCreated, http.MethodPost, path, text, "Content-Type", "application/yaml")
+}
+
+// await repeats a request until it has the status.
+func (a api) await(status int, method, path string, body any, headers ...string) (got answer) {
+	a.t.Helper()
+	eventually(a.t, fmt.Sprint(method, " ", path, " gives ", status), func() bool {
+		got = a.call(method, path, body, headers...)
+		return got.status == status
+	})
+	return got
 }
 
 func writeFile(t *testing.T, content any) string {

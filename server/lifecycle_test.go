@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
-	"k8s.io/client-go/rest"
 
 	"github.com/crdsmith/crdsmith"
 	"github.com/crdsmith/crdsmith/internal/testutil"
@@ -26,9 +25,9 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 	}
 	before := goleak.IgnoreCurrent()
 	a := start(t, backupCRD)
-	const backups = "/apis/example.com/v1/namespaces/a/backups"
 	a.expect(http.StatusCreated, http.MethodPost, backups, backup("a"))
 	a.get("/openapi/v2")
+	useEverything(a)
 	watch := testutil.Must(a.client.Get(a.Config().Host + backups + "?watch=true")) //nolint:bodyclose // closed below; the linter does not see through must
 	defer watch.Body.Close()
 	a.expect(http.StatusOK, http.MethodPatch, crds+"/backups.example.com", `{"spec":{"names":{"shortNames":["bk"]}}}`, "Content-Type", "application/merge-patch+json")
@@ -41,6 +40,26 @@ func TestStopLeavesNothingBehind(t *testing.T) {
 		t.Errorf("files are left: %v", left)
 	}
 	testutil.Must(net.Listen("tcp", strings.TrimPrefix(a.Config().Host, "https://"))).Close()
+}
+
+// useEverything starts all that waits for its first use.
+func useEverything(a api) {
+	const registration = "/apis/admissionregistration.k8s.io/v1/"
+	testutil.Must(a.WebhookServer())
+	for kind, spec := range map[string]string{
+		"mutatingwebhookconfigurations": "", "validatingwebhookconfigurations": "",
+		"validatingadmissionpolicybindings": "spec: {policyName: p, validationActions: [Deny]}", "mutatingadmissionpolicybindings": "spec: {policyName: p}",
+	} {
+		a.create(registration+kind, "metadata: {name: a}\n"+spec)
+	}
+	for _, kind := range []string{"resourcequotas", "limitranges"} {
+		a.create("/api/v1/namespaces/b/"+kind, "metadata: {name: a}")
+	}
+	a.create("/api/v1/namespaces/b/services", "{metadata: {name: a}, spec: {type: NodePort, ports: [{port: 1}]}}")
+	a.create("/api/v1/namespaces/b/persistentvolumeclaims", claim)
+	a.create("/api/v1/namespaces/b/configmaps", "metadata: {name: a, finalizers: [example.com/stays], ownerReferences: [{apiVersion: v1, kind: Secret, name: a, uid: a}]}")
+	a.as(a.AddUser("someone")).get("/version")
+	a.expect(http.StatusOK, http.MethodDelete, "/api/v1/namespaces/b", nil)
 }
 
 func TestFailedStartsLeaveNothingBehind(t *testing.T) {
@@ -131,7 +150,7 @@ func TestOnlyHealthIsOpenWithoutTheToken(t *testing.T) {
 	for _, token := range []string{"", "wrong"} {
 		config := a.Config()
 		config.BearerToken = token
-		stranger := api{a.Server, t, testutil.Must(rest.HTTPClientFor(config))}
+		stranger := a.as(config)
 		for _, path := range []string{"/livez", "/readyz", "/healthz", "/readyz/etcd"} {
 			stranger.get(path)
 		}

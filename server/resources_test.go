@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"context"
-	"encoding/json"
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
@@ -67,28 +66,10 @@ func TestDeletingANamespaceDeletesItsContents(t *testing.T) {
 }
 
 func TestConversionWebhookByURL(t *testing.T) {
-	webhook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review struct {
-			Request struct {
-				UID, DesiredAPIVersion string
-				Objects                []object
-			}
-		}
-		_ = json.NewDecoder(r.Body).Decode(&review)
-		for _, o := range review.Request.Objects {
-			o["apiVersion"], o["spec"] = review.Request.DesiredAPIVersion, "converted"
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(object{"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "response": object{
-			"uid": review.Request.UID, "result": object{"status": "Success"}, "convertedObjects": review.Request.Objects,
-		}})
-	}))
+	webhook := httptest.NewTLSServer(http.HandlerFunc(convert))
 	defer webhook.Close()
-	crd := random.CRD(object{"type": "string"})
-	spec := crd["spec"].(object)
-	first := spec["versions"].([]any)[0].(object)
-	spec["versions"] = []any{first, object{"name": "v2", "served": true, "storage": false, "schema": first["schema"]}}
-	spec["conversion"] = object{"strategy": "Webhook", "webhook": object{"conversionReviewVersions": []string{"v1"}, "clientConfig": object{
+	crd := twoVersions()
+	crd["spec"].(object)["conversion"] = object{"strategy": "Webhook", "webhook": object{"conversionReviewVersions": []string{"v1"}, "clientConfig": object{
 		"url": webhook.URL, "caBundle": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw}),
 	}}}
 	a := start(t, writeFile(t, crd))

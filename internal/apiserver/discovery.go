@@ -8,8 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/tools/cache"
-
-	"github.com/crdsmith/crdsmith/internal/apiserver/builtin"
 )
 
 // crdChanged takes an event of the informer.
@@ -21,11 +19,15 @@ func (s *Server) crdChanged(object any) {
 		s.listGroup(crd.Spec.Group)
 	}
 	s.publisher.Notify()
+	s.mapper.Reset()
+	if s.collector != nil {
+		s.collector.ResourcesChanged()
+	}
 }
 
 // listGroup keeps the plain form of /apis current. Upstream feeds only the aggregated one.
 func (s *Server) listGroup(name string) {
-	if name == extv1.GroupName || builtin.HasGroup(name) {
+	if name == extv1.GroupName || s.kinds.HasGroup(name) {
 		return
 	}
 	var versions []string

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,13 +21,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/crdsmith/crdsmith/internal/kube/crd"
-	"github.com/crdsmith/crdsmith/internal/kube/release"
-	"github.com/crdsmith/crdsmith/internal/kube/write"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
 const (
-	pollInterval = 5 * time.Millisecond
+	pollInterval = 2 * time.Millisecond
 	startTimeout = 5 * time.Minute
 )
 
@@ -64,62 +64,65 @@ func (s *Server) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-// install creates the default namespace and the CRDs, and waits until each CRD
-// can be used. One that is stored already is updated.
-func (s *Server) install(ctx context.Context, definitions []*crd.Definition) error {
-	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": metav1.NamespaceDefault}}}
-	_, err := s.objects.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Create(ctx, namespace, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	stored := make([]*extv1.CustomResourceDefinition, len(definitions))
+// install creates the CRDs that are not preloaded, and waits until each can be used. One that is stored already is updated.
+func (s *Server) install(ctx context.Context, wanted []*wantedCRD) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, definition := range definitions {
-		group.Go(func() (err error) {
-			stored[i], err = s.apply(groupCtx, definition)
-			return asCRDError(definition, err)
-		})
+	for _, w := range wanted {
+		if !w.isStored {
+			group.Go(func() (err error) {
+				w.object, err = s.apply(groupCtx, w.object)
+				return w.asError(err)
+			})
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i, definition := range definitions {
-		err := poll(ctx, func(context.Context) (bool, error) { return s.isUsable(stored[i]) })
-		if err != nil {
-			return asCRDError(definition, err)
+	for _, w := range wanted {
+		if err := poll(ctx, func(context.Context) (bool, error) { return s.isUsable(w.object) }); err != nil {
+			return w.asError(err)
 		}
 	}
 	return nil
 }
 
-func asCRDError(definition *crd.Definition, err error) error {
+// installWebhooks creates the webhook configurations among some documents, or replaces stored ones.
+func (s *Server) installWebhooks(ctx context.Context, docs []*source.Document) error {
+	for _, doc := range docs {
+		if group, _ := doc.GroupVersion(); group != admissionv1.GroupName || !strings.HasSuffix(doc.Kind(), "WebhookConfiguration") {
+			continue
+		}
+		resource := schema.FromAPIVersionAndKind(doc.APIVersion(), "").GroupVersion().WithResource(strings.ToLower(doc.Kind()) + "s")
+		options := metav1.ApplyOptions{FieldManager: "crdsmith", Force: true}
+		if _, err := s.objects.Resource(resource).Apply(ctx, doc.Name(), &unstructured.Unstructured{Object: doc.Object}, options); err != nil {
+			return fmt.Errorf("%s:%d: cannot install %s: %w", doc.Chunk.File.Name, doc.Line(), doc.Name(), err)
+		}
+	}
+	return nil
+}
+
+func (w *wantedCRD) asError(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return &CRDError{definition, err}
+	return &CRDError{w.place, w.name, err}
 }
 
 // A CRDError says that the running server would not serve a CRD, although the
 // CRD is valid by itself.
 type CRDError struct {
-	Definition *crd.Definition
-	Err        error
+	place, name string
+	err         error
 }
 
 func (e *CRDError) Error() string {
-	doc := e.Definition.Doc
-	return fmt.Sprintf("%s:%d: cannot serve %s: %v", doc.Chunk.File.Name, doc.Line(), doc.Name(), e.Err)
+	return fmt.Sprintf("%s: cannot serve %s: %v", e.place, e.name, e.err)
 }
 
-func (e *CRDError) Unwrap() error { return e.Err }
+func (e *CRDError) Unwrap() error { return e.err }
 
-func (s *Server) apply(ctx context.Context, definition *crd.Definition) (stored *extv1.CustomResourceDefinition, err error) {
-	wanted, err := definition.Judge(release.Newest.Behavior()).V1()
-	if err != nil {
-		return nil, err
-	}
-	write.ClearGenerated(&wanted.ObjectMeta)
+func (s *Server) apply(ctx context.Context, wanted *extv1.CustomResourceDefinition) (stored *extv1.CustomResourceDefinition, err error) {
 	client := s.crds.ApiextensionsV1().CustomResourceDefinitions()
 	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	err = retry.OnError(retry.DefaultBackoff, raced, func() error {

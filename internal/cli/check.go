@@ -114,10 +114,14 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 func (f *checkFlags) addClusterFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.policies, "policies", nil, "Namespaces, admission policies and their parameters at `PATH` are in the cluster (repeatable)")
-	flags.Var(&f.featureGates, "feature-gates", "the cluster's feature gates, where they differ from the default, as `NAME=BOOL,...`")
-	flags.Var(&f.runtimeConfig, "runtime-config", "the APIs that the cluster turns on or off, as `GROUP/VERSION=BOOL,...`")
+	addSwitchFlags(cmd, &f.featureGates, &f.runtimeConfig)
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "leave `PATTERN` out of directories, written as in .gitignore (repeatable)")
 	flags.StringVar(&f.config, "config", "", "read defaults from `FILE`, or none if it is empty (default: the nearest "+configName+")")
+}
+
+func addSwitchFlags(cmd *cobra.Command, featureGates, runtimeConfig *switches) {
+	cmd.Flags().Var(featureGates, "feature-gates", "the cluster's feature gates, where they differ from the default, as `NAME=BOOL,...`")
+	cmd.Flags().Var(runtimeConfig, "runtime-config", "the APIs that the cluster turns on or off, as `GROUP/VERSION=BOOL,...`")
 }
 
 func addKubernetesFlag(cmd *cobra.Command, value *string) {

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 )
 
-// namesAnotherCluster matches the variables with which Helm and Terraform
-// would pass over the kubeconfig, and reach a real cluster.
-var namesAnotherCluster = regexp.MustCompile(`^(HELM_KUBE[A-Z_]+|KUBE_(HOST|TOKEN|USER|PASSWORD|PROXY_URL|CTX\w*|CONFIG_PATHS|CLIENT_\w+|CLUSTER_\w+|TLS_\w+))=`).MatchString
+// namesAnotherCluster matches the variables with which Helm, Terraform and a client
+// in a Pod would pass over the kubeconfig, and reach a real cluster.
+var namesAnotherCluster = regexp.MustCompile(`^(KUBERNETES_(MASTER|SERVICE_(HOST|PORT\w*)|PORT\w*)|HELM_KUBE[A-Z_]+|KUBE_(HOST|TOKEN|USER|PASSWORD|PROXY_URL|CTX\w*|CONFIG_PATHS|CLIENT_\w+|CLUSTER_\w+|TLS_\w+))=`).MatchString
 
 // runChild passes signals on and keeps serving, since the command may need
 // the server while it cleans up.

@@ -26,29 +26,32 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
 
 type serveFlags struct {
 	apiserver.Options
-	crds                  []string
-	kubeconfig, tokenFile string
+	crds, services                                  []string
+	kubernetes, kubeconfig, tokenFile, webhookCerts string
+	collectGarbage, terminateNamespaces             bool
 }
 
 func newServe() *cobra.Command {
 	var flags serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve [flags] [-- COMMAND...]",
-		Short: "Run a real Kubernetes API server for CRDs, in one process",
-		Long: `Serve runs the Kubernetes API for CRDs and their resources, with OpenAPI, and with
-Namespaces, Secrets, ConfigMaps, Events and Leases as plain storage. It has no
-workloads, garbage collection, admission or RBAC.
+		Short: "Run a real Kubernetes API server, in one process",
+		Long: `Serve runs the Kubernetes API: CRDs and built-in kinds, admission, RBAC, garbage
+collection and namespaces that terminate. No kubelet or workload controller runs.
 
 By default it listens on a free loopback port, and its storage vanishes on exit.
 With a COMMAND, it runs that with KUBECONFIG set, stops, and exits with its status.`,
 		Example: `  # One command against a fresh server
   crdsmith serve --crds config/crd -- kubectl apply -f config/samples
-  crdsmith serve --crds config/crd -- go test ./...
+
+  # Tests that use envtest, unchanged
+  USE_EXISTING_CLUSTER=true crdsmith serve -- go test ./...
 
   # A server that stays, and keeps its objects
   crdsmith serve --data-dir data --write-kubeconfig kubeconfig`,
@@ -62,10 +65,17 @@ With a COMMAND, it runs that with KUBECONFIG set, stops, and exits with its stat
 	}
 	f := cmd.Flags()
 	f.StringArrayVar(&flags.crds, "crds", nil, "install the CRDs at `PATH` before the server is ready (repeatable)")
+	addKubernetesFlag(cmd, &flags.kubernetes)
+	addSwitchFlags(cmd, (*switches)(&flags.FeatureGates), (*switches)(&flags.RuntimeConfig))
+	f.StringArrayVar(&flags.services, "service", nil, "webhooks that name a Service are reached at an address, as `NAMESPACE/NAME=HOST:PORT` (repeatable)")
+	f.StringVar(&flags.webhookCerts, "webhook-cert-dir", "", "write a certificate that the server trusts for those Services into `DIR`")
+	f.BoolVar(&flags.collectGarbage, "collect-garbage", true, "delete objects whose owners are gone")
+	f.BoolVar(&flags.terminateNamespaces, "terminate-namespaces", true, "delete the contents of a deleted namespace, and then the namespace")
+	f.BoolVar(&flags.RequireNamespaces, "require-namespaces", false, "refuse an object whose namespace does not exist, as a cluster does")
 	f.StringVar(&flags.Listen, "listen", "127.0.0.1:0", "serve at `ADDRESS`; port 0 picks a free one")
 	f.StringVar(&flags.kubeconfig, "write-kubeconfig", "", "add the server to the kubeconfig in `FILE` once it is ready")
 	f.StringVar(&flags.tokenFile, "token-file", "", "take the bearer token from `FILE` instead of making one up")
-	f.StringVar(&flags.CertFile, "tls-cert-file", "", "serve the certificate in `FILE` instead of a self-signed one")
+	f.StringVar(&flags.CertFile, "tls-cert-file", "", "serve the certificate in `FILE` instead of a new one")
 	f.StringVar(&flags.KeyFile, "tls-private-key-file", "", "the key of that certificate is in `FILE`")
 	f.StringVar(&flags.Storage.DataDir, "data-dir", "", "keep objects in `DIR`")
 	f.StringSliceVar(&flags.Storage.Endpoints, "etcd", nil, "keep objects in the etcd at `URL,...`, which replicas can share")
@@ -86,6 +96,9 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 			return err
 		}
 	}
+	if err := f.describeCluster(); err != nil {
+		return err
+	}
 	if f.kubeconfig != "" {
 		if err := kubeconfig.Withdraw(f.kubeconfig); err != nil {
 			return err
@@ -98,7 +111,7 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 		}
 	}
 	findings := report.NewText(cmd.OutOrStdout(), report.Options{Color: wantsColor(cmd.OutOrStdout())})
-	definitions, refused, err := loadDefinitions(cmd, &repository.Finder{Stdin: cmd.InOrStdin()}, f.crds, findings)
+	definitions, refused, err := loadDefinitions(cmd, &repository.Finder{Stdin: cmd.InOrStdin()}, f.crds, f.Target, findings)
 	if err != nil {
 		return err
 	}
@@ -115,6 +128,22 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 	}
 	f.CRDs = definitions
 	return nil
+}
+
+func (f *serveFlags) describeCluster() (err error) {
+	f.OwnsProcess, f.NoGarbageCollection, f.NoNamespaceTermination = true, !f.collectGarbage, !f.terminateNamespaces
+	if f.Target, err = release.Parse(f.kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes: %w", err)
+	}
+	f.Services = apiserver.Services{}
+	for _, pair := range f.services {
+		service, address, _ := strings.Cut(pair, "=")
+		f.Services[service] = address
+	}
+	if err := f.Services.Validate(); err != nil {
+		return fmt.Errorf("--service: %w", err)
+	}
+	return f.Validate()
 }
 
 func readToken(path string) (string, error) {
@@ -151,7 +180,6 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	count := len(f.CRDs)
 	server, err := apiserver.Start(starting, f.Options)
 	endStarting()
-	f.CRDs = nil // they are large, and the server has its own
 	if unservable, isCRD := errors.AsType[*apiserver.CRDError](err); isCRD {
 		cmd.PrintErrln(prose.Printable(unservable.Error()))
 		return errFaults
@@ -163,6 +191,11 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, server.Stop()) }()
+	if f.webhookCerts != "" {
+		if err := server.WriteWebhookCertificate(f.webhookCerts); err != nil {
+			return fmt.Errorf("--webhook-cert-dir: %w", err)
+		}
+	}
 
 	path := f.kubeconfig
 	if path == "" {

@@ -1,187 +1,172 @@
-// Package builtin serves the few built-in kinds that Helm and controllers
-// cannot do without, as plain storage.
+// Package builtin serves Kubernetes' built-in kinds with its own storage code.
 //
 // The parts are:
 //
-//   - the kinds and their stores (builtin.go)
-//   - validation and defaults (strategy.go)
-//   - deleting a namespace with its contents (namespace.go)
-//   - the columns of kubectl get (table.go)
-//   - OpenAPI definitions (definitions.go)
+//   - the groups, and what each needs of the server (providers.go)
+//   - their routes and discovery (builtin.go)
+//   - the schemas for server-side apply and OpenAPI, read on first use (models.go)
+//   - the objects that every cluster has, created on first use (seeds.go)
+//   - where the storage departs from upstream's (departures.go)
 package builtin
 
 import (
-	"context"
-	"errors"
-	"reflect"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
+	apidiscoveryv2 "k8s.io/api/apidiscovery/v2"
 	"k8s.io/apimachinery/pkg/api/meta"
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/conversion"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/apiserver/pkg/registry/generic"
-	"k8s.io/apiserver/pkg/registry/generic/registry"
-	"k8s.io/apiserver/pkg/registry/rest"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/endpoints"
+	"k8s.io/apiserver/pkg/endpoints/discovery"
+	"k8s.io/apiserver/pkg/endpoints/discovery/aggregated"
 	genericserver "k8s.io/apiserver/pkg/server"
-	"k8s.io/apiserver/pkg/storage/names"
+	serverstorage "k8s.io/apiserver/pkg/server/storage"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
-	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/apiserver/access"
+	"github.com/crdsmith/crdsmith/internal/apiserver/background"
+	"github.com/crdsmith/crdsmith/internal/apiserver/etcd"
 )
 
-// A kind is one built-in resource.
-type kind struct {
+// As kube-apiserver has them.
+const (
+	maxRequestBytes   = 3 << 20
+	minRequestTimeout = 30 * time.Minute
+	groupPriority     = 17000 // above that of any CRD
+	versionPriority   = 15
+)
+
+// Config is what the built-in kinds need of the rest of the server.
+type Config struct {
+	Server    *genericserver.GenericAPIServer
+	Storage   *etcd.Storage
+	APIs      *serverstorage.ResourceConfig
+	Admission admission.Interface
+
+	// Loopback, Client and Informers act as the server itself.
+	Loopback  *rest.Config
+	Client    kubernetes.Interface
+	Informers informers.SharedInformerFactory
+	Tasks     *background.Tasks
+
+	Authenticator authenticator.Request
+	RBAC          *access.RBAC
+	Accounts      *access.Accounts
+
+	// Terminate, if set, is called once a namespace is marked for deletion.
+	Terminate func(namespace string)
+	// HoldsObjects, if set, lets a namespace be deleted that was never created.
+	HoldsObjects func(namespace string) (bool, error)
+}
+
+// A Resource is one that the server has, in one version.
+type Resource struct {
 	schema.GroupVersionResource
-	object, list runtime.Object
-	shortName    string
-	validName    apivalidation.ValidateNameFunc
-	// selectable lists the fields that selectors may name, besides name and namespace.
-	selectable []string
+	Kind       string
+	Namespaced bool
+	// IsStored says that its objects can be listed, watched and deleted.
+	IsStored bool
 }
 
-func kinds() []kind {
-	core := corev1.SchemeGroupVersion.WithResource
-	eventFields := func(object string) []string {
-		fields := []string{"reason", "type"}
-		for _, name := range []string{"kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"} {
-			fields = append(fields, object+"."+name)
-		}
-		return fields
-	}
-	return []kind{
-		{core("namespaces"), &corev1.Namespace{}, &corev1.NamespaceList{}, "ns", apivalidation.ValidateNamespaceName, []string{"status.phase"}},
-		{core("secrets"), &corev1.Secret{}, &corev1.SecretList{}, "", apivalidation.NameIsDNSSubdomain, []string{"type"}},
-		{core("configmaps"), &corev1.ConfigMap{}, &corev1.ConfigMapList{}, "cm", apivalidation.NameIsDNSSubdomain, nil},
-		{core("events"), &corev1.Event{}, &corev1.EventList{}, "ev", anyName, eventFields("involvedObject")},
-		{eventsv1.SchemeGroupVersion.WithResource("events"), &eventsv1.Event{}, &eventsv1.EventList{}, "", anyName, eventFields("regarding")},
-		{coordinationv1.SchemeGroupVersion.WithResource("leases"), &coordinationv1.Lease{}, &coordinationv1.LeaseList{}, "", apivalidation.NameIsDNSSubdomain, nil},
-	}
+// Kinds are the built-in kinds of a server.
+type Kinds struct {
+	Config
+	// Resources lists a group's preferred version first.
+	Resources []Resource
+
+	namespaces *namespaceStore
+	// repairServices sets up the allocation of addresses and node ports.
+	repairServices  genericserver.PostStartHookFunc
+	startAllocation func() error
+	seeds           map[string]func() error // by resource
 }
 
-func anyName(string, bool) []string { return nil }
-
-func (k kind) name() string { return reflect.TypeOf(k.object).Elem().Name() }
-
-func (k kind) namespaced() bool { return k.Resource != "namespaces" }
-
-// NewScheme returns a scheme of the kinds. They have no internal form, so each
-// type stands for both.
-func NewScheme() (*runtime.Scheme, error) {
-	scheme := runtime.NewScheme()
-	for _, k := range kinds() {
-		metav1.AddToGroupVersion(scheme, k.GroupVersion())
-		scheme.AddKnownTypes(k.GroupVersion(), k.object, k.list)
-		scheme.AddKnownTypes(schema.GroupVersion{Group: k.Group, Version: runtime.APIVersionInternal}, k.object, k.list)
-		err := errors.Join(
-			scheme.SetVersionPriority(k.GroupVersion()),
-			scheme.AddConversionFunc(k.object, k.object, assign),
-			scheme.AddConversionFunc(k.list, k.list, assign),
-			scheme.AddFieldLabelConversionFunc(k.GroupVersion().WithKind(k.name()), func(label, value string) (string, string, error) {
-				if slices.Contains(k.selectable, label) {
-					return label, value, nil
-				}
-				return runtime.DefaultMetaV1FieldSelectorConversion(label, value)
-			}),
-		)
-		if err != nil {
+// Install adds the kinds to the server.
+func Install(config Config) (*Kinds, error) {
+	k := &Kinds{Config: config}
+	k.defineSeeds()
+	groups, err := k.openGroups()
+	if err != nil {
+		return nil, err
+	}
+	for rank, group := range groups {
+		if err := k.installGroup(group, groupPriority-rank); err != nil {
 			return nil, err
 		}
 	}
-	return scheme, nil
+	root := discovery.NewLegacyRootAPIHandler(discovery.DefaultAddresses{DefaultAddress: k.Server.ExternalAddress}, k.Server.Serializer, genericserver.DefaultLegacyAPIPrefix)
+	manager := k.Server.AggregatedLegacyDiscoveryGroupManager
+	k.Server.Handler.GoRestfulContainer.Add(aggregated.WrapAggregatedDiscoveryToHandler(root, manager, manager).GenerateWebService("/api", metav1.APIVersions{}))
+	return k, nil
 }
 
-func assign(from, to any, _ conversion.Scope) error {
-	reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem())
+// installGroup stands in for the server's InstallAPIGroup, which would first build the schemas of all the group's kinds.
+func (k *Kinds) installGroup(info *genericserver.APIGroupInfo, priority int) error {
+	var group metav1.APIGroup
+	for _, version := range info.PrioritizedVersions {
+		if len(info.VersionedResourcesStorageMap[version.Version]) == 0 {
+			continue
+		}
+		routes, manager := k.routesOf(info, version), k.Server.AggregatedDiscoveryGroupManager
+		if version.Group == "" {
+			routes.Root, manager = genericserver.DefaultLegacyAPIPrefix, k.Server.AggregatedLegacyDiscoveryGroupManager
+		}
+		resources, _, err := routes.InstallREST(k.Server.Handler.GoRestfulContainer)
+		if err != nil {
+			return fmt.Errorf("cannot serve %s: %w", version, err)
+		}
+		manager.AddGroupVersion(version.Group, apidiscoveryv2.APIVersionDiscovery{Version: version.Version, Resources: resources, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent})
+		manager.SetGroupVersionPriority(metav1.GroupVersion(version), priority, versionPriority)
+		for _, r := range resources {
+			isStored := slices.Contains(r.Verbs, "watch") && slices.Contains(r.Verbs, "delete")
+			k.Resources = append(k.Resources, Resource{version.WithResource(r.Resource), r.ResponseKind.Kind, r.Scope == apidiscoveryv2.ScopeNamespace, isStored})
+		}
+		group.Name = version.Group
+		group.Versions = append(group.Versions, metav1.GroupVersionForDiscovery{GroupVersion: version.String(), Version: version.Version})
+	}
+	if group.Name != "" {
+		group.PreferredVersion = group.Versions[0]
+		k.Server.DiscoveryGroupManager.AddGroup(group)
+		k.Server.Handler.GoRestfulContainer.Add(discovery.NewAPIGroupHandler(k.Server.Serializer, group).WebService())
+	}
 	return nil
 }
 
-// Install adds the kinds to the server. empty deletes the custom resources of a
-// namespace, and reports whether there were any.
-func Install(server *genericserver.GenericAPIServer, scheme *runtime.Scheme, stores func(runtime.Codec) generic.RESTOptionsGetter,
-	empty func(ctx context.Context, namespace string) (bool, error),
-) error {
-	codecs := serializer.NewCodecFactory(scheme)
-	groups := map[string]*genericserver.APIGroupInfo{}
-	namespaces := &namespaceStore{emptyCustom: empty}
-	for _, k := range kinds() {
-		store, err := k.newStore(scheme, stores(codecs.LegacyCodec(k.GroupVersion())))
-		if err != nil {
-			return err
-		}
-		if groups[k.Group] == nil {
-			groups[k.Group] = new(genericserver.NewDefaultAPIGroupInfo(k.Group, scheme, runtime.NewParameterCodec(scheme), codecs))
-			groups[k.Group].VersionedResourcesStorageMap[k.Version] = map[string]rest.Storage{}
-		}
-		resources := groups[k.Group].VersionedResourcesStorageMap[k.Version]
-		if k.namespaced() {
-			resources[k.Resource] = store
-			namespaces.contents = append(namespaces.contents, store)
-		} else {
-			resources[k.Resource] = namespaces
-			namespaces.store = store
+func (k *Kinds) routesOf(info *genericserver.APIGroupInfo, version schema.GroupVersion) *endpoints.APIGroupVersion {
+	served := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(info.VersionedResourcesStorageMap)) {
+		for resource := range info.VersionedResourcesStorageMap[name] {
+			served[resource] = append(served[resource], strings.TrimPrefix(version.Group+"/"+name, "/"))
 		}
 	}
-	return errors.Join(
-		server.InstallLegacyAPIGroup(genericserver.DefaultLegacyAPIPrefix, groups[corev1.GroupName]),
-		server.InstallAPIGroups(groups[eventsv1.GroupName], groups[coordinationv1.GroupName]),
-	)
+	return &endpoints.APIGroupVersion{
+		Root: genericserver.APIGroupPrefix, GroupVersion: version, Storage: info.VersionedResourcesStorageMap[version.Version],
+		AllServedVersionsByResource: served, OptionsExternalVersion: info.OptionsExternalVersion, MetaGroupVersion: info.MetaGroupVersion,
+
+		Serializer: info.NegotiatedSerializer, ParameterCodec: info.ParameterCodec, Namer: meta.NewAccessor(),
+		Creater: info.Scheme, Convertor: info.Scheme, ConvertabilityChecker: info.Scheme, Defaulter: info.Scheme, Typer: info.Scheme,
+		UnsafeConvertor: runtime.UnsafeObjectConvertor(info.Scheme), TypeConverter: typeConverter{info.Scheme},
+
+		EquivalentResourceRegistry: k.Server.EquivalentResourceRegistry, Authorizer: k.RBAC, Admit: k.Admission,
+		MinRequestTimeout: minRequestTimeout, MaxRequestBodyBytes: maxRequestBytes,
+	}
 }
 
-type store struct {
-	*registry.Store
-	shortName string
+// HasGroup reports whether a built-in kind is served in the group.
+func (k *Kinds) HasGroup(group string) bool {
+	return slices.ContainsFunc(k.Resources, func(r Resource) bool { return r.Group == group })
 }
 
-func (s store) ShortNames() []string { return strings.Fields(s.shortName) }
-
-func (k kind) newStore(scheme *runtime.Scheme, stores generic.RESTOptionsGetter) (store, error) {
-	plain := strategy{scheme, names.SimpleNameGenerator, k}
-	s := &registry.Store{
-		NewFunc:                   k.object.DeepCopyObject,
-		NewListFunc:               k.list.DeepCopyObject,
-		DefaultQualifiedResource:  k.GroupResource(),
-		SingularQualifiedResource: schema.GroupResource{Group: k.Group, Resource: strings.ToLower(k.name())},
-		CreateStrategy:            plain,
-		UpdateStrategy:            plain,
-		DeleteStrategy:            plain,
-		TableConvertor:            table{},
-	}
-	if k.Resource == "events" {
-		s.TTLFunc = func(runtime.Object, uint64, bool) (uint64, error) { return uint64(time.Hour.Seconds()), nil }
-	}
-	return store{s, k.shortName}, s.CompleteWithOptions(&generic.StoreOptions{RESTOptions: stores, AttrFunc: k.attributes})
-}
-
-// attributes gives what selectors match against.
-func (k kind) attributes(object runtime.Object) (labels.Set, fields.Set, error) {
-	metadata, err := meta.Accessor(object)
-	if err != nil {
-		return nil, nil, err
-	}
-	values := fields.Set{"metadata.name": metadata.GetName(), "metadata.namespace": metadata.GetNamespace()}
-	if len(k.selectable) > 0 {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, name := range k.selectable {
-			values[name] = diag.Keys(strings.Split(name, ".")...).Text(content)
-		}
-	}
-	return metadata.GetLabels(), values, nil
-}
-
-// HasGroup reports whether a built-in kind is in the group.
-func HasGroup(group string) bool {
-	return slices.ContainsFunc(kinds(), func(k kind) bool { return k.Group == group })
+// Has reports whether a resource is built in, in any version.
+func (k *Kinds) Has(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(k.Resources, func(r Resource) bool { return r.GroupResource() == resource })
 }

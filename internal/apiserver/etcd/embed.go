@@ -20,6 +20,8 @@ import (
 	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/test/bufconn"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apiserver/pkg/server/egressselector"
 
 	"github.com/crdsmith/crdsmith/internal/atomicfile"
 )
@@ -30,6 +32,9 @@ const (
 	formatName = "format-version"
 	etcdName   = "etcd"
 )
+
+// etcd maps 10 GiB by default, which fails under a limit on the address space. The mapping grows with the file.
+func init() { backend.InitialMmapSize = 128 << 20 }
 
 // embed starts etcd in this process. It listens on no socket at all, so no
 // other user or host can reach it: the client connects through memory.
@@ -71,7 +76,11 @@ func (s *Storage) embed(ctx context.Context, dataDir string, logger *zap.Logger)
 	go func() { _ = server.Serve(listener) }() // ends with Stop
 	s.onClose(func() error { server.Stop(); return nil })
 	dial := func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
-	return clientv3.Config{Endpoints: []string{"embedded"}, DialOptions: []grpc.DialOption{grpc.WithContextDialer(dial)}}, nil
+	s.transport.ServerList = []string{"embedded"}
+	s.transport.EgressLookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) {
+		return func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, address) }, nil
+	}
+	return clientv3.Config{Endpoints: s.transport.ServerList, DialOptions: []grpc.DialOption{grpc.WithContextDialer(dial)}}, nil
 }
 
 func start(config *embed.Config) (_ *embed.Etcd, err error) {
@@ -107,7 +116,10 @@ func (s *Storage) lockDataDir(dir string) error {
 	recorded, err := os.ReadFile(filepath.Join(dir, formatName))
 	switch {
 	case err == nil:
-		return checkFormatVersion("the data directory "+dir, recorded)
+		// An earlier version is raised at once, so that no earlier crdsmith opens what is half migrated. etcd's own key says how far that has come.
+		if version, err := readFormatVersion("the data directory "+dir, recorded); err != nil || version == formatVersion {
+			return err
+		}
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case fileutil.Exist(filepath.Join(dir, etcdName)):

@@ -11,7 +11,7 @@ func TestLockDataDir(t *testing.T) {
 	for _, c := range []struct{ file, content, refusal string }{
 		{"notes", "", ""},
 		{formatName, "1\r\n", ""},
-		{formatName, "2\n", "use a newer crdsmith"},
+		{formatName, "3\n", "use a newer crdsmith"},
 		{formatName, "0", "no version that crdsmith writes"},
 		{formatName, "", "no version that crdsmith writes"},
 		{etcdName, "", "that crdsmith did not write"},

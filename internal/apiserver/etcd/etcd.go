@@ -2,7 +2,8 @@
 // this process, or an external one that several replicas share.
 //
 // etcd.go connects and checks the stored format, embed.go runs etcd in a data
-// directory, and stores.go gives each resource its store.
+// directory, stores.go gives each resource its store, usage.go knows which of
+// them have objects, and migrate.go converts an earlier format.
 package etcd
 
 import (
@@ -20,16 +21,18 @@ import (
 	"go.etcd.io/etcd/client/v3/kubernetes"
 	"go.uber.org/zap"
 	"k8s.io/apiserver/pkg/storage/etcd3"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
 	"k8s.io/utils/clock"
 )
 
 const (
 	// formatVersion covers the layout of a data directory, the keys, and the
 	// encoding of objects. Raise it only together with a migration.
-	formatVersion = 1
+	formatVersion = 2
 	// keyPrefix differs from a cluster's, so that one etcd can hold both.
-	keyPrefix = "/crdsmith"
-	formatKey = keyPrefix + "/format-version"
+	keyPrefix  = "/crdsmith"
+	formatKey  = keyPrefix + "/format-version"
+	signingKey = keyPrefix + "/service-account-key"
 
 	connectTimeout     = 5 * time.Second
 	compactionInterval = 5 * time.Minute
@@ -47,6 +50,10 @@ type Options struct {
 
 // Storage is a connection to etcd, which all resources share.
 type Storage struct {
+	usage
+	transport storagebackend.TransportConfig // for a client of upstream's own
+	// IsNew says that the storage held nothing when it was opened.
+	IsNew     bool
 	client    *kubernetes.Client
 	compactor etcd3.Compactor
 	inUse     sync.WaitGroup // counts the resources' stores
@@ -74,6 +81,7 @@ func Open(ctx context.Context, options Options) (_ *Storage, err error) {
 		err = errors.New("give either a data directory or an external etcd, not both")
 	case external:
 		config, err = externalConfig(options)
+		s.transport = storagebackend.TransportConfig{ServerList: options.Endpoints, TrustedCAFile: options.CAFile, CertFile: options.CertFile, KeyFile: options.KeyFile}
 	case options.CAFile+options.CertFile+options.KeyFile != "":
 		err = errors.New("the TLS files for etcd need an external etcd")
 	default:
@@ -89,6 +97,9 @@ func Open(ctx context.Context, options Options) (_ *Storage, err error) {
 	}
 	s.onClose(func() error { _ = s.client.Close(); return nil }) // it reports its own cancellation
 	if err := s.checkFormat(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := s.readUsage(ctx); err != nil {
 		return nil, err
 	}
 	compactor := etcd3.NewCompactor(s.client.Client, compactionInterval, clock.RealClock{}, nil)
@@ -110,28 +121,48 @@ func externalConfig(options Options) (clientv3.Config, error) {
 	return config, nil
 }
 
+// checkFormat records the format of a new storage, and migrates an earlier one.
 func (s *Storage) checkFormat(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	answer, err := s.client.Txn(ctx).If(clientv3.Compare(clientv3.Version(formatKey), "=", 0)).
+	answer, err := s.client.Txn(connecting).If(clientv3.Compare(clientv3.Version(formatKey), "=", 0)).
 		Then(clientv3.OpPut(formatKey, strconv.Itoa(formatVersion))).Else(clientv3.OpGet(formatKey)).Commit()
 	if err != nil {
 		return fmt.Errorf("no answer from etcd at %s; check its address and TLS files: %w", strings.Join(s.client.Endpoints(), ", "), err)
 	}
-	if answer.Succeeded {
+	if s.IsNew = answer.Succeeded; s.IsNew {
 		return nil
 	}
-	return checkFormatVersion("etcd", answer.Responses[0].GetResponseRange().Kvs[0].Value)
+	version, err := readFormatVersion("etcd", answer.Responses[0].GetResponseRange().Kvs[0].Value)
+	if err != nil || version == formatVersion {
+		return err
+	}
+	if err := s.migrate(ctx); err != nil {
+		return fmt.Errorf("cannot migrate the storage from format %d: %w", version, err)
+	}
+	_, err = s.client.KV.Put(ctx, formatKey, strconv.Itoa(formatVersion))
+	return err
 }
 
-func checkFormatVersion(place string, recorded []byte) error {
-	switch version, err := strconv.Atoi(strings.TrimSpace(string(recorded))); {
+func readFormatVersion(place string, recorded []byte) (int, error) {
+	version, err := strconv.Atoi(strings.TrimSpace(string(recorded)))
+	switch {
 	case err != nil || version < 1:
-		return fmt.Errorf("%s records the format %.20q, which is no version that crdsmith writes", place, recorded)
+		return 0, fmt.Errorf("%s records the format %.20q, which is no version that crdsmith writes", place, recorded)
 	case version > formatVersion:
-		return fmt.Errorf("%s has format version %d, and this crdsmith reads up to %d: use a newer crdsmith", place, version, formatVersion)
+		return 0, fmt.Errorf("%s has format version %d, and this crdsmith reads up to %d: use a newer crdsmith", place, version, formatVersion)
 	}
-	return nil
+	return version, nil
+}
+
+// SigningKey returns the key for the tokens of service accounts. It stores the offered one if there is none yet.
+func (s *Storage) SigningKey(ctx context.Context, offered []byte) ([]byte, error) {
+	answer, err := s.client.Txn(ctx).If(clientv3.Compare(clientv3.Version(signingKey), "=", 0)).
+		Then(clientv3.OpPut(signingKey, string(offered))).Else(clientv3.OpGet(signingKey)).Commit()
+	if err != nil || answer.Succeeded {
+		return offered, err
+	}
+	return answer.Responses[0].GetResponseRange().Kvs[0].Value, nil
 }
 
 // Ping reports whether etcd answers.

@@ -19,7 +19,8 @@ import (
 // A document is one answer, in both its encodings.
 type document struct {
 	json     []byte
-	hash     string
+	hash     string // of the content
+	revision string
 	protobuf func() ([]byte, error)
 }
 
@@ -79,17 +80,26 @@ func v2Protobuf(whole *openapi.Part) ([]byte, error) {
 	return encoded, nil
 }
 
+// revisionOf stands in a document's URL. Unlike a hash of the content, it is known before the document is built.
+func revisionOf(sources []Source) string {
+	hash := sha256.New()
+	for _, source := range sources {
+		fmt.Fprintln(hash, source.Revision)
+	}
+	return fmt.Sprintf("%X", hash.Sum(nil))
+}
+
 // document needs the mutex to be held. It returns nil for an unknown path.
-func (p *Publisher) document(all []Parts, path string) (d *document, err error) {
+func (p *Publisher) document(sources []Source, path string) (d *document, err error) {
 	d = p.documents[path]
 	if d != nil {
 		return d, nil
 	}
 	whole := openapi.NewPart()
-	for _, parts := range all {
-		if path == "" {
-			whole.Add(parts.V2)
-		} else if part := parts.V3[path]; part != nil {
+	for _, source := range sources {
+		if part, err := source.Build(); err != nil {
+			return nil, err
+		} else if part != nil {
 			whole.Add(part)
 		}
 	}
@@ -102,6 +112,7 @@ func (p *Publisher) document(all []Parts, path string) (d *document, err error) 
 		d, err = v3Document(whole)
 	}
 	if err == nil {
+		d.revision = revisionOf(sources)
 		p.documents[path] = d
 	}
 	return d, err

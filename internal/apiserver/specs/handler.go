@@ -21,23 +21,12 @@ func (p *Publisher) Install(routes *mux.PathRecorderMux) {
 	routes.HandlePrefix("/openapi/v3/", http.HandlerFunc(p.serveV3))
 }
 
-// current returns the up-to-date documents at the paths that choose picks.
-func (p *Publisher) current(ctx context.Context, choose func([]Parts) []string) (map[string]*document, error) {
+// current returns the up-to-date document at a path, or nil.
+func (p *Publisher) current(ctx context.Context, path string) (*document, error) {
 	p.CatchUp(ctx)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	all, err := p.allParts()
-	if err != nil {
-		return nil, err
-	}
-	documents := map[string]*document{}
-	for _, path := range choose(all) {
-		documents[path], err = p.document(all, path)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return documents, nil
+	return p.document(p.sources()[path], path)
 }
 
 func (p *Publisher) fail(w http.ResponseWriter, err error) {
@@ -46,32 +35,25 @@ func (p *Publisher) fail(w http.ResponseWriter, err error) {
 }
 
 func (p *Publisher) serveV2(w http.ResponseWriter, r *http.Request) {
-	documents, err := p.current(r.Context(), func([]Parts) []string { return []string{""} })
+	d, err := p.current(r.Context(), "")
 	if err != nil {
 		p.fail(w, err)
 		return
 	}
-	p.send(w, r, documents[""], "v2")
+	p.send(w, r, d, "v2")
 }
 
-func v3URL(path string, d *document) string { return "/openapi/v3/" + path + "?hash=" + d.hash }
+func v3URL(path, revision string) string { return "/openapi/v3/" + path + "?hash=" + revision }
 
 func (p *Publisher) serveV3Index(w http.ResponseWriter, r *http.Request) {
-	documents, err := p.current(r.Context(), func(all []Parts) (paths []string) {
-		for _, parts := range all {
-			for path := range parts.V3 {
-				paths = append(paths, path)
-			}
-		}
-		return paths
-	})
-	if err != nil {
-		p.fail(w, err)
-		return
-	}
+	p.CatchUp(r.Context())
+	p.mutex.Lock()
+	all := p.sources()
+	p.mutex.Unlock()
+	delete(all, "")
 	paths := map[string]map[string]string{}
-	for path, d := range documents {
-		paths[path] = map[string]string{"serverRelativeURL": v3URL(path, d)}
+	for path, sources := range all {
+		paths[path] = map[string]string{"serverRelativeURL": v3URL(path, revisionOf(sources))}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(map[string]any{"paths": paths}) // fails only if the client has gone
@@ -83,15 +65,15 @@ func (p *Publisher) serveV3(w http.ResponseWriter, r *http.Request) {
 		p.serveV3Index(w, r)
 		return
 	}
-	documents, err := p.current(r.Context(), func([]Parts) []string { return []string{path} })
-	switch d, hash := documents[path], r.URL.Query().Get("hash"); {
+	d, err := p.current(r.Context(), path)
+	switch hash := r.URL.Query().Get("hash"); {
 	case err != nil:
 		p.fail(w, err)
 	case d == nil:
 		http.NotFound(w, r)
-	case hash != "" && hash != d.hash:
-		// Not a permanent redirect: a CRD can change back.
-		http.Redirect(w, r, v3URL(path, d), http.StatusFound)
+	case hash != "" && hash != d.revision:
+		// Not a permanent redirect: the CRDs can change again.
+		http.Redirect(w, r, v3URL(path, d.revision), http.StatusFound)
 	default:
 		if hash != "" {
 			w.Header().Set("Cache-Control", "public, immutable, max-age=31536000")

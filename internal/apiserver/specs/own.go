@@ -2,6 +2,7 @@ package specs
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/emicklei/go-restful/v3"
 	"k8s.io/kube-openapi/pkg/builder"
@@ -12,27 +13,24 @@ import (
 	"github.com/crdsmith/crdsmith/internal/publish/openapi"
 )
 
-// OwnParts describes the routes that the server has without any CRD. It must
-// run after all of them are installed.
-func OwnParts(services []*restful.WebService, v2 *common.Config, v3 *common.OpenAPIV3Config) (own Parts, err error) {
-	swagger, err := builder.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices(services), v2)
-	if err != nil {
-		return own, err
-	}
-	own.V2, err = openapi.FromV2(swagger)
-	if err != nil {
-		return own, err
-	}
-	own.V3 = map[string]*openapi.Part{}
+// OwnParts describes the routes that the server has without any CRD. It must run after all of
+// them are installed. The revision stands for the definitions.
+func OwnParts(services []*restful.WebService, v2 func() *common.Config, v3 func() *common.OpenAPIV3Config, revision string) Parts {
+	own := Parts{V3: map[string]Source{}, V2: []Source{{Build: sync.OnceValues(func() (*openapi.Part, error) {
+		swagger, err := builder.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices(services), v2())
+		if err != nil {
+			return nil, err
+		}
+		return openapi.FromV2(swagger)
+	})}}}
 	for _, service := range services {
-		built, err := builder3.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices([]*restful.WebService{service}), v3)
-		if err != nil {
-			return own, err
-		}
-		own.V3[strings.Trim(service.RootPath(), "/")], err = openapi.FromV3(built)
-		if err != nil {
-			return own, err
-		}
+		own.V3[strings.Trim(service.RootPath(), "/")] = Source{Revision: revision, Build: sync.OnceValues(func() (*openapi.Part, error) {
+			built, err := builder3.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices([]*restful.WebService{service}), v3())
+			if err != nil {
+				return nil, err
+			}
+			return openapi.FromV3(built)
+		})}
 	}
-	return own, nil
+	return own
 }

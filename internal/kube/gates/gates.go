@@ -3,7 +3,7 @@
 // That code reads a process-wide variable, and takes no argument for it. This
 // package wraps the variable when the program starts. A goroutine inside
 // [View.Run] then sees its own gates, and every other one, such as those of an
-// API server in the same process, sees the process's.
+// API server in the same process, sees the process's, or those that emulate.go sets.
 package gates
 
 import (
@@ -33,6 +33,9 @@ var views sync.Map // *View by goroutine
 func (s scoped) Enabled(name featuregate.Feature) bool {
 	if view, isScoped := views.Load(goid.Get()); isScoped {
 		return view.(*View).Enabled(string(name))
+	}
+	if gate := emulated.Load(); gate != nil {
+		return (*gate).Enabled(name)
 	}
 	return s.MutableVersionedFeatureGate.Enabled(name)
 }

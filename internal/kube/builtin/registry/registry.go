@@ -47,12 +47,12 @@ func (s *Server) Has(k *builtin.Kind) bool {
 	return (strategies()[name] != nil || reviews[name] != nil) && !isEarlyBeta && codec{k.GroupVersionKind}.scheme().Recognizes(k.GroupVersionKind)
 }
 
-// Nearly every cluster has --allow-privileged.
-var allowPrivileged = sync.OnceFunc(func() { capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true}) })
+// AllowPrivileged does for the process what --allow-privileged does, which nearly every cluster has.
+var AllowPrivileged = sync.OnceFunc(func() { capabilities.Initialize(capabilities.Capabilities{AllowPrivileged: true}) })
 
 // Write implements builtin.Registry.
 func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin.Request, sent, old *builtin.Decoded) builtin.Outcome {
-	allowPrivileged()
+	AllowPrivileged()
 	w := &writer{Request: request, behavior: b, sent: sent, old: old, codec: codec{sent.Kind.GroupVersionKind}}
 	ctx = logr.NewContext(ctx, logr.Discard())
 	view := gatesFor(b, sent.Kind, s.gates.On(b))
