@@ -102,6 +102,7 @@ func convert(options Options) (internal generator.Options, err error) {
 			return internal, fmt.Errorf("%q is not the crd argument of controller-gen", options.ControllerGen)
 		}
 	}
+	internal.Steps[0] = internal.Steps[0].InMemory()
 	internal.Paths = append(internal.Paths, options.Packages...)
 	if len(options.BuildTags) > 0 {
 		internal.BuildTags = options.BuildTags

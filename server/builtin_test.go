@@ -110,6 +110,13 @@ func TestEmulation(t *testing.T) {
 	}
 	a.get(strings.Replace(policies, "%", "v1beta1", 1))
 	a.expect(http.StatusNotFound, http.MethodGet, strings.Replace(policies, "%", "v1", 1), nil)
+	later := strings.Replace(deployment, "spec: {containers", "spec: {schedulingGroup: {podGroupName: g}, containers", 1)
+	a.expect(http.StatusBadRequest, http.MethodPost, deployments+"?fieldValidation=Strict", later, "Content-Type", "application/yaml")
+	const statefulSets = "/apis/apps/v1/namespaces/a/statefulsets"
+	a.create(statefulSets+"?fieldValidation=Strict", strings.Replace(deployment, "Deployment", "StatefulSet", 1))
+	if got := a.call(http.MethodPatch, statefulSets+"/web", `{"spec":{"serviceName":"b"}}`, "Content-Type", mergePatch); !strings.Contains(string(got.body), "updates to statefulset spec") {
+		t.Errorf("not in the words of 1.34: %s", got.body)
+	}
 	for release, want := range map[string]string{"1.35": "another server in this process", "1.33": "from 1.34 to", "1.34..1.36": "one release"} {
 		if _, err := server.Start(t.Context(), server.Options{Kubernetes: release}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", release, err)

@@ -35,6 +35,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/kube-openapi/pkg/common"
 
 	"github.com/crdsmith/crdsmith/internal/apiserver/access"
 	"github.com/crdsmith/crdsmith/internal/apiserver/admit"
@@ -54,6 +55,7 @@ func (s *Server) assemble(ctx context.Context, options *Options) (err error) {
 	}
 	s.mapper.resources = s.resources
 	kinds := builtin.Config{Storage: s.storage, Loopback: s.loopback, Client: s.client, Informers: s.informers, Tasks: s.tasks}
+	kinds.Release, kinds.FeatureGates = options.release(), options.FeatureGates
 	if kinds.APIs, err = builtin.APIs(options.RuntimeConfig); err != nil {
 		return fmt.Errorf("cannot use the runtime configuration: %w", err)
 	}
@@ -179,7 +181,7 @@ func (s *Server) genericConfig(users authenticator.Request, rbac *access.RBAC, w
 	config.EnableProfiling = false
 	config.EnableMetrics = false
 	// Server-side apply of CRDs needs these definitions; the documents come from specs.
-	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(extopenapi.GetOpenAPIDefinitions, openapinamer.NewDefinitionNamer(apiserver.Scheme))
+	config.OpenAPIV3Config = crdDefinitions()
 	config.SkipOpenAPIInstallation = true
 	config.AddReadyzChecks(healthz.NamedCheck("etcd", func(r *http.Request) error { return s.storage.Ping(r.Context()) }))
 	// Upstream's check of the log starts a goroutine that never ends.
@@ -187,6 +189,11 @@ func (s *Server) genericConfig(users authenticator.Request, rbac *access.RBAC, w
 		*checks = slices.DeleteFunc(slices.Clone(*checks), func(c healthz.HealthChecker) bool { return c == healthz.LogHealthz })
 	}
 	return config
+}
+
+// crdDefinitions are a small part of those of all built-in kinds.
+func crdDefinitions() *common.OpenAPIV3Config {
+	return genericserver.DefaultOpenAPIV3Config(extopenapi.GetOpenAPIDefinitions, openapinamer.NewDefinitionNamer(apiserver.Scheme))
 }
 
 func crdCodec() runtime.Codec { return apiserver.Codecs.LegacyCodec(extv1.SchemeGroupVersion) }
@@ -198,7 +205,13 @@ func (s *Server) installOpenAPI(cluster Cluster) {
 		CRDs: s.knownCRDs, V2: openapi.PartV2, V3: openapi.PartV3, Log: s.log, Metrics: registry,
 		Own: func() specs.Parts {
 			revision := fmt.Sprint(release.Linked, s.version.EmulationVersion(), cluster.FeatureGates, cluster.RuntimeConfig)
-			return specs.OwnParts(handler.GoRestfulContainer.RegisteredWebServices(), builtin.OpenAPIV2, builtin.OpenAPIV3, revision)
+			v3 := func(path string) *common.OpenAPIV3Config {
+				if strings.HasPrefix(path, "/apis/"+extv1.GroupName) { // kubectl asks for it before it creates a CRD
+					return crdDefinitions()
+				}
+				return builtin.OpenAPIV3()
+			}
+			return specs.OwnParts(handler.GoRestfulContainer.RegisteredWebServices(), builtin.OpenAPIV2, v3, revision)
 		},
 	})
 	s.publisher.Install(handler.NonGoRestfulMux)

@@ -150,8 +150,8 @@ func (f *genFlags) run(cmd *cobra.Command, arguments []string) error {
 	}
 	// As in controller-gen, one line may name several generators of which some have nothing to do.
 	switch makesOnlyCRDs := len(options.Steps) == 1 && options.Steps[0].MakesCRDs(); {
-	case len(outcome.Files) > 0:
-		return f.deliver(cmd, outcome.Files)
+	case len(outcome.Files)+len(outcome.Stale) > 0:
+		return f.deliver(cmd, outcome)
 	case makesOnlyCRDs:
 		cmd.PrintErrln("crdsmith: found no kind, which is a struct that embeds TypeMeta and ObjectMeta")
 	case f.verify:

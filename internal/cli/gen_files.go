@@ -19,9 +19,9 @@ import (
 )
 
 // deliver prints the files, writes those that changed or, with --verify, prints a diff.
-func (f *genFlags) deliver(cmd *cobra.Command, files []gen.File) error {
+func (f *genFlags) deliver(cmd *cobra.Command, outcome *gen.Outcome) error {
 	trees := map[string]map[string][]byte{}
-	for _, file := range files {
+	for _, file := range outcome.Files {
 		dir := filepath.Clean(file.Dir)
 		switch {
 		case file.Dir != "" && trees[dir] == nil:
@@ -37,15 +37,14 @@ func (f *genFlags) deliver(cmd *cobra.Command, files []gen.File) error {
 	if err := f.dropUnchanged(cmd, trees); err != nil {
 		return err
 	}
-	stale, err := f.reportStale(cmd, slices.DeleteFunc(slices.Clone(files), func(file gen.File) bool { return !file.IsCRD || file.Dir == "" }))
-	switch {
+	switch err := f.reportStale(cmd, outcome.Stale); {
 	case err != nil:
 		return err
 	case f.verify && len(trees) > 0:
 		dirs := prose.List(slices.Sorted(maps.Keys(trees)), "and")
 		cmd.PrintErrln("crdsmith: the files in", prose.Printable(dirs), "are out of date; run the same command without --verify")
 		return errFaults
-	case f.verify && stale > 0:
+	case f.verify && len(outcome.Stale) > 0:
 		return errFaults
 	}
 	return holdingSignals(cmd.Context(), func(ctx context.Context) error { return atomicfile.WriteTrees(ctx, trees) })
@@ -73,25 +72,18 @@ func (f *genFlags) dropUnchanged(cmd *cobra.Command, trees map[string]map[string
 	return nil
 }
 
-// reportStale names the files beside the CRDs that no type generates any more and, with --verify, prints their removal as a diff.
-func (f *genFlags) reportStale(cmd *cobra.Command, crds []gen.File) (count int, _ error) {
-	if len(crds) == 0 {
-		return 0, nil
-	}
-	paths, err := gen.Stale(crds[0].Dir, crds)
-	if err != nil {
-		return 0, err
-	}
+// reportStale names the files that nothing generates any more and, with --verify, prints their removal as a diff.
+func (f *genFlags) reportStale(cmd *cobra.Command, paths []string) error {
 	for _, path := range paths {
-		cmd.PrintErrln("crdsmith:", prose.Printable(path), "is stale: no type in these packages generates it; delete it")
+		cmd.PrintErrln("crdsmith:", prose.Printable(path), "is stale: nothing in these packages generates it; delete it")
 		if !f.verify {
 			continue
 		}
 		current, err := os.ReadFile(path)
 		if err != nil {
-			return 0, err
+			return err
 		}
 		fmt.Fprint(cmd.OutOrStdout(), udiff.Unified(patchName("a/", path), "/dev/null", string(current), ""))
 	}
-	return len(paths), nil
+	return nil
 }

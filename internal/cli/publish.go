@@ -13,6 +13,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/publish"
@@ -102,7 +103,11 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	findings := report.NewText(cmd.OutOrStdout(), report.Options{Color: wantsColor(cmd.OutOrStdout())})
-	definitions, refused, err := loadDefinitions(cmd, finder, paths, nil, findings)
+	inputs, err := finder.Find(paths)
+	if err != nil {
+		return err
+	}
+	definitions, refused, err := loadDefinitions(cmd, inputs, nil, findings)
 	if err != nil {
 		return err
 	}
@@ -132,11 +137,7 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 // loadDefinitions returns the accepted CRDs at the paths, and reports the others.
-func loadDefinitions(cmd *cobra.Command, finder *repository.Finder, paths []string, target release.Target, findings *report.Text) (_ []*crd.Definition, refused int, _ error) {
-	files, err := finder.Find(paths)
-	if err != nil {
-		return nil, 0, err
-	}
+func loadDefinitions(cmd *cobra.Command, files []*source.File, target release.Target, findings *report.Text) (_ []*crd.Definition, refused int, _ error) {
 	definitions, rejected, err := check.DefinitionsOn(cmd.Context(), files, target)
 	for i := range rejected {
 		err = cmp.Or(err, findings.Write(&rejected[i]))

@@ -26,6 +26,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/report"
 )
@@ -35,6 +36,7 @@ type serveFlags struct {
 	crds, services                                  []string
 	kubernetes, kubeconfig, tokenFile, webhookCerts string
 	collectGarbage, terminateNamespaces             bool
+	ready                                           func()
 }
 
 func newServe() *cobra.Command {
@@ -111,7 +113,12 @@ func (f *serveFlags) prepare(cmd *cobra.Command, command []string) (err error) {
 		}
 	}
 	findings := report.NewText(cmd.OutOrStdout(), report.Options{Color: wantsColor(cmd.OutOrStdout())})
-	definitions, refused, err := loadDefinitions(cmd, &repository.Finder{Stdin: cmd.InOrStdin()}, f.crds, f.Target, findings)
+	files, err := (&repository.Finder{Stdin: cmd.InOrStdin()}).Find(f.crds)
+	if err != nil {
+		return err
+	}
+	f.ready = collector.PaceServer(files)
+	definitions, refused, err := loadDefinitions(cmd, files, f.Target, findings)
 	if err != nil {
 		return err
 	}
@@ -180,6 +187,7 @@ func (f *serveFlags) run(cmd *cobra.Command, command []string) (err error) {
 	count := len(f.CRDs)
 	server, err := apiserver.Start(starting, f.Options)
 	endStarting()
+	f.ready()
 	if unservable, isCRD := errors.AsType[*apiserver.CRDError](err); isCRD {
 		cmd.PrintErrln(prose.Printable(unservable.Error()))
 		return errFaults

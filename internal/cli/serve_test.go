@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -12,12 +13,14 @@ import (
 	"syscall"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 // killDuringWrites kills the server while several clients write, once it has
@@ -78,7 +81,7 @@ func TestServeLosesNothingWhenKilled(t *testing.T) {
 }
 
 // Each archive is a data directory as a release left it. Never write one
-// again: a new format gets a new archive, with the same objects.
+// again: a new format gets a new archive, with at least the same objects.
 func TestServeOpensStoredDirectories(t *testing.T) {
 	if testing.Short() {
 		t.Skip("unpacks a data directory and starts a server")
@@ -88,9 +91,7 @@ func TestServeOpensStoredDirectories(t *testing.T) {
 	must(t, err)
 	for _, archive := range archives {
 		t.Run(archive.Name(), func(t *testing.T) {
-			dir := t.TempDir()
-			must(t, exec.Command("tar", "-xzf", filepath.Join("testdata/stored", archive.Name()), "-C", dir).Run())
-			s := startServe(t, "--data-dir", dir)
+			s := startServe(t, "--data-dir", unpack(t, archive.Name()))
 
 			_, err := s.core.CoreV1().Namespaces().Get(t.Context(), "team", metav1.GetOptions{})
 			must(t, err)
@@ -107,7 +108,73 @@ func TestServeOpensStoredDirectories(t *testing.T) {
 			backup.SetLabels(map[string]string{"still": "writable"})
 			_, err = s.backups.Update(t.Context(), backup, metav1.UpdateOptions{})
 			must(t, err)
+
+			must(t, s.core.CoreV1().Namespaces().Delete(t.Context(), "team", metav1.DeleteOptions{}))
+			if _, err := s.backups.Get(t.Context(), "nightly", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+				t.Errorf("the backup outlives its namespace: %v", err)
+			}
 		})
+	}
+}
+
+func unpack(t *testing.T, archive string) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	must(t, exec.Command("tar", "-xzf", filepath.Join("testdata/stored", archive), "-C", dir).Run())
+	return dir
+}
+
+// Format 1 validated no built-in object, collected no garbage, and kept the two kinds of Events apart.
+func TestServeKeepsWhatFormat1LeftUnchecked(t *testing.T) {
+	if testing.Short() {
+		t.Skip("unpacks a data directory and starts a server")
+	}
+	t.Parallel()
+	const namespace = "never-created"
+	dir, ctx := unpack(t, "format-1-unchecked.tar.gz"), t.Context()
+	startServe(t, "--data-dir", dir).stop(os.Kill)
+	s := startServe(t, "--data-dir", dir)
+	configMaps := s.core.CoreV1().ConfigMaps(namespace)
+
+	// Once the collector has taken a new object without an owner, it has seen the old one too.
+	old, err := configMaps.Get(ctx, "ownerless", metav1.GetOptions{})
+	must(t, err)
+	_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "new", OwnerReferences: old.OwnerReferences}}, metav1.CreateOptions{})
+	must(t, err)
+	s.await(t, "the new object was collected", func() bool {
+		_, err := configMaps.Get(ctx, "new", metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	})
+	_, err = configMaps.Get(ctx, "ownerless", metav1.GetOptions{})
+	must(t, err)
+
+	label := []byte(`{"metadata":{"labels":{"a":"b"},"finalizers":null}}`)
+	_, ofConfigMap := configMaps.Patch(ctx, "invalid", types.MergePatchType, label, metav1.PatchOptions{})
+	_, ofSecret := s.core.CoreV1().Secrets(namespace).Patch(ctx, "invalid", types.MergePatchType, label, metav1.PatchOptions{})
+	_, ofLease := s.core.CoordinationV1().Leases(namespace).Patch(ctx, "invalid", types.MergePatchType, label, metav1.PatchOptions{})
+	must(t, errors.Join(ofConfigMap, ofSecret, ofLease))
+	if _, err := configMaps.Patch(ctx, "invalid", types.MergePatchType, []byte(`{"data":{"also bad":""}}`), metav1.PatchOptions{}); !apierrors.IsInvalid(err) {
+		t.Errorf("a new fault gives %v", err)
+	}
+
+	events, err := s.core.EventsV1().Events(namespace).List(ctx, metav1.ListOptions{})
+	must(t, err)
+	if len(events.Items) != 2 || events.Items[0].Note+" "+events.Items[1].Note != "core events" {
+		t.Errorf("got the events %v", events.Items)
+	}
+}
+
+func TestServersShareAKubeconfig(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	servers := []*process{startProcess(t, "crdsmith", "serve", "--write-kubeconfig", path), startProcess(t, "crdsmith", "serve", "--write-kubeconfig", path)}
+	for _, p := range servers {
+		p.await(t, "the server was ready", func() bool { return strings.Contains(p.output(), "Serving") })
+	}
+	config, err := clientcmd.LoadFromFile(path)
+	must(t, err)
+	if len(config.Clusters) != 2 || config.Clusters["crdsmith"].Server == config.Clusters["crdsmith-2"].Server {
+		t.Errorf("got the clusters %v", config.Clusters)
 	}
 }
 

@@ -16,15 +16,16 @@ const crdCollection = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 // A client talks to an API server, real or crdsmith's.
 type client struct {
-	http   *http.Client
-	server string
-	token  string
-	accept string
+	http        *http.Client
+	server      string
+	token       string
+	accept      string
+	contentType string
 }
 
 func newClient(server, token string, trust *tls.Config) client {
 	transport := &http.Transport{TLSClientConfig: trust}
-	return client{&http.Client{Transport: transport, Timeout: 2 * time.Minute}, server, token, "application/json"}
+	return client{&http.Client{Transport: transport, Timeout: 2 * time.Minute}, server, token, "application/json", "application/yaml"}
 }
 
 // call sends YAML or JSON, and returns the answer's status and body.
@@ -34,7 +35,7 @@ func (c client) call(t *testing.T, method, path string, body []byte) (int, []byt
 	request, err := http.NewRequest(method, c.server+path, bytes.NewReader(body))
 	must(t, err)
 	request.Header.Set("Authorization", "Bearer "+c.token)
-	request.Header.Set("Content-Type", "application/yaml")
+	request.Header.Set("Content-Type", c.contentType)
 	request.Header.Set("Accept", c.accept)
 	response, err := c.http.Do(request)
 	must(t, err)

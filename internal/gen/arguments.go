@@ -44,6 +44,12 @@ func CRDsInto(dir string) Step {
 	return step
 }
 
+// InMemory returns the step without a place for its files.
+func (s Step) InMemory() Step {
+	s.output = genall.OutputToNothing
+	return s
+}
+
 // MakesCRDs reports whether the step is controller-gen's crd.
 func (s Step) MakesCRDs() bool { return is[crd.Generator](s) }
 

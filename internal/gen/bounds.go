@@ -28,29 +28,40 @@ func (g *generator) allowBounds(info *markers.TypeInfo) {
 				resolved.ofItems = true
 			} else if needsType(list[0]) {
 				resolved.ofValue = true
+				resolved.isNumeric = resolved.isNumeric || isNumeric(list[0])
 			}
 		}
 		if resolved.ofValue || resolved.ofItems {
 			values[resolvedTypeMarker] = []any{resolved}
 		}
+		if resolved.isNumeric && values["kubebuilder:validation:Type"] == nil {
+			values[resolvedTypeMarker] = append(values[resolvedTypeMarker], untyped{})
+		}
 	}
+}
+
+func isNumeric(marker any) bool {
+	switch marker.(type) {
+	case crdmarkers.Maximum, crdmarkers.Minimum, crdmarkers.ExclusiveMaximum, crdmarkers.ExclusiveMinimum, crdmarkers.MultipleOf:
+		return true
+	}
+	return false
 }
 
 func needsType(marker any) bool {
 	switch marker.(type) {
-	case crdmarkers.Maximum, crdmarkers.Minimum, crdmarkers.ExclusiveMaximum, crdmarkers.ExclusiveMinimum, crdmarkers.MultipleOf,
-		crdmarkers.MaxLength, crdmarkers.MinLength, crdmarkers.Pattern,
-		crdmarkers.MaxItems, crdmarkers.MinItems, crdmarkers.ListType, crdmarkers.MaxProperties, crdmarkers.MinProperties, crdmarkers.MapType:
+	case crdmarkers.MaxLength, crdmarkers.MinLength, crdmarkers.Pattern,
+		crdmarkers.MaxItems, crdmarkers.MinItems, crdmarkers.UniqueItems, crdmarkers.ListType, crdmarkers.MaxProperties, crdmarkers.MinProperties, crdmarkers.MapType:
 		return true
 	}
-	return false
+	return isNumeric(marker)
 }
 
 // A resolvedType gives a reference the type of what it refers to. Flattening would do
 // the same later, so it changes no schema that controller-gen can make.
 type resolvedType struct {
 	*generator
-	ofValue, ofItems bool
+	ofValue, ofItems, isNumeric bool
 }
 
 // ApplyPriority comes before that of all kubebuilder's markers.
@@ -62,6 +73,9 @@ func (r resolvedType) ApplyToSchema(context *crdmarkers.SchemaContext, s *props)
 	target, pkg := r.follow(*s, context.Package)
 	if s.Type == "" {
 		s.Type, s.XIntOrString = target.Type, target.XIntOrString
+		if s.XIntOrString && r.isNumeric { // the bound holds for its integers
+			s.Type = "integer"
+		}
 	}
 	if !r.ofItems || target.Items == nil || target.Items.Schema == nil {
 		return nil
@@ -72,6 +86,18 @@ func (r resolvedType) ApplyToSchema(context *crdmarkers.SchemaContext, s *props)
 	if items := s.Items.Schema; items.Type == "" {
 		item, _ := r.follow(*target.Items.Schema, pkg)
 		items.Type, items.XIntOrString = item.Type, item.XIntOrString
+	}
+	return nil
+}
+
+// untyped takes the type of an int-or-string away again, after the markers.
+type untyped struct{}
+
+func (untyped) ApplyPriority() crdmarkers.ApplyPriority { return crdmarkers.ApplyPriorityDefault + 100 }
+
+func (untyped) ApplyToSchema(_ *crdmarkers.SchemaContext, s *props) error {
+	if s.XIntOrString && s.Ref != nil {
+		s.Type = ""
 	}
 	return nil
 }

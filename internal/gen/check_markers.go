@@ -121,6 +121,13 @@ func (c markerCheck) checkMarker(comment *ast.Comment) *markers.Definition {
 	}
 	name := match[1] + match[2]
 	if slices.ContainsFunc(otherGenerators, func(other string) bool { return strings.HasPrefix(name+":", other+":") }) {
+		if slices.Contains(c.running, name) && strings.HasPrefix(text, "+"+name+" ") {
+			c.report(comment.Pos(), diag.Warningf(diag.UnknownMarker, nil, "+%s has no effect with a space after it", name).WithRepair("write its arguments right after : or ="))
+		}
+		return nil
+	}
+	if slices.Contains(c.running, "kubebuilder:"+match[1]) && c.lookup("+kubebuilder:"+text[len("+"):]) != nil && match[2] != "" {
+		c.report(comment.Pos(), diag.Warningf(diag.UnknownMarker, nil, "+%s is not a marker, so it has no effect", match[1]).WithRepair("did you mean +kubebuilder:%s?", match[1]))
 		return nil
 	}
 	if definition := c.lookup(text); definition != nil {
@@ -141,14 +148,17 @@ func (c markerCheck) checkStart(comment *ast.Comment) {
 		return
 	}
 	if definition := c.lookup("+" + match[1] + match[2]); definition != nil {
-		c.report(comment.Pos(), diag.Warningf(diag.UnknownMarker, nil, "this is no marker, so it has no effect").WithRepair("start it with +%s", definition.Name))
+		c.report(comment.Pos(), diag.Warningf(diag.UnknownMarker, nil, "this comment is not read as a marker").WithRepair("start it with +%s", definition.Name))
 	}
 }
 
 func (c markerCheck) checkPrefixed(comment *ast.Comment, name, prefix string) {
 	finding := diag.Errorf(diag.UnknownMarker, nil, "+%s is not a marker, so it would have no effect", name)
-	similar := closestMarker(name, c.prefixed)
-	if similar == "" && !slices.Contains(c.prefixed, name) {
+	isKnownName, similar := slices.Contains(c.prefixed, name), ""
+	if !isKnownName {
+		similar = closestMarker(name, c.prefixed)
+	}
+	if similar == "" && !isKnownName {
 		// The prefix may be too much, as in +kubebuilder:listType.
 		if plain, distance := prose.Nearest(name[strings.LastIndexByte(name, ':')+1:], c.plain); distance == 0 {
 			finding.Severity, similar = diag.Warning, plain
@@ -157,11 +167,13 @@ func (c markerCheck) checkPrefixed(comment *ast.Comment, name, prefix string) {
 	switch {
 	case !c.has("crd") && (!slices.Contains(c.running, similar) || c.isKnown(markerText(comment))):
 		return
+	case strings.HasSuffix(similar, ":UniqueItems"):
+		finding.Repair = "write +listType=set, since a CRD cannot have uniqueItems"
 	case similar != "" && strings.HasPrefix(name, similar+":") && !strings.Contains(comment.Text, "="):
 		finding.Repair = "did you mean +" + similar + "=" + name[len(similar+":"):] + "?"
 	case similar != "":
 		finding.Repair = "did you mean +" + similar + "?"
-	case slices.Contains(c.prefixed, name):
+	case isKnownName:
 		finding.Repair = "write its argument right after = or :"
 	default:
 		// It may belong to a tool that is unknown here.

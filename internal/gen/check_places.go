@@ -78,11 +78,11 @@ func (g *generator) checkParted(file *ast.File, group *ast.CommentGroup, comment
 	case isLost && isOfRemovedField:
 		return false
 	case isLost:
-		finding = diag.Warningf(diag.GoMarker, nil, "+%s has no effect, since it is parted from any field", name).WithRepair("put it in the comment right above its field")
+		finding = diag.Warningf(diag.GoMarker, nil, "+%s has no effect, since it is not above a field", name).WithRepair("put it in the comment right above its field")
 	case next.Doc != nil && !hasText && (previous == nil || line(group.Pos()) > line(previous.End())+1):
 		return false // some keep the markers apart from the documentation on purpose
 	default:
-		finding = diag.Warningf(diag.GoMarker, nil, "a blank line parts +%s from the field %s, to which it applies all the same", name, nameOf(next)).
+		finding = diag.Warningf(diag.GoMarker, nil, "+%s applies to the field %s, although a blank line is between them", name, nameOf(next)).
 			WithRepair("remove the blank line, or the marker if it is meant for another field")
 	}
 	g.report(comment.Pos(), finding)

@@ -64,7 +64,7 @@ func (c *goCheck) value(t types.Type, n *encode.Node) {
 	}
 	switch below := t.Underlying().(type) {
 	case *types.Basic:
-		c.decode(n, integerDecoder(below))
+		c.decode(n, integerDecoder(below, n.Format))
 	case *types.Map:
 		c.value(below.Elem(), n.Others())
 	case interface{ Elem() types.Type }:
@@ -133,7 +133,7 @@ func (c *goCheck) decode(n *encode.Node, d *decoder) {
 		return
 	}
 	c.findings = append(c.findings, diag.Warningf(diag.Undecodable, n.Path,
-		"%s accepts %s, which %s cannot hold, and one such object keeps a controller from listing any",
+		"%s accepts %s, which %s cannot hold; with one such object stored, a Go client cannot list this kind",
 		schema.Split(n.Path).Subject, encode.JSONText(value), d.name).WithRepair("%s", d.repair))
 }
 
@@ -170,14 +170,17 @@ func textDecoder(method *types.Func, n *encode.Node) *decoder {
 }
 
 // integerDecoder returns nil for a type that holds all that the server takes as an integer.
-func integerDecoder(t *types.Basic) *decoder {
+func integerDecoder(t *types.Basic, format string) *decoder {
 	limits, isLimited := map[types.BasicKind][2]int64{
 		types.Int8: {math.MinInt8, math.MaxInt8}, types.Int16: {math.MinInt16, math.MaxInt16},
-		types.Uint8: {0, math.MaxUint8}, types.Uint16: {0, math.MaxUint16},
-		// The format int32 is their upper limit, and no integer of a server is too large for the others.
-		types.Uint32: {}, types.Uint64: {}, types.Uint: {},
+		types.Int32: {math.MinInt32, math.MaxInt32},
+		types.Uint8: {0, math.MaxUint8}, types.Uint16: {0, math.MaxUint16}, types.Uint32: {0, math.MaxUint32},
+		types.Uint64: {}, types.Uint: {}, // no integer of a server is too large for these
 	}[t.Kind()]
-	if !isLimited {
+	if format == "int32" && t.Kind() == types.Uint32 {
+		limits[1] = 0 // the format is the upper limit
+	}
+	if !isLimited || format == "int32" && t.Kind() == types.Int32 {
 		return nil
 	}
 	d := &decoder{name: t.Name(), refused: logic.Not(logic.AtLeast(float64(limits[0]))), samples: []any{limits[0] - 1}}

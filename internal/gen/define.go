@@ -131,5 +131,5 @@ func (g *generator) encode(definition *extv1.CustomResourceDefinition, header st
 	if err != nil {
 		return File{}, err
 	}
-	return File{Name: definition.Spec.Group + "_" + definition.Spec.Names.Plural + ".yaml", Content: text.files[0].Content, IsCRD: true}, nil
+	return File{Name: definition.Spec.Group + "_" + definition.Spec.Names.Plural + ".yaml", Content: text.files[0].Content}, nil
 }

@@ -114,6 +114,7 @@ func (e *expansion) resolve(at site, s props, placed placement) props {
 		target = e.settleEnum(at, s, ident, e.ofType(ident))
 		e.limitDuration(at, s, ident, &target)
 		e.mergeItems(at, &s, &target)
+		e.checkTypes(at, s, ident, placed)
 		if e.Short && placed == childValue && !e.replaced[ident] && e.isObject(ident) {
 			target.XEmbeddedResource = true
 			e.differs = true
@@ -127,6 +128,22 @@ func (e *expansion) resolve(at site, s props, placed placement) props {
 	s.Ref = nil
 	joined.AllOf = []props{target, s}
 	return joined
+}
+
+// checkTypes reports at its field what flattening would fail on without a position: a use and a type that disagree.
+func (e *expansion) checkTypes(use site, s props, ident crd.TypeIdent, placed placement) {
+	own, _ := e.follow(e.parser.Schemata[ident], ident.Package)
+	wanted := s.Type
+	if placed == sameValue && use.field != nil {
+		wanted = e.parser.Schemata[use.ident].Type
+	}
+	if wanted == "" || own.Type == "" || wanted == own.Type || e.replaced[use.ident] {
+		return
+	}
+	position, _ := e.commentsAt(use)
+	e.failed = true
+	e.report(position, diag.Errorf(diag.GoType, nil, "controller-tools gives %s the type %s, and here needs it to have the type %s", ident.Name, own.Type, wanted).
+		WithRepair("give the schema yourself, as in +%s=`{type: %s}`", schemaMarker, own.Type))
 }
 
 // limitDuration gives a metav1.Duration the syntax that Go reads, unless its use says what it accepts.

@@ -83,7 +83,7 @@ func (g *generator) loadErrors() (findings []Finding) {
 				finding.Repair = "give the schema yourself, as in +" + schemaMarker + "=`{type: string}`"
 			}
 			file, position := g.place(at)
-			if strings.HasPrefix(position.Excerpt.Marked, "//") {
+			if errorPosition.MatchString(err.Pos) && strings.HasPrefix(position.Excerpt.Marked, "//") {
 				finding.Rule = diag.GoMarker
 				if strings.Contains(position.Excerpt.Marked, "+crdsmith:") && strings.Contains(position.Excerpt.Marked, "={") {
 					finding.Repair = "put the YAML in backquotes"

@@ -8,7 +8,7 @@
 //  3. make roles and webhook configurations, and check them (manifests.go, resources.go)
 //  4. prepare the types that controller-tools cannot read (aliases.go, bounds.go)
 //  5. define each kind (define.go): expand its schema (expand.go), with overlays (overlay.go) and enums (enums.go)
-//  6. check each CRD as the server would (verify.go), and against its Go types (decode.go)
+//  6. check each CRD as the server would (judge.go), and against its Go types (decode.go)
 //  7. meanwhile, run the other generators (others.go)
 //  8. trace each finding to the Go code that caused it (origin.go, crash.go), and report it (findings.go, silence.go)
 //
@@ -56,12 +56,12 @@ type File struct {
 	Name    string
 	Content []byte
 	Output
-	IsCRD bool
 }
 
 // An Outcome has files only if it has no errors.
 type Outcome struct {
-	Files    []File // in the order of the steps
+	Files    []File   // in the order of the steps
+	Stale    []string // the paths of generated files that nothing generates any more
 	Findings []Finding
 	Repairs  []diag.Repair // for the target, that lose nothing
 }
@@ -122,12 +122,16 @@ func Run(ctx context.Context, options Options) (outcome *Outcome, err error) {
 			}
 		}
 	}
-	for _, wait := range results {
+	for i, wait := range results {
 		files, err := wait()
 		if err != nil {
 			return nil, err
 		}
-		g.Files = append(g.Files, files...)
+		stale, err := g.staleOf(g.Steps[i], files)
+		if err != nil {
+			return nil, err
+		}
+		g.Files, g.Stale = append(g.Files, files...), append(g.Stale, stale...)
 	}
 	g.reportLoadErrors()
 	g.finishFindings()

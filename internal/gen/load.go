@@ -79,7 +79,7 @@ func (g *generator) listRoots(ctx context.Context) ([]*loader.Package, error) {
 			return nil, errors.New(root.Errors[0].Msg)
 		}
 	}
-	if len(roots) == 0 {
+	if len(roots) == 0 && g.has("crd") && len(g.Steps) == 1 {
 		return nil, fmt.Errorf("found no Go package at %s", strings.Join(g.Paths, ", "))
 	}
 	return roots, nil

@@ -26,11 +26,30 @@ func (g *generator) trace(kind runtimeschema.GroupKind, object map[string]any, f
 func (g *generator) traceMistakes(kind runtimeschema.GroupKind, object map[string]any, findings []diag.Finding) {
 	for _, finding := range findings {
 		at := g.origin(kind, object, finding.Path)
+		// The rule may be a type's, but it is the field that is optional.
+		if field := g.origin(kind, object, finding.Path.Parent().Parent().Parent()); finding.Rule == diag.OptionalImmutable && !g.isAbove(at, field) {
+			at = field
+		}
 		isOwn := g.ownFiles[g.files.Position(at).Filename]
 		if isOwn && (finding.Rule != diag.NoConversion || !g.converts(kind)) {
 			g.report(at, finding)
 		}
 	}
+}
+
+// isAbove reports whether a marker is among the comments of the field at a position.
+func (g *generator) isAbove(marker, field token.Pos) bool {
+	from, to := g.files.Position(marker), g.files.Position(field)
+	name, _ := g.place(to)
+	if from.Filename != to.Filename || from.Line > to.Line || to.Offset > len(g.texts[name]) {
+		return false
+	}
+	for line := range strings.Lines(string(g.texts[name][from.Offset:to.Offset])) {
+		if code := strings.TrimSpace(line); code != "" && !strings.HasPrefix(code, "//") {
+			return false
+		}
+	}
+	return true
 }
 
 // markerWords maps a key of a CRD to the words in the names of the markers that set it.

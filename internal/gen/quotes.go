@@ -10,7 +10,7 @@ import (
 
 var (
 	quotedPattern = regexp.MustCompile(`^(//\s*\+kubebuilder:validation:(?:items:)?Pattern:?=\s*)'(.*)'(\s*)$`)
-	quotedValues  = regexp.MustCompile(`^//\s*\+(kubebuilder:validation:(?:items:)?Enum|kubebuilder:default):?=\s*('[^']*'(?:;\s*'[^']*')*)\s*$`)
+	quotedValues  = regexp.MustCompile(`^//\s*\+(kubebuilder:validation:(?:items:)?Enum|kubebuilder:default):?=\s*(\{?'[^']*'(?:[;,]\s*'[^']*')*\}?)\s*$`)
 )
 
 // checkQuotes finds single quotes around an argument, which controller-tools keeps as part of the value.
@@ -26,7 +26,7 @@ func (g *generator) checkQuotes(comment *ast.Comment) {
 	}
 	pattern := match[2]
 	// Nothing matches an anchor inside the quotes, so they cannot be meant.
-	isAnchored := strings.HasPrefix(pattern, "^") || strings.HasSuffix(pattern, "$") && !strings.HasSuffix(pattern, `\$`)
+	isAnchored := strings.HasPrefix(strings.TrimLeft(pattern, "("), "^") || strings.HasSuffix(pattern, "$") && !strings.HasSuffix(pattern, `\$`)
 	isRefused := strings.ContainsAny(pattern, ",;}") // the parser of markers stops there
 	if (g.Short && isAnchored || isRefused) && !strings.Contains(pattern, "`") {
 		comment.Text = match[1] + "`" + pattern + "`" + match[3]

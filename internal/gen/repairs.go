@@ -51,7 +51,7 @@ func (g *generator) traceRepairs(kind runtimeschema.GroupKind, object map[string
 		if entry := path.Parent(); entry.Parent().Last() == schema.Validations {
 			path = entry.Key("rule")
 		}
-		if repair.Effect != diag.Same {
+		if repair.Effect != diag.Same || path.Last() == "selectableFields" { // clients lose those
 			g.trace(kind, object, diag.Warningf(diag.Target, path, "%s", repair.Message).
 				WithRepair("start --kubernetes at a later release, or leave this to the controller or a webhook"))
 			continue

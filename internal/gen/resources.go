@@ -33,6 +33,9 @@ func (g *generator) checkResources(written []packageMarker) {
 		case webhook.Config:
 			groups, resources = value.Groups, value.Resources
 		}
+		if i := slices.IndexFunc(slices.Concat(groups, resources), func(name string) bool { return strings.HasPrefix(name, "'") }); i >= 0 {
+			g.report(marker.Pos(), diag.Warningf(diag.GoQuotes, nil, "the single quotes become part of the name %s", slices.Concat(groups, resources)[i]).WithRepair("use double quotes"))
+		}
 		for _, resource := range resources {
 			if finding, found := own.misspelling(groups, resource); found {
 				finding.Path = diag.Keys(resource) // so that two in one marker stay two

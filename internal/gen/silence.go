@@ -11,18 +11,19 @@ import (
 // ignoreMarker is a marker, and no plain comment, so that it stays out of the field's description.
 const ignoreMarker = "crdsmith:ignore"
 
-var ignoreComment = regexp.MustCompile(`//\s*\+?crdsmith:ignore[ =]+([a-z0-9*-]+(?:[,;] *[a-z0-9*-]+)*)`)
+var ignoreComment = regexp.MustCompile(`//\s*\+?crdsmith:ignore[ :=]+[{"]*([a-z0-9*-]+(?:"?[,;] *"?[a-z0-9*-]+)*)`)
 
 // ignoredIn returns the rules that a line of Go silences.
 func ignoredIn(line string) []string {
 	if match := ignoreComment.FindStringSubmatch(line); match != nil {
-		return strings.FieldsFunc(match[1], func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+		return strings.FieldsFunc(match[1], func(r rune) bool { return strings.ContainsRune(`,; "`, r) })
 	}
 	return nil
 }
 
 // A silencer knows which rules the comments of a Go file silence at each line. A comment counts
-// for a line of code together with the comments above it. Above the package clause it counts for the file.
+// for a line of code together with the comments above it. Above a struct it counts for its fields
+// too, and above the package clause for the file.
 type silencer struct {
 	everywhere []string
 	at         [][]string
@@ -33,7 +34,7 @@ func newSilencer(text string) (s silencer) {
 		return s
 	}
 	lines := strings.Split(text, "\n")
-	var rules []string
+	var rules, ofStruct []string
 	for i, line := range lines {
 		rules = append(rules, ignoredIn(line)...)
 		code := strings.TrimSpace(line)
@@ -43,7 +44,12 @@ func newSilencer(text string) (s silencer) {
 		if strings.HasPrefix(line, "package ") && s.everywhere == nil {
 			s.everywhere = rules
 		}
-		s.at = append(s.at, slices.Repeat([][]string{rules}, i+1-len(s.at))...)
+		s.at = append(s.at, slices.Repeat([][]string{slices.Concat(rules, ofStruct)}, i+1-len(s.at))...)
+		if strings.HasSuffix(code, " struct {") {
+			ofStruct = rules
+		} else if code == "}" {
+			ofStruct = nil
+		}
 		rules = nil
 	}
 	return s

@@ -35,11 +35,13 @@ import (
 	"github.com/crdsmith/crdsmith/internal/apiserver/access"
 	"github.com/crdsmith/crdsmith/internal/apiserver/background"
 	"github.com/crdsmith/crdsmith/internal/apiserver/etcd"
+	"github.com/crdsmith/crdsmith/internal/kube/gates"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // As kube-apiserver has them.
 const (
-	maxRequestBytes   = 3 << 20
+	MaxRequestBytes   = 3 << 20
 	minRequestTimeout = 30 * time.Minute
 	groupPriority     = 17000 // above that of any CRD
 	versionPriority   = 15
@@ -51,6 +53,9 @@ type Config struct {
 	Storage   *etcd.Storage
 	APIs      *serverstorage.ResourceConfig
 	Admission admission.Interface
+
+	Release      release.Release
+	FeatureGates gates.Settings
 
 	// Loopback, Client and Informers act as the server itself.
 	Loopback  *rest.Config
@@ -157,7 +162,7 @@ func (k *Kinds) routesOf(info *genericserver.APIGroupInfo, version schema.GroupV
 		UnsafeConvertor: runtime.UnsafeObjectConvertor(info.Scheme), TypeConverter: typeConverter{info.Scheme},
 
 		EquivalentResourceRegistry: k.Server.EquivalentResourceRegistry, Authorizer: k.RBAC, Admit: k.Admission,
-		MinRequestTimeout: minRequestTimeout, MaxRequestBodyBytes: maxRequestBytes,
+		MinRequestTimeout: minRequestTimeout, MaxRequestBodyBytes: MaxRequestBytes,
 	}
 }
 

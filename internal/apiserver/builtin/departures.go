@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,9 @@ import (
 	namespaces "k8s.io/kubernetes/pkg/registry/core/namespace/storage"
 	corerest "k8s.io/kubernetes/pkg/registry/core/rest"
 	secrets "k8s.io/kubernetes/pkg/registry/core/secret/storage"
+
+	kuberegistry "github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // noProxy keeps the server from connecting to the address of a Node or a Pod, which any test may make up.
@@ -55,6 +59,7 @@ func (noEndpoints) GetEndpointSlices(string, string) ([]*discoveryv1.EndpointSli
 func (k *Kinds) depart(group *genericserver.APIGroupInfo) {
 	for _, stores := range group.VersionedResourcesStorageMap {
 		for name, store := range stores {
+			k.emulate(store)
 			switch store := store.(type) {
 			case *componentstatus.REST: // it would call the ports of a scheduler and a controller manager
 				stores[name] = componentstatus.NewStorage(func() map[string]componentstatus.Server { return nil })
@@ -74,6 +79,23 @@ func (k *Kinds) depart(group *genericserver.APIGroupInfo) {
 	}
 }
 
+// emulate gives a store the checks of an earlier release. Upstream's stores all embed the generic one.
+func (k *Kinds) emulate(store rest.Storage) {
+	value := reflect.Indirect(reflect.ValueOf(store))
+	if k.Release == release.Newest || value.Kind() != reflect.Struct || !value.FieldByName("Store").IsValid() {
+		return
+	}
+	generic, isGeneric := value.FieldByName("Store").Interface().(*registry.Store)
+	if !isGeneric {
+		return
+	}
+	// A subresource has a strategy of its own for updates.
+	if strategy, isWhole := generic.CreateStrategy.(rest.RESTCreateUpdateStrategy); isWhole && reflect.TypeOf(strategy) == reflect.TypeOf(generic.UpdateStrategy) {
+		earlier := kuberegistry.OnRelease(k.Release, k.FeatureGates, reflect.TypeOf(store.New()).Elem().Name(), strategy)
+		generic.CreateStrategy, generic.UpdateStrategy = earlier, earlier
+	}
+}
+
 // ratchet lets an object that format 1 stored without validation be updated, and so lose its finalizers.
 func (k *Kinds) ratchet(store *registry.Store) {
 	if k.Storage.WasFormat1() {
@@ -85,7 +107,7 @@ type ratcheting struct{ rest.RESTUpdateStrategy }
 
 // ValidateUpdate leaves out the errors that the stored object has too.
 func (r ratcheting) ValidateUpdate(ctx context.Context, object, old runtime.Object) field.ErrorList {
-	errs := rest.ValidateUpdate(ctx, object, old, r.RESTUpdateStrategy)
+	errs := kuberegistry.OwnUpdateErrors(ctx, object, old, r.RESTUpdateStrategy)
 	if len(errs) == 0 {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 
 // OwnParts describes the routes that the server has without any CRD. It must run after all of
 // them are installed. The revision stands for the definitions.
-func OwnParts(services []*restful.WebService, v2 func() *common.Config, v3 func() *common.OpenAPIV3Config, revision string) Parts {
+func OwnParts(services []*restful.WebService, v2 func() *common.Config, v3 func(path string) *common.OpenAPIV3Config, revision string) Parts {
 	own := Parts{V3: map[string]Source{}, V2: []Source{{Build: sync.OnceValues(func() (*openapi.Part, error) {
 		swagger, err := builder.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices(services), v2())
 		if err != nil {
@@ -25,7 +25,7 @@ func OwnParts(services []*restful.WebService, v2 func() *common.Config, v3 func(
 	})}}}
 	for _, service := range services {
 		own.V3[strings.Trim(service.RootPath(), "/")] = Source{Revision: revision, Build: sync.OnceValues(func() (*openapi.Part, error) {
-			built, err := builder3.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices([]*restful.WebService{service}), v3())
+			built, err := builder3.BuildOpenAPISpecFromRoutes(restfuladapter.AdaptWebServices([]*restful.WebService{service}), v3(service.RootPath()))
 			if err != nil {
 				return nil, err
 			}

@@ -98,6 +98,16 @@ func (k *Kind) OnRelease(b *release.Behavior, object map[string]any) map[string]
 	return k.decode(b, source.FromObject("", object)).Object
 }
 
+// LaterFields returns the server's errors for the fields of an object that only a later release knows.
+func (k *Kind) LaterFields(b *release.Behavior, object map[string]any) (errs []string) {
+	known := k.decode(release.Newest.Behavior(), source.FromObject("", object)).Object
+	for _, finding := range k.decode(b, source.FromObject("", known)).unknown {
+		errs = append(errs, finding.Server)
+	}
+	slices.Sort(errs)
+	return errs
+}
+
 // without returns the object, or a copy of it that lacks some keys.
 func without(object map[string]any, paths []diag.Path) map[string]any {
 	if len(paths) == 0 {

@@ -82,7 +82,7 @@ func unguarded(ctx context.Context, search *rulesearch.Search, rule rulesearch.R
 	}
 	return []diag.Finding{diag.Warningf(diag.MissingHas, textOf(rule),
 		"the rule reads %s, which is optional, so %s is refused with \"no such key: %s\"", read.Text, write, read.Key).
-		WithRepair("test has(%s) first, or make the field required", read.Text)}
+		WithRepair("write has(%[1]s) && … to refuse it with the rule's message, or !has(%[1]s) || … to accept it", read.Text)}
 }
 
 // missedEnum finds a comparison with a string that is nearly a value of the field's enum.

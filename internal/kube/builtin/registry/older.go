@@ -16,7 +16,6 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
-	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/gates"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
@@ -49,18 +48,22 @@ func (a *attempt) formerChecks(object runtime.Object) (errs field.ErrorList) {
 
 // formerUpdateChecks are those of a create that an update used to repeat.
 func (a *attempt) formerUpdateChecks(ctx context.Context, strategy rest.RESTCreateStrategy, object runtime.Object) field.ErrorList {
-	if a.kind.Kind == "ResourceClaim" && !a.behavior.Has(release.WordsOf135) && !reflect.DeepEqual(a.sent.Object["spec"], a.old.Object["spec"]) {
+	return repeatedInUpdate(ctx, a.behavior, a.kind.Kind, strategy, object, func() bool { return !reflect.DeepEqual(a.sent.Object["spec"], a.old.Object["spec"]) })
+}
+
+func repeatedInUpdate(ctx context.Context, b *release.Behavior, kind string, strategy rest.RESTCreateStrategy, object runtime.Object, isSpecChanged func() bool) field.ErrorList {
+	if kind == "ResourceClaim" && !b.Has(release.WordsOf135) && isSpecChanged() {
 		return strategy.Validate(ctx, object)
 	}
-	if a.kind.Kind != "Job" || a.behavior.Has(release.JobUpdatesCheckLess) {
+	if kind != "Job" || b.Has(release.JobUpdatesCheckLess) {
 		return nil
 	}
 	return slices.DeleteFunc(strategy.Validate(ctx, object), func(err *field.Error) bool { return !strings.HasPrefix(err.Field, "spec.template.metadata.labels[") })
 }
 
 // gatesFor returns the gates with which the linked code treats the kind as the release does.
-func gatesFor(b *release.Behavior, k *builtin.Kind, view *gates.View) *gates.View {
-	if strings.HasPrefix(k.Kind, "ResourceClaim") && !b.Has(release.ClaimTaints) {
+func gatesFor(b *release.Behavior, kind string, view *gates.View) *gates.View {
+	if strings.HasPrefix(kind, "ResourceClaim") && !b.Has(release.ClaimTaints) {
 		return view.With(true, "DRADeviceTaints")
 	}
 	return view

@@ -55,7 +55,7 @@ func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin
 	AllowPrivileged()
 	w := &writer{Request: request, behavior: b, sent: sent, old: old, codec: codec{sent.Kind.GroupVersionKind}}
 	ctx = logr.NewContext(ctx, logr.Discard())
-	view := gatesFor(b, sent.Kind, s.gates.On(b))
+	view := gatesFor(b, sent.Kind.Kind, s.gates.On(b))
 	a := w.try(ctx, view)
 	if a.mutated != nil {
 		w.Doc = new(*w.Doc)

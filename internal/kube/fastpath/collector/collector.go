@@ -2,6 +2,7 @@
 package collector
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -27,11 +28,38 @@ func Pace(inputs []*source.File) { pace(heapGoal(inputs)) }
 func PaceLarge() { pace(largeHeap) }
 
 func pace(goal int) {
-	runtime.MemProfileRate = 0 // linking the server turns sampling on
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" || !fastpath.Collector.IsOn() {
-		return
+	if takeOver() {
+		paceNextCollection(goal)
 	}
-	paceNextCollection(goal)
+}
+
+// PaceServer is Pace for a server, which is to stay small since a test run may have many.
+// Until ready is called, it allows as much as reading the CRDs keeps live.
+func PaceServer(crds []*source.File) (ready func()) {
+	if !takeOver() {
+		return func() {}
+	}
+	const base, perByte, percent = 40 << 20, 10, 35
+	limit := int64(base)
+	for _, file := range crds {
+		limit += perByte * file.Size()
+	}
+	ready = func() {
+		debug.SetMemoryLimit(math.MaxInt64)
+		debug.SetGCPercent(percent)
+	}
+	if limit < 2*base {
+		ready()
+	} else {
+		debug.SetMemoryLimit(limit)
+	}
+	return ready
+}
+
+// takeOver reports whether the pace is this package's to set.
+func takeOver() bool {
+	runtime.MemProfileRate = 0 // linking the server turns sampling on
+	return os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && fastpath.Collector.IsOn()
 }
 
 func heapGoal(inputs []*source.File) int {
