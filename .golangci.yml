@@ -21,7 +21,7 @@ linters:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     misspell:
-      ignore-rules: [spelt, misspelt]
+      ignore-rules: [spelt, misspelt, creater]
     revive:
       rules:
         - {name: context-as-argument}

@@ -72,10 +72,10 @@ func (a api) create(path, text string) answer {
 }
 
 // await repeats a request until it has the status.
-func (a api) await(status int, method, path string, body any, headers ...string) (got answer) {
+func (a api) await(status int, method, path string, body any) (got answer) {
 	a.t.Helper()
 	eventually(a.t, fmt.Sprint(method, " ", path, " gives ", status), func() bool {
-		got = a.call(method, path, body, headers...)
+		got = a.call(method, path, body)
 		return got.status == status
 	})
 	return got

@@ -215,7 +215,7 @@ func TestServeStopsWhileStarting(t *testing.T) {
 	t.Parallel()
 	p := startProcess(t, "crdsmith", "serve", "--crds", backupCRD)
 	p.await(t, "the storage appeared", func() bool {
-		entries, _ := os.ReadDir(p.tempDir)
+		entries, _ := filepath.Glob(filepath.Join(p.tempDir, "crdsmith-*"))
 		return len(entries) > 0
 	})
 	// On a busy machine, the start may win the race.

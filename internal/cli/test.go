@@ -123,7 +123,7 @@ func (f *testFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return fmt.Errorf("--run: %w", err)
 	}
-	if !(f.minCoverage >= 0 && f.minCoverage <= 100) { //nolint:staticcheck // NaN fails both
+	if !(f.minCoverage >= 0 && f.minCoverage <= 100) { // NaN fails both
 		return fmt.Errorf("--min-coverage: %v is not between 0 and 100", f.minCoverage)
 	}
 	options := report.TestOptions{Verbose: f.verbose, IsSelection: f.names != "" && f.minCoverage == 0}

@@ -86,11 +86,12 @@ func (s *steps) expectRefused(ctx context.Context, key, text string) *diag.TestF
 	if refusal == nil {
 		failure := s.fail(diag.TestFailed, diag.Keys(key), "the server accepts the %s object", sentKey)
 		failure.Diff, failure.Related = []diag.DiffLine{expected}, s.whyAccepted(text)
-		if key == testsuite.ExpectedErrorKey && s.hasStatusWrite(s.lastWrite.Doc) {
+		switch {
+		case key == testsuite.ExpectedErrorKey && s.hasStatusWrite(s.lastWrite.Doc):
 			failure.Repair = "the status is written afterwards, so its errors go under " + testsuite.ExpectedStatusErrorKey
-		} else if len(s.dropped()) > 0 {
+		case len(s.dropped()) > 0:
 			failure.Repair = "unknown fields are dropped, unless the run has --validate strict"
-		} else if slices.ContainsFunc(s.serverWarnings(), func(warning string) bool { return strings.Contains(warning, text) }) {
+		case slices.ContainsFunc(s.serverWarnings(), func(warning string) bool { return strings.Contains(warning, text) }):
 			failure.Repair = "the server only warns in these words; put them under " + testsuite.ExpectedWarningKey
 		}
 		return failure

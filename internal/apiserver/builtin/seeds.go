@@ -97,7 +97,7 @@ func (k *Kinds) PrepareToStop() {
 }
 
 // seedServices gives the first address to the server's own Service.
-func (k *Kinds) seedServices(ctx context.Context) error {
+func (k *Kinds) seedServices(context.Context) error {
 	if err := k.startAllocation(); err != nil {
 		return err
 	}

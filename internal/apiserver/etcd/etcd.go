@@ -140,7 +140,7 @@ func (s *Storage) checkFormat(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		return fmt.Errorf("cannot migrate the storage from format %d: %w", version, err)
 	}
-	_, err = s.client.KV.Put(ctx, formatKey, strconv.Itoa(formatVersion))
+	_, err = s.client.Put(ctx, formatKey, strconv.Itoa(formatVersion))
 	return err
 }
 

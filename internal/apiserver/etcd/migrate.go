@@ -54,12 +54,12 @@ func (s *Storage) migrate(ctx context.Context) error {
 			return isOwner(objects[reference.UID], reference, object.Namespace)
 		}
 		if len(object.OwnerReferences) > 0 && !slices.ContainsFunc(object.OwnerReferences, exists) {
-			if _, err := s.client.KV.Put(ctx, keptPrefix+string(uid), ownersOf(object)); err != nil {
+			if _, err := s.client.Put(ctx, keptPrefix+string(uid), ownersOf(object)); err != nil {
 				return err
 			}
 		}
 	}
-	_, err = s.client.KV.Put(ctx, wasFormat1Key, "true")
+	_, err = s.client.Put(ctx, wasFormat1Key, "true")
 	return err
 }
 

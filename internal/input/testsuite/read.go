@@ -46,7 +46,7 @@ func Read(doc *source.Document) *Suite {
 			suite.Tests = append(suite.Tests, suite.readTest(list, i, item))
 		}
 	}
-	suite.Findings = append(r.findings, tests.findings...)
+	suite.Findings = slices.Concat(r.findings, tests.findings)
 	if len(suite.Tests) == 0 && diag.FirstError(suite.Findings) == nil {
 		suite.Findings = append(suite.Findings, diag.Errorf(diag.SuiteLayout, tests.path, "this suite has no test").
 			WithRepair("list them under %s.%s or %[1]s.%[3]s", TestsKey, OnCreate, OnUpdate))
