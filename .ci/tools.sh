@@ -38,10 +38,12 @@ need_pyyaml() {
 }
 
 need_external_programs() {
-  command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium; }
+  { command -v chromium && command -v firefox-esr; } >/dev/null || { apt-get update -qq && apt-get install -y -qq chromium firefox-esr; }
   command -v npm >/dev/null || conda_tools node nodejs
-  [[ -x $tools/npm/node_modules/.bin/yaml-language-server ]] || npm install --prefix "$tools/npm" yaml-language-server@1.25.0
+  [[ -d $tools/npm/node_modules/puppeteer-core ]] || npm install --prefix "$tools/npm" yaml-language-server@1.25.0 puppeteer-core@24.43.1
   PATH=$tools/npm/node_modules/.bin:$PATH
+  export NODE_PATH=$tools/npm/node_modules
+  conda_tools editor nvim
   conda_tools clients kubernetes-client kubernetes-helm terraform terraform-provider-kubernetes etcd kustomize
   go_tool kubeconform github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
   go_tool controller-gen sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0

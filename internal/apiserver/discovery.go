@@ -27,7 +27,11 @@ func (s *Server) crdChanged(object any) {
 
 // listGroup keeps the plain form of /apis current. Upstream feeds only the aggregated one.
 func (s *Server) listGroup(name string) {
-	if name == extv1.GroupName || s.kinds.HasGroup(name) {
+	if name == extv1.GroupName {
+		return
+	}
+	if s.kinds.HasGroup(name) {
+		s.listShared(name)
 		return
 	}
 	var versions []string

@@ -26,7 +26,9 @@ func (s *Server) route(api http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		info, _ := request.RequestInfoFrom(r.Context())
 		if info == nil || !info.IsResourceRequest {
-			api.ServeHTTP(w, r)
+			if !s.serveSharedDiscovery(w, r) {
+				api.ServeHTTP(w, r)
+			}
 			return
 		}
 		resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}
@@ -36,8 +38,7 @@ func (s *Server) route(api http.Handler) http.Handler {
 				return
 			}
 		}
-		// The routes of a built-in group would hide a CRD in it, which format 1 may hold.
-		if s.kinds.HasGroup(resource.Group) && !s.kinds.Has(resource) && s.hasCRD(resource) {
+		if s.servesAsCRD(resource.WithVersion(info.APIVersion)) {
 			s.api.GenericAPIServer.Handler.NonGoRestfulMux.ServeHTTP(w, r)
 			return
 		}
@@ -69,9 +70,4 @@ func (s *Server) refuseLaterFields(info *request.RequestInfo, r *http.Request) e
 		return nil
 	}
 	return apierrors.NewBadRequest(fmt.Sprintf("%[1]s in version %[2]q cannot be handled as a %[1]s: strict decoding error: %[3]s", kind.Kind, kind.Version, strings.Join(errs, ", ")))
-}
-
-func (s *Server) hasCRD(resource schema.GroupResource) bool {
-	_, err := s.api.Informers.Apiextensions().V1().CustomResourceDefinitions().Lister().Get(resource.String())
-	return err == nil
 }

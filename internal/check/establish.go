@@ -49,7 +49,7 @@ func (r *run) conflictOfResource(definition *crd.Definition) []diag.Finding {
 		return nil
 	}
 	// Of two editions of one CRD either serves the kind, and an input has the warning itself.
-	if conflict.Rival.Doc.Name() == definition.Doc.Name() && r.definition[definition.Doc] != nil {
+	if conflict.Rival.Doc.Name() == definition.Doc.Name() && (r.definition[definition.Doc] != nil || r.crds.IsIndexed(definition)) {
 		return nil
 	}
 	used, other := "this one was used", "this one was not"

@@ -47,18 +47,27 @@ func hasPodSecurity(doc *source.Document) bool {
 	return false
 }
 
-// admit sets up admission, if the inputs or the options have anything for it.
-func (r *run) admit(ctx context.Context, files []*source.File, rendered []*source.Document) error {
+// heldKinds returns the kinds that admission reads beside policies, and a test for all that it reads.
+// Both are nil if the inputs and the options have nothing for admission.
+func (r *run) heldKinds() (kinds []string, isWanted func(*source.Document) bool) {
 	if r.options.Kubernetes == nil || len(r.inputPolicies)+len(r.policies) == 0 {
-		return nil
+		return nil, nil
 	}
-	kinds := []string{"Namespace"}
+	kinds = []string{"Namespace"}
 	for _, doc := range slices.Concat(r.inputPolicies, r.policies) {
 		if kind := diag.Keys("spec", "paramKind", "kind").Text(doc.Object); kind != "" && isPolicy(doc) && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}
 	}
-	isWanted := func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
+	return kinds, func(doc *source.Document) bool { return isPolicy(doc) || slices.Contains(kinds, doc.Kind()) }
+}
+
+// admit sets up admission, if there is anything for it.
+func (r *run) admit(ctx context.Context, files []*source.File, rendered []*source.Document) error {
+	kinds, isWanted := r.heldKinds()
+	if kinds == nil {
+		return nil
+	}
 	inputs, err := r.gather(ctx, files, rendered, isWanted, append(kinds, policyWord)...)
 	given := slices.DeleteFunc(slices.Clone(r.policies), func(doc *source.Document) bool { return !isWanted(doc) })
 	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, HasUnknown: r.hasUnknown, Store: func(b *release.Behavior, doc *source.Document) map[string]any {

@@ -16,6 +16,8 @@ type Rendered struct {
 	Objects []*source.Document
 	// Results are those of the roots that have no objects.
 	Results []diag.Result
+	// Feeds has the roots that read each file, by its name.
+	Feeds map[string][]*diag.Render
 	// AskedAt has the place that asks for each download, by its name.
 	AskedAt map[string]diag.Related
 }

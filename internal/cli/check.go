@@ -15,6 +15,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/remote"
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/repository"
+	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
@@ -29,7 +30,7 @@ type checkFlags struct {
 	crds, old, ignore, exclude, substitute    []string
 	kubernetes, validate, output, config, git string
 	stored, warningsAsErrors, withStatus      bool
-	render, requireRendered, review           bool
+	render, requireRendered, review, fix      bool
 	requireSchemas                            schemaRequirement
 	policies                                  []string
 	apply                                     string
@@ -42,6 +43,10 @@ type checkFlags struct {
 	isPinned      bool // to a release
 	isConfigGiven bool
 	locked        *locked // that of the first input
+
+	// These are set for an editor.
+	snapshot *source.Snapshot
+	memo     *render.Memo
 }
 
 func newCheck() *cobra.Command {
@@ -60,6 +65,9 @@ are rendered, offline, and each finding names the line that wrote the value.
 YAML that is no Kubernetes object is skipped, and what git ignores is left out.`,
 		Example: `  # All that a repository deploys
   crdsmith check --kubernetes 1.34 .
+
+  # Repair misspelt keys and the like, and see what is left
+  crdsmith check --fix .
 
   # A pull request, as an update of what is on main
   crdsmith check --git origin/main .
@@ -102,6 +110,7 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f.StringVar(&flags.git, "git", "", "judge each object as an update of what the commit `REF` deploys")
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.review, "review", false, "also warn of mistakes in CRDs that a server accepts, such as a rule that can never fail")
+	f.BoolVar(&flags.fix, "fix", false, "first make the repairs that are certain, in the files")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
 	completeWith(cmd, "apply", string(write.ClientSide), string(write.ServerSide))
 	completeWith(cmd, "ignore", ruleNames()...)
@@ -182,16 +191,17 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if _, err := report.New(f.output, io.Discard, report.Options{}); err != nil {
 		return err // before standard input is waited for
 	}
+	klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
+	if f.fix {
+		if err := f.repair(cmd, paths, options); err != nil {
+			return err
+		}
+	}
 	found, err := f.find(cmd.InOrStdin(), paths, f.excluded)
 	if err != nil {
 		return err
 	}
-	options.CRDs, options.Old, options.Policies = filesOf(found.crds), filesOf(found.old), filesOf(found.policies)
-	if file := f.locked.cluster(remote.PoliciesName); file != nil {
-		options.Policies = append(options.Policies, file)
-	}
-
-	klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
+	f.addFiles(&options, found)
 	collector.Pace(filesOf(found.inputs))
 	load.Keep(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
@@ -206,6 +216,14 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 		return errFaults
 	}
 	return nil
+}
+
+// addFiles gives the options the files that get no results.
+func (f *checkFlags) addFiles(options *check.Options, found *checkPaths) {
+	options.CRDs, options.Old, options.Policies = filesOf(found.crds), filesOf(found.old), filesOf(found.policies)
+	if file := f.locked.cluster(remote.PoliciesName); file != nil {
+		options.Policies = append(options.Policies, file)
+	}
 }
 
 func (f *checkFlags) check(cmd *cobra.Command, stdout io.Writer, options check.Options, paths *checkPaths) (summary diag.Summary, err error) {

@@ -29,7 +29,7 @@ type checkPaths struct {
 }
 
 func (f *checkFlags) find(stdin io.Reader, inputs []string, exclude repository.Patterns) (_ *checkPaths, err error) {
-	finder := &repository.Finder{Stdin: stdin, AllowEmpty: true}
+	finder := &repository.Finder{Stdin: stdin, AllowEmpty: true, Snapshot: f.snapshot}
 	p := &checkPaths{hasResult: map[string]bool{}, isUpdated: map[string]bool{}}
 	p.crds, err = findEach(finder, f.crds)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +39,7 @@ type deployment struct {
 // deploy renders the directories among the inputs, repository by repository.
 func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, inputs []foundPath, options check.Options) (*deployment, error) {
 	d := &deployment{files: filesOf(inputs), keys: map[string]bool{}, locked: f.locked}
+	d.Feeds = map[string][]*diag.Render{}
 	if !f.render {
 		return d, nil
 	}
@@ -55,13 +57,15 @@ func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, i
 		d.Objects, d.Results = append(d.Objects, outcome.Objects...), append(d.Results, outcome.Results...)
 		d.roots, d.skippedRoots, d.remoteCharts = d.roots+outcome.Roots, d.skippedRoots+outcome.SkippedRoots, d.remoteCharts+outcome.RemoteCharts
 		d.fetchedCRDs = append(d.fetchedCRDs, outcome.FetchedCRDs...)
+		maps.Copy(d.Feeds, outcome.Feeds)
 		for key := range outcome.Keys {
 			d.keys[key] = true
 		}
 	}
 	d.files = slices.DeleteFunc(d.files, func(file *source.File) bool { return isFed[file] })
 	d.AskedAt = f.locked.askedAt()
-	if len(d.fetchedCRDs) > 0 {
+	// An editor shows no remarks, and this one needs every CRD parsed.
+	if len(d.fetchedCRDs) > 0 && f.snapshot == nil {
 		own := slices.DeleteFunc(slices.Clone(d.Objects), func(doc *source.Document) bool { return !crd.Is(doc) })
 		d.remarks = rivalCRDs(slices.Concat(own, load.CRDsIn(ctx, d.files)), d.fetchedCRDs)
 	}
@@ -77,7 +81,7 @@ func (f *checkFlags) checkouts(inputs []foundPath) (checkouts []*render.Checkout
 		top := render.TopOf(input.name, f.config)
 		i := slices.IndexFunc(checkouts, func(c *render.Checkout) bool { return c.Top == top })
 		if i < 0 {
-			i, checkouts = len(checkouts), append(checkouts, &render.Checkout{Top: top, Exclude: f.excluded, Roots: f.roots})
+			i, checkouts = len(checkouts), append(checkouts, &render.Checkout{Top: top, Exclude: f.excluded, Roots: f.roots, Snapshot: f.snapshot, Memo: f.memo})
 		}
 		checkouts[i].Dirs, checkouts[i].Files = append(checkouts[i].Dirs, input.name), append(checkouts[i].Files, input.files...)
 	}

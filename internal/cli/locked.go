@@ -116,7 +116,7 @@ func (f *checkFlags) fetched(ctx context.Context, d *deployment, options check.O
 		if !d.isWhole {
 			// What fails out there is no fault of the inputs.
 			all := *f
-			all.render, all.locked = true, new(*f.locked)
+			all.render, all.locked, all.memo = true, new(*f.locked), nil
 			all.locked.store = &remote.Store{Lock: f.locked.store.Lock, Dir: f.locked.store.Dir}
 			inputs, _ := findEach(&repository.Finder{Exclude: f.excluded, AllowEmpty: true}, []string{f.locked.dir})
 			if whole, err := all.deploy(ctx, all.checkouts(inputs), inputs, options); err == nil {

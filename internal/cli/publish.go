@@ -126,8 +126,18 @@ func (f *publishFlags) run(cmd *cobra.Command, paths []string) error {
 	for _, note := range slices.Concat(leftOut, output.Notes) {
 		err = cmp.Or(err, findings.Write(&diag.Result{File: note.File, Findings: []diag.Finding{note.Finding}}))
 	}
+	var stale []string
+	if f.format == "html" {
+		stale = site.Stale(f.out, output.Files)
+	}
 	if err := cmp.Or(err, writeFiles(cmd.Context(), f.out, output.Files)); err != nil {
 		return err
+	}
+	if stale != nil {
+		if err := site.Remove(f.out, stale); err != nil {
+			return err
+		}
+		cmd.PrintErrf("removed %s of an earlier run\n", prose.Count(len(stale), "page"))
 	}
 	cmd.PrintErrf("wrote %s for %s to %s\n", prose.Count(len(output.Files), "file"), prose.Count(len(kinds)-output.LeftOut, "served version"), prose.Printable(f.out))
 	if refused+len(leftOut)+output.LeftOut > 0 {

@@ -1,6 +1,9 @@
 package diag
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Verdict is the answer for one document.
 type Verdict string
@@ -67,6 +70,9 @@ type Family struct{ _ byte }
 
 // IsObject tells the result of an object from that of a file or a root.
 func (r *Result) IsObject() bool { return r.Kind != "" }
+
+// FileOf returns the file that one of the result's findings lies in.
+func (r *Result) FileOf(f *Finding) string { return cmp.Or(f.File, r.File) }
 
 // Folds reports whether formats for people only count a finding, since the user cannot repair it.
 func (r *Result) Folds(f *Finding) bool { return r.ThirdParty && f.Severity == Warning }

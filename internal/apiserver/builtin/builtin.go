@@ -87,6 +87,8 @@ type Kinds struct {
 	Config
 	// Resources lists a group's preferred version first.
 	Resources []Resource
+	// Discovery has the versions of each group.
+	Discovery map[string][]apidiscoveryv2.APIVersionDiscovery
 
 	namespaces *namespaceStore
 	// repairServices sets up the allocation of addresses and node ports.
@@ -97,7 +99,7 @@ type Kinds struct {
 
 // Install adds the kinds to the server.
 func Install(config Config) (*Kinds, error) {
-	k := &Kinds{Config: config}
+	k := &Kinds{Config: config, Discovery: map[string][]apidiscoveryv2.APIVersionDiscovery{}}
 	k.defineSeeds()
 	groups, err := k.openGroups()
 	if err != nil {
@@ -129,7 +131,9 @@ func (k *Kinds) installGroup(info *genericserver.APIGroupInfo, priority int) err
 		if err != nil {
 			return fmt.Errorf("cannot serve %s: %w", version, err)
 		}
-		manager.AddGroupVersion(version.Group, apidiscoveryv2.APIVersionDiscovery{Version: version.Version, Resources: resources, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent})
+		discovered := apidiscoveryv2.APIVersionDiscovery{Version: version.Version, Resources: resources, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent}
+		k.Discovery[version.Group] = append(k.Discovery[version.Group], discovered)
+		manager.AddGroupVersion(version.Group, discovered)
 		manager.SetGroupVersionPriority(metav1.GroupVersion(version), priority, versionPriority)
 		for _, r := range resources {
 			isStored := slices.Contains(r.Verbs, "watch") && slices.Contains(r.Verbs, "delete")

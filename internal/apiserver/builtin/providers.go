@@ -77,7 +77,25 @@ func APIs(settings map[string]bool) (*serverstorage.ResourceConfig, error) {
 	for name, isOn := range settings {
 		overrides[name] = strconv.FormatBool(isOn)
 	}
-	return resourceconfig.MergeAPIResourceConfigs(defaults, overrides, legacyscheme.Scheme)
+	apis, err := resourceconfig.MergeAPIResourceConfigs(defaults, overrides, legacyscheme.Scheme)
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range needed {
+		if !apis.ResourceEnabled(resource) {
+			return nil, fmt.Errorf("the runtime config turns off %s, which the server itself needs", resource.GroupVersion())
+		}
+	}
+	return apis, nil
+}
+
+// needed has a resource of each API that admission, authorization or the allocation of addresses reads.
+var needed = []schema.GroupVersionResource{
+	{Version: "v1", Resource: "namespaces"},
+	{Group: "admissionregistration.k8s.io", Version: "v1", Resource: "validatingwebhookconfigurations"},
+	{Group: "networking.k8s.io", Version: "v1", Resource: "servicecidrs"},
+	{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "clusterroles"},
+	{Group: "scheduling.k8s.io", Version: "v1", Resource: "priorityclasses"},
 }
 
 // A provider makes the stores of one group.

@@ -16,6 +16,7 @@ import (
 type Catalogue struct {
 	inputs []*crd.Definition
 	given  *CRDs
+	index  *Index // of further inputs, or nil
 
 	parsedSet func() *crd.Set
 	sets      sync.Map // func() *crd.Set by lookup
@@ -45,6 +46,15 @@ func NewCatalogue(inputs []*crd.Definition, given *CRDs) *Catalogue {
 	c.parsedSet = sync.OnceValue(func() *crd.Set { return crd.NewSet(inputs, given.parsed) })
 	return c
 }
+
+// With adds the CRDs of an Index to the inputs. Call it before any lookup.
+func (c *Catalogue) With(index *Index) *Catalogue {
+	c.index = index
+	return c
+}
+
+// IsIndexed reports whether a CRD is written in a file of the Index.
+func (c *Catalogue) IsIndexed(d *crd.Definition) bool { return c.index != nil && c.index.holds(d) }
 
 // Holding returns a set with at least the CRDs of the kind or, if that is "", of the group.
 func (c *Catalogue) Holding(group, kind string) *crd.Set {
@@ -83,7 +93,7 @@ func (c *Catalogue) NoteMissing(group, kind string) {
 }
 
 func (c *Catalogue) set(key lookup) *crd.Set {
-	if len(c.given.deferred) == 0 {
+	if len(c.given.deferred) == 0 && c.index == nil {
 		return c.parsedSet()
 	}
 	set, known := c.sets.Load(key)
@@ -108,15 +118,22 @@ func (c *Catalogue) collect(l lookup) *crd.Set {
 			}
 		}
 	}
-	if len(parts) == 0 {
+	inputs := c.inputs
+	if c.index != nil {
+		inputs = slices.Concat(c.index.find(l), inputs)
+	}
+	if len(parts) == 0 && len(inputs) == len(c.inputs) {
 		return c.parsedSet()
+	}
+	if len(parts) == 0 {
+		return crd.NewSet(inputs, c.given.parsed)
 	}
 	found := make([][]*crd.Definition, len(parts))
 	inParallel(len(parts), func() func(int) {
 		return func(i int) { found[i] = c.parse(owners[i], parts[i]) }
 	})
 	given := slices.Concat(inGroup(c.given.parsed, l.group), slices.Concat(found...))
-	return crd.NewSet(inGroup(c.inputs, l.group), given)
+	return crd.NewSet(inGroup(inputs, l.group), given)
 }
 
 func (c *Catalogue) parse(file *deferredFile, p part) []*crd.Definition {

@@ -43,7 +43,7 @@ func AllCRDs(ctx context.Context, files []*source.File, define Define) (*CRDs, e
 	c := &CRDs{define: define}
 	var err error
 	c.Broken, err = EachObject(ctx, files, func(doc *source.Document) {
-		c.parsed = append(c.parsed, c.definedBy(doc)...)
+		c.parsed = append(c.parsed, DefinedBy(doc, c.define)...)
 	})
 	return c, err
 }
@@ -53,11 +53,26 @@ func (c *CRDs) Join(other *CRDs) *CRDs {
 	return &CRDs{define: c.define, parsed: slices.Concat(c.parsed, other.parsed), deferred: slices.Concat(c.deferred, other.deferred)}
 }
 
-func (c *CRDs) definedBy(doc *source.Document) []*crd.Definition {
-	if crd.Is(doc) {
-		return []*crd.Definition{c.define(doc)}
+// All parses and returns every CRD.
+func (c *CRDs) All() []*crd.Definition { return c.where(func(*source.File) bool { return true }) }
+
+// In parses and returns the CRDs in the file of a name.
+func (c *CRDs) In(name string) []*crd.Definition {
+	return c.where(func(file *source.File) bool { return file.Name == name })
+}
+
+func (c *CRDs) where(isWanted func(*source.File) bool) []*crd.Definition {
+	found := slices.DeleteFunc(slices.Clone(c.parsed), func(d *crd.Definition) bool { return !isWanted(d.Doc.Chunk.File) })
+	for _, deferred := range c.deferred {
+		if !isWanted(deferred.file) {
+			continue
+		}
+		for _, p := range deferred.parts() {
+			definitions, _ := p.parse()
+			found = append(found, definitions...)
+		}
 	}
-	return crd.FromXRD(doc, c.define)
+	return found
 }
 
 // CRDsOnDemand leaves each file that may hold a CRD unparsed, until a
@@ -117,7 +132,7 @@ func (c *CRDs) parse(chunk *source.Chunk) (definitions []*crd.Definition, isBrok
 		if IsUnreadable(doc) {
 			isBroken = true
 		} else {
-			definitions = append(definitions, c.definedBy(doc)...)
+			definitions = append(definitions, DefinedBy(doc, c.define)...)
 		}
 	}
 	return definitions, isBroken

@@ -128,3 +128,13 @@ func (s *Store) NameOf(folder, rest string) string {
 func (s *Store) File(pin Pin, name string) *source.File {
 	return &source.File{Name: s.NameOf(pin.Folder(), name), Path: filepath.Join(s.Dir, pin.Folder(), name)}
 }
+
+// PathOf returns where the file lies that NameOf has spelt, or the name itself.
+func (s *Store) PathOf(name string) string {
+	for _, pin := range s.Lock {
+		if rest, isOwn := strings.CutPrefix(name, s.NameOf(pin.Folder(), "")+nameSeparator); isOwn {
+			return filepath.Join(s.Dir, pin.Folder(), filepath.FromSlash(rest))
+		}
+	}
+	return name
+}

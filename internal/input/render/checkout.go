@@ -30,6 +30,9 @@ type Checkout struct {
 	Sources []Source
 	// Copy, if set, is a directory to read in place of Top. The names of its files start with Prefix.
 	Copy, Prefix string
+	// Snapshot, if set, has an editor's texts. Memo needs one.
+	Snapshot *source.Snapshot
+	Memo     *Memo
 }
 
 func absolute(name string) string {
@@ -96,8 +99,13 @@ func (c *Checkout) FindCopied(name string, isDir bool) ([]*source.File, error) {
 func (c *Checkout) Render(ctx context.Context, options Options, isFed map[*source.File]bool) (*Outcome, error) {
 	top, names := cmp.Or(c.Copy, c.Top), map[string]string{}
 	paths := make([]string, len(c.Files))
+	here := absolute(".")
 	for i, file := range c.Files {
-		paths[i], _ = within(top, absolute(cmp.Or(file.Path, file.Name)))
+		full := cmp.Or(file.Path, file.Name)
+		if !filepath.IsAbs(full) {
+			full = filepath.Join(here, full)
+		}
+		paths[i], _ = within(top, full)
 		if names[paths[i]] == "" {
 			names[paths[i]], options.Files = file.Name, append(options.Files, paths[i])
 		}
@@ -121,7 +129,9 @@ func (c *Checkout) Render(ctx context.Context, options Options, isFed map[*sourc
 	if len(options.Store.Lock) > 0 {
 		opened.AddCache(options.Store.Dir)
 	}
-	options.Tree, opened.Kept = opened, map[string][]byte{}
+	options.Tree, opened.Kept, opened.Snapshot = opened, map[string][]byte{}, c.Snapshot
+	options.memo = c.Memo
+	c.Memo.begin(top, c.Snapshot)
 	for i, file := range c.Files {
 		if data, isKept := file.Kept(); isKept {
 			opened.Kept[paths[i]] = data

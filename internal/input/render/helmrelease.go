@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"sync"
@@ -72,8 +73,12 @@ func (r *renderer) helm(release *helmRelease, render *diag.Render) *trace.Output
 	release.APIs = func() []string { return slices.Concat(r.apis(), release.apis) }
 	// A fetched chart's CRDs only define kinds, whoever installs them.
 	release.SkipCRDs = release.SkipCRDs && !isFetched
+	ctx := r.ctx
+	if r.memo != nil { // a later check may render the chart again, to trace a value
+		ctx = context.WithoutCancel(ctx)
+	}
 	if release.fault == nil || isFetched {
-		output = chart.Render(r.ctx, release.Request)
+		output = chart.Render(ctx, release.Request)
 	}
 	if release.mayHaveVariables && release.fault == nil {
 		r.markUnknown(output, chart, release.Request)

@@ -44,6 +44,8 @@ type Options struct {
 	CRDs func() []*source.Document
 	// IsExcluded says what the user leaves out, and IsIgnored what git does.
 	IsExcluded, IsIgnored func(inTree string) bool
+
+	memo *Memo
 }
 
 // A Root is a chart, kustomization or directory that the settings name.
@@ -65,6 +67,8 @@ type Outcome struct {
 	// Rendered and Unrendered say which files feed such a root. Faulty has the names of those that failed one.
 	Rendered, Unrendered, Faulty map[string]bool
 	Keys                         map[string]bool // of all roots
+	// Feeds has the roots that read each file, by its name.
+	Feeds map[string][]*diag.Render
 
 	Roots, SkippedRoots, RemoteCharts int
 }
@@ -79,6 +83,8 @@ type root struct {
 	depth  int
 	// file is set for a kustomization that seems to stand alone, and chart for a chart with its default values.
 	file, chart string
+	// readsOnlyFiles says that no other root and no CRD can change its objects.
+	readsOnlyFiles bool
 	// isNamed says that the settings name it.
 	isNamed bool
 	// onlyDefines says that only its CRDs count.
@@ -148,6 +154,7 @@ func (r *root) needsValues(others []*root) bool {
 
 func (r *renderer) outcome() *Outcome {
 	o := &Outcome{Rendered: map[string]bool{}, Unrendered: map[string]bool{}, Faulty: map[string]bool{}, Keys: map[string]bool{}}
+	o.Feeds = map[string][]*diag.Render{}
 	for _, root := range r.kept() {
 		root.render.Family = &root.family.Family
 		fed := o.Rendered
@@ -158,6 +165,9 @@ func (r *renderer) outcome() *Outcome {
 		case root.onlyDefines && faults == nil:
 		case faults == nil:
 			o.Roots++
+			if r.memo != nil {
+				r.Tree.Note(root.output.Files)
+			}
 			o.add(root, r.isExcluded)
 		default:
 			fed = o.Unrendered
@@ -171,6 +181,10 @@ func (r *renderer) outcome() *Outcome {
 		}
 		for _, file := range root.output.Files {
 			fed[file] = true
+			if r.memo != nil {
+				name := r.Tree.Name(file)
+				o.Feeds[name] = append(o.Feeds[name], &root.render)
+			}
 		}
 	}
 	maps.DeleteFunc(o.Unrendered, func(file string, _ bool) bool { return o.Rendered[file] })
@@ -194,7 +208,9 @@ func (o *Outcome) add(root *root, isExcluded func(name string) bool) {
 			continue
 		}
 		doc.Rendered.Render = &root.render
-		doc.Findings, warnings = slices.Concat(doc.Findings, warnings), nil
+		if len(warnings) > 0 {
+			doc.Findings, warnings = slices.Concat(doc.Findings, warnings), nil
+		}
 		o.Objects = append(o.Objects, doc)
 	}
 	if len(warnings) > 0 {

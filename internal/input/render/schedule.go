@@ -104,7 +104,7 @@ func (r *renderer) kustomizeRoots(isWanted func(dir, file string) bool) (roots [
 	for _, dir := range slices.Sorted(maps.Keys(r.kustomizations)) {
 		if k := r.kustomizations[dir]; !k.IsComponent && !r.fed[k.File] && isWanted(dir, k.File) {
 			root := r.kustomizeRoot(dir, source.Trail{File: r.Tree.Name(k.File)})
-			root.file = k.File
+			root.file, root.readsOnlyFiles = k.File, true
 			roots = append(roots, root)
 		}
 	}
@@ -150,7 +150,7 @@ func (r *renderer) build(root *root) (output *trace.Output) {
 	if r.ctx.Err() != nil || root.isRemoteChart {
 		return &trace.Output{}
 	}
-	return root.build()
+	return r.memo.build(root, r.view)
 }
 
 func inParallel(count int, work func(index int)) {

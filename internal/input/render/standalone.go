@@ -73,8 +73,10 @@ func (r *renderer) chartRoots() (roots, asking []*root) {
 		}
 		if chart.ReadsAPIs() {
 			asking = append(asking, own...)
-		} else {
-			roots = append(roots, own...)
+			continue
+		}
+		for _, root := range own {
+			root.readsOnlyFiles, roots = true, append(roots, root)
 		}
 	}
 	return roots, asking

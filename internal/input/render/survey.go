@@ -70,11 +70,11 @@ func (r *renderer) look() *survey {
 			s.isIncluded[included] = s.isIncluded[included] || included != dir
 		}
 	}
-	s.deployers = r.read(files, isDeployer, mayHaveDeployer)
+	s.deployers = r.read(files, "", isDeployer, mayHaveDeployer)
 	var byKind sync.Map
 	s.objects = func(kind string) []written {
 		read, _ := byKind.LoadOrStore(kind, sync.OnceValue(func() []written {
-			return r.read(files, func(doc *source.Document) bool { return doc.Kind() == kind }, func(text []byte) bool { return mentions(text, kind) })
+			return r.read(files, kind, func(doc *source.Document) bool { return doc.Kind() == kind }, func(text []byte) bool { return mentions(text, kind) })
 		}))
 		return read.(func() []written)()
 	}
@@ -98,10 +98,11 @@ func mayHaveDeployer(text []byte) bool {
 }
 
 // read returns the wanted objects. It decodes only the documents whose text may have one.
-func (r *renderer) read(files []string, isWanted func(*source.Document) bool, mayHave func(text []byte) bool) []written {
+// A topic stands for one mayHave.
+func (r *renderer) read(files []string, topic string, isWanted func(*source.Document) bool, mayHave func(text []byte) bool) []written {
 	found := make([][]written, len(files))
 	inParallel(len(files), func(i int) {
-		if !mayHave(r.Tree.Peek(files[i])) {
+		if !r.memo.mayHave(files[i], topic, func() bool { return mayHave(r.Tree.Peek(files[i])) }) {
 			return
 		}
 		file, err := r.Tree.File(files[i])

@@ -57,7 +57,7 @@ func markTestInputs(files []*source.File, absolutes []string) {
 }
 
 func hasExpression(file *source.File) bool {
-	text, _ := source.ReadText(file.Name)
+	text, _ := file.ReadText()
 	return chainsawExpression.MatchString(text)
 }
 

@@ -17,6 +17,8 @@ var ErrEmptyStdin = errors.New("standard input holds no object; check the comman
 type Finder struct {
 	Stdin   io.Reader // what "-" stands for
 	Exclude Patterns  // left out of directories
+	// Snapshot, if set, has an editor's texts.
+	Snapshot *source.Snapshot
 	// AllowEmpty leaves it to the caller to report an empty standard input.
 	AllowEmpty bool
 	// LeftOut grows with each directory that is found.
@@ -50,12 +52,15 @@ func (f *Finder) find(path string) ([]*source.File, error) {
 		}
 		return files, err
 	}
+	if _, isOpen := f.Snapshot.Unsaved(path); isOpen {
+		return []*source.File{f.Snapshot.File(path)}, nil
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, source.Unreadable(path, err)
 	case info.IsDir():
-		return walk(path, f.Exclude, &f.LeftOut)
+		return f.walk(path)
 	case info.Mode().IsRegular():
 		return []*source.File{{Name: path}}, nil
 	}

@@ -39,9 +39,9 @@ var (
 	commentedPath = regexp.MustCompile(`^\s*#[#\s]*-\s*(?:path:\s*)?([^\s#]+\.(?:ya?ml|json))\b`)
 )
 
-func (k kustomizations) read(dir string) {
+func (k kustomizations) read(snapshot *source.Snapshot, dir string) {
 	for _, name := range kustomizationNames {
-		text, err := source.ReadText(filepath.Join(dir, name))
+		text, err := snapshot.File(filepath.Join(dir, name)).ReadText()
 		if err != nil {
 			continue
 		}

@@ -31,14 +31,14 @@ var (
 
 // whyNotAManifest says why a file that kubectl would refuse was never meant
 // for it. It returns nil for a file with an object, or with anything near one.
-func whyNotAManifest(path string) *source.Reason {
-	text, err := source.ReadText(path)
+func whyNotAManifest(file *source.File) *source.Reason {
+	text, err := file.ReadText()
 	if err != nil {
 		return nil
 	}
 	parses, hasObject, hasSuite := true, false, false
 	var guess *source.Reason
-	for chunk, err := range source.Bytes(path, []byte(text)).Chunks() {
+	for chunk, err := range source.Bytes(file.Name, []byte(text)).Chunks() {
 		if err != nil {
 			return nil
 		}

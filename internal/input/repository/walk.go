@@ -21,6 +21,7 @@ type place struct {
 type walker struct {
 	exclude   Patterns
 	leftOut   *LeftOut
+	snapshot  *source.Snapshot
 	kustomize kustomizations
 	files     []*source.File
 	absolutes []string // of each file
@@ -28,12 +29,12 @@ type walker struct {
 
 // walk returns the manifests below dir. Like kubectl, it reads a link to a
 // file and does not enter a link to a directory.
-func walk(dir string, exclude Patterns, leftOut *LeftOut) ([]*source.File, error) {
+func (f *Finder) walk(dir string) ([]*source.File, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, source.Unreadable(dir, err)
 	}
-	w := walker{leftOut: leftOut, kustomize: kustomizations{}}
+	w := walker{leftOut: &f.LeftOut, snapshot: f.Snapshot, kustomize: kustomizations{}}
 	var top place
 	parents, _ := parentsOf(absolute)
 	for _, parent := range parents {
@@ -41,8 +42,8 @@ func walk(dir string, exclude Patterns, leftOut *LeftOut) ([]*source.File, error
 		w.enter(&top)
 	}
 	// A directory that the user names is read even if a pattern leaves it out.
-	if !exclude.cover(absolute) {
-		w.exclude = exclude
+	if !f.Exclude.cover(absolute) {
+		w.exclude = f.Exclude
 	}
 	top.name, top.absolute, top.ignored = dir, absolute, gitignoreAt(absolute)
 	if err := w.walk(top); err != nil {
@@ -77,13 +78,19 @@ func (w *walker) enter(at *place) {
 	if exists(at.absolute, "Chart.yaml") {
 		at.chart = at.absolute
 	}
-	w.kustomize.read(at.absolute)
+	w.kustomize.read(w.snapshot, at.absolute)
 }
 
 func (w *walker) walk(at place) error {
 	entries, err := os.ReadDir(at.name)
 	if err != nil {
 		return source.Unreadable(at.name, err)
+	}
+	for _, name := range w.snapshot.UnsavedIn(at.absolute) {
+		byName := func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) }
+		if i, isSaved := slices.BinarySearchFunc(entries, name, byName); !isSaved {
+			entries = slices.Insert(entries, i, fs.DirEntry(newFile(name)))
+		}
 	}
 	at.ignored = at.ignored.enter(at.absolute)
 	w.enter(&at)
@@ -110,9 +117,18 @@ func (w *walker) walk(at place) error {
 	return nil
 }
 
+// A newFile is one that an editor has never saved.
+type newFile string
+
+func (f newFile) Name() string             { return string(f) }
+func (newFile) IsDir() bool                { return false }
+func (newFile) Type() fs.FileMode          { return 0 }
+func (newFile) Info() (fs.FileInfo, error) { return nil, fs.ErrNotExist }
+
 func (w *walker) add(at place, entry fs.DirEntry) {
-	file := &source.File{Name: at.name, InDirectory: true}
-	file.SkipIfRefused = sync.OnceValue(func() *source.Reason { return whyNotAManifest(at.name) })
+	file := w.snapshot.File(at.name)
+	file.InDirectory = true
+	file.SkipIfRefused = sync.OnceValue(func() *source.Reason { return whyNotAManifest(file) })
 	if !entry.Type().IsRegular() {
 		if info, err := os.Stat(at.name); err != nil {
 			file.Skip = brokenLink
@@ -122,7 +138,7 @@ func (w *walker) add(at place, entry fs.DirEntry) {
 	}
 	if file.Skip == nil && at.chart != "" && strings.HasPrefix(at.absolute, filepath.Join(at.chart, "templates")+string(filepath.Separator)) {
 		// A template may be valid YAML by chance, and one without actions is a plain manifest.
-		if text, _ := source.ReadText(at.name); strings.Contains(text, "{{") {
+		if text, _ := file.ReadText(); strings.Contains(text, "{{") {
 			file.Skip = helmTemplate
 		}
 	}

@@ -114,8 +114,11 @@ func asText(content io.Reader) io.Reader {
 }
 
 // ReadText returns the text of a small file that is no manifest.
-func ReadText(path string) (string, error) {
-	content, err := (&File{Name: path}).Open()
+func ReadText(path string) (string, error) { return (&File{Name: path}).ReadText() }
+
+// ReadText returns the text of a small file.
+func (f *File) ReadText() (string, error) {
+	content, err := f.Open()
 	if err != nil {
 		return "", err
 	}

@@ -39,6 +39,13 @@ var histories = sync.OnceValue(func() map[fieldName]history {
 	return all
 })
 
+// LacksField reports whether a field of a linked type is one that the release does not have yet.
+// The type's package is named without k8s.io.
+func LacksField(b *release.Behavior, pkg, owner, name string) bool {
+	absent := histories()[fieldName{pkg, owner, name}].absent
+	return absent != 0 && b.IsIn(absent)
+}
+
 // A Decoded object is what a release makes of a document's keys and types.
 type Decoded struct {
 	Kind *Kind

@@ -1,7 +1,10 @@
 package builtin
 
 import (
+	"iter"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,6 +60,11 @@ var versionsByKind = sync.OnceValue(func() map[string][]*Kind {
 	}
 	return byKind
 })
+
+// All yields the built-in kinds that some release can serve, in no order.
+func All() iter.Seq[*Kind] {
+	return slices.Values(slices.Concat(slices.Collect(maps.Values(versionsByKind()))...))
+}
 
 // Find returns a built-in kind that some release can serve, or nil.
 func Find(apiVersion, kind string) *Kind {

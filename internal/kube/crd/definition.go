@@ -78,6 +78,9 @@ var (
 
 func (d *Definition) compiler() *celrules.Compiler { return cmp.Or(d.Compiler, &d.ownCompiler) }
 
+// IsDerived reports whether Crossplane makes the CRD of an XRD.
+func (d *Definition) IsDerived() bool { return d.role != "" }
+
 // Group returns the group that the CRD defines a kind in.
 func (d *Definition) Group() string { return groupPath.Text(d.Doc.Object) }
 

@@ -18,6 +18,7 @@ var (
 	plain = regexp.MustCompile(`^(?:[\w :,/@=#%~|^$*+?()-]|\\[dw./+*?()|$^\[\]\\]|\{(?:0|[1-9]\d*)(?:,(?:0|[1-9]\d*)?)?\}|\[\^?(?:[\w :,/@=#%~.*+-]|\\\.)+\])*$`)
 	// flagOrRepeatedAnchor finds what those tokens can spell only in RE2.
 	flagOrRepeatedAnchor = regexp.MustCompile(`\(\?[^:]|[$^][*+?{]`)
+	repeatedGroup        = regexp.MustCompile(`\)[*+{]`)
 )
 
 // portable rewrites an RE2 pattern so that it means the same in RE2, which
@@ -27,7 +28,12 @@ func portable(pattern string) (string, error) {
 	if err != nil {
 		return "", errors.New("it is not a regular expression")
 	}
-	if plain.MatchString(pattern) && !flagOrRepeatedAnchor.MatchString(pattern) {
+	if mayTakeExponentialTime(tree) {
+		return "", errors.New("it can match one text in many ways, so an editor could take minutes to refuse a short string")
+	}
+	// The parser merges alternatives that overlap, so only its tree is known to be quick.
+	repeatsAlternatives := strings.Contains(pattern, "|") && repeatedGroup.MatchString(pattern)
+	if plain.MatchString(pattern) && !flagOrRepeatedAnchor.MatchString(pattern) && !repeatsAlternatives {
 		return pattern, nil
 	}
 	var p printer

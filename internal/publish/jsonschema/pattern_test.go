@@ -2,6 +2,7 @@ package jsonschema
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"testing"
 
@@ -34,6 +35,9 @@ func patternCases(t *testing.T) (cases []patternCase) {
 			continue
 		}
 		c := patternCase{Original: pattern, Matches: map[string]bool{}}
+		if mayTakeExponentialTime(testutil.Must(syntax.Parse(pattern, syntax.Perl))) {
+			continue
+		}
 		c.Portable, err = portable(pattern)
 		if err != nil {
 			t.Fatalf("%s: %v", pattern, err)
@@ -89,5 +93,24 @@ func TestFormatsAdmitWhatTheServerDoes(t *testing.T) {
 		if pattern != "" && (valid == 0 || translated.MatchString("? ?")) {
 			t.Errorf("%s has no valid sample, or admits anything", format)
 		}
+	}
+}
+
+func TestExponentialPatternsAreLeftOut(t *testing.T) {
+	for pattern, isExponential := range map[string]bool{
+		`^([a-z0-9]+-?)*$`: true, `^(a+)+$`: true, `^(a*)*$`: true, `^(a|aa)+$`: true, `^(\w+\s?){1,40}$`: true,
+		`^(.*,)*x$`: true, `^(a{1,3})+$`: true, `^(?i:a+|[A-C]b?)*$`: true, `^(a(b?|c?))*$`: true,
+
+		`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`: false,
+		`^([a-z]([-a-z]{0,61}[a-z])?\.)+$`:                                  false,
+		`^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`:                                  false,
+		`^([0-9a-f]{2})*$`:                                                  false, `^([^,]*,)*$`: false, `^(\d{1,3}\.){3}\d{1,3}$`: false, `.*.*`: false, `^(a?)*$`: false,
+	} {
+		if _, err := portable(pattern); (err != nil) != isExponential {
+			t.Errorf("%s: %v", pattern, err)
+		}
+	}
+	if got := testutil.Must(portable(`^(\w|\d)+$`)); strings.Contains(got, "|") {
+		t.Errorf("the alternatives of %s overlap", got)
 	}
 }

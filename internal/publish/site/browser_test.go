@@ -3,70 +3,72 @@
 package site
 
 import (
-	"context"
-	"html"
+	"encoding/json"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/crdsmith/crdsmith/internal/atomicfile"
+	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/testutil"
+	"github.com/crdsmith/crdsmith/internal/testutil/random"
 )
 
-// TestInBrowser opens a page from a file, and lets testdata/drive.js use it.
-func TestInBrowser(t *testing.T) {
-	files := build(t, awkward(t), backup())
-	driver, err := os.ReadFile("testdata/drive.js")
-	if err != nil {
+// large has 3,100 fields with descriptions of many lengths, which is more than the CRD of Prometheus.
+func large() *source.File {
+	r := random.New(1)
+	var nested func(widths ...int) map[string]any
+	nested = func(widths ...int) map[string]any {
+		s := map[string]any{"type": "string"}
+		if len(widths) > 0 {
+			properties := map[string]any{}
+			for i := range widths[0] {
+				properties[fmt.Sprint("f", i)] = nested(widths[1:]...)
+			}
+			s = object(properties)
+		}
+		s["description"] = strings.Repeat("Some words that fill most of a line.\n", r.IntN(14))
+		return s
+	}
+	text := testutil.Must(json.Marshal(random.CRD(nested(100, 6, 4))))
+	return source.Bytes("large.json", []byte(strings.NewReplacer("Widget", "Large", "widget", "large").Replace(string(text))))
+}
+
+// TestInBrowsers opens the site from files, and lets testdata/drive.js use it through Puppeteer.
+func TestInBrowsers(t *testing.T) {
+	dir := t.TempDir()
+	if err := atomicfile.WriteTree(t.Context(), dir, build(t, awkward(t), backup(), large())); err != nil {
 		t.Fatal(err)
 	}
-	files["drive.js"] = driver
-	files[widgetPage] = []byte(strings.Replace(string(files[widgetPage]), "</body>", `<script src="../../drive.js"></script></body>`, 1))
-	dir := t.TempDir()
-	for name, content := range files {
-		name = filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, content, 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	dom := dumpDOM(t, url.URL{Scheme: "file", Path: filepath.Join(dir, widgetPage), Fragment: "spec.a.b.needle"})
-	seen := regexp.MustCompile(`(?s)<output>(.*)</output>`).FindStringSubmatch(dom)
-	if seen == nil {
-		t.Fatalf("the driver did not finish:\n%s", dom)
-	}
-	want := `the link opens its field: true
+	group := url.URL{Scheme: "file", Path: filepath.Join(dir, "kinds", "example.com") + "/"}
+	want := `link: true
+typing scrolls: false
+No kind or field matches.
+large.spec.f90[0].f2: true
+.spec.f30.f1.f1: true
+reload: true
+back: true
+backup bucket: true
+back to the page: true
+the version's link: #spec.f90.f2
 open after collapsing: 0
 closed after expanding: 0
 the theme changes: true
-backup bucket: spec.target.bucket -> backup_v1.html#spec.target.bucket
-nothing-like-it: No kind or field matches.
-<img: spec.` + markup + ` -> widget_v1.html#spec.` + anchor(markup) + `
-enter leads to: ` + markup + `
-images: 0`
-	if got := html.UnescapeString(seen[1]); got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+wide results: true
+markup: ` + markup + `
+images: 0
+`
+	for browser, program := range map[string]string{"chrome": "chromium", "firefox": "firefox-esr"} {
+		t.Run(program, func(t *testing.T) {
+			cmd := exec.CommandContext(t.Context(), "node", "testdata/drive.js", browser, testutil.Must(exec.LookPath(program)), group.String())
+			cmd.Stderr = os.Stderr
+			if got, err := cmd.Output(); err != nil || string(got) != want {
+				t.Errorf("error: %v, got:\n%s\nwant:\n%s", err, got, want)
+			}
+		})
 	}
-}
-
-func dumpDOM(t *testing.T, page url.URL) string {
-	t.Helper()
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--virtual-time-budget=10000", "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root without it
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	dom, err := exec.CommandContext(ctx, "chromium", append(args, page.String())...).Output()
-	if err != nil {
-		t.Fatalf("chromium: %v", err)
-	}
-	return string(dom)
 }

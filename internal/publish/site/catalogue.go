@@ -1,6 +1,8 @@
 package site
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,22 +60,22 @@ func newVersion(kind publish.Kind) version {
 	return v
 }
 
-// Preferred returns the version that a link to the kind leads to.
-func (e *entry) Preferred() version { return e.Versions[0] }
+// Preferred returns the version that a link to the kind leads to: the first that is not deprecated, if there is one.
+func (e *entry) Preferred() version {
+	return e.Versions[max(0, slices.IndexFunc(e.Versions, func(v version) bool { return !v.Spec.Deprecated }))]
+}
 
-// Description returns what the root schema says of the kind.
-func (v version) Description() string {
+// abbreviation matches a word whose dot ends no sentence.
+var abbreviation = regexp.MustCompile(`(?i)^\W*(?:(?:[a-z]\.){2,}|(?:etc|vs|cf|eg|ie|approx|incl)\.)$`)
+
+// Summary returns the first sentence of the description, or else the title.
+func (v version) Summary() string {
 	if v.Schema.Root == nil {
 		return ""
 	}
-	return strings.TrimSpace(v.Schema.Root.Description)
-}
-
-// Summary returns the first sentence of the description.
-func (v version) Summary() string {
-	text := strings.Join(strings.Fields(v.Description()), " ")
-	if end := strings.Index(text, ". "); end >= 0 {
-		text = text[:end+1]
+	words := strings.Fields(cmp.Or(v.Schema.Root.Description, v.Schema.Root.Title))
+	if last := slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ".") && !abbreviation.MatchString(word) }); last >= 0 {
+		words = words[:last+1]
 	}
-	return prose.Shorten(text, 200)
+	return prose.Shorten(strings.Join(words, " "), 200)
 }

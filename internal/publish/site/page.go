@@ -10,6 +10,7 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
+	"github.com/crdsmith/crdsmith/internal/publish/facts"
 	"github.com/crdsmith/crdsmith/internal/solver/example"
 )
 
@@ -31,8 +32,9 @@ type kindPage struct {
 	Entry   *entry
 	Version version
 
-	Names    []fact
-	Checks   checks // on the whole object
+	Names    facts.List
+	About    about
+	Checks   facts.Checks // on the whole object
 	Fields   []field
 	Example  string
 	Accepted bool
@@ -48,20 +50,28 @@ func newKindPage(g *group, index int, v version) (kindPage, error) {
 	object, refusal := example.Minimal(v.Version)
 	text, err := source.EncodeYAML(object)
 	root := withStandardFields(v)
+	written, _ := v.Schema.Path.In(v.Definition.Doc.Object)
+	var prose about
+	prose.note(&root)
 	return kindPage{
 		frame: frame{Title: e.Name + " · " + v.APIVersion(), Root: strings.Repeat("../", strings.Count(v.Path, "/"))},
 		Group: g, Nearby: nearby, Entry: e, Version: v,
-		Names: namesOf(v), Checks: checksOf(&root, ""), Fields: fieldsOf(&root, ""),
+		Names: namesOf(v), About: prose, Checks: facts.Of(&root, written, ""), Fields: fieldsOf(&root, written, ""),
 		Example: string(text), Accepted: refusal == nil,
 	}, err
 }
 
-func namesOf(v version) (names facts) {
+func namesOf(v version) (names facts.List) {
 	spec := v.V1.Spec
-	names.add("Scope", string(spec.Scope))
-	names.add("Plural", spec.Names.Plural)
-	names.add("Short names", spec.Names.ShortNames...)
-	names.add("Categories", spec.Names.Categories...)
+	names.Add("Scope", string(spec.Scope))
+	names.Add("Plural", spec.Names.Plural)
+	names.Add("Short names", spec.Names.ShortNames...)
+	for _, stored := range spec.Versions {
+		if stored.Storage && !stored.Served {
+			names.Add("Stored as a version that is not served:", stored.Name)
+		}
+	}
+	names.Add("Categories", spec.Names.Categories...)
 	var subresources, selectable []string
 	if v.Subresources.Status != nil {
 		subresources = append(subresources, "status")
@@ -69,11 +79,11 @@ func namesOf(v version) (names facts) {
 	if v.Subresources.Scale != nil {
 		subresources = append(subresources, "scale")
 	}
-	names.add("Subresources", subresources...)
+	names.Add("Subresources", subresources...)
 	for _, f := range v.Spec.SelectableFields {
 		selectable = append(selectable, f.JSONPath)
 	}
-	names.add("Field selectors", selectable...)
+	names.Add("Field selectors", selectable...)
 	return names
 }
 

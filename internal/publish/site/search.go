@@ -5,6 +5,11 @@ import (
 	"fmt"
 )
 
+const (
+	searchData   = "assets/search-data.js"
+	searchPrefix = "window.crdsmithPages = "
+)
+
 // A searchPage is what assets/search.js knows of a page.
 type searchPage struct {
 	Kind       string   `json:"kind"`
@@ -35,5 +40,5 @@ func (p *searchPage) add(fields []field, parent int) {
 // searchScript wraps the data in a script, since a file:// page cannot fetch.
 func searchScript(pages []searchPage) ([]byte, error) {
 	data, err := json.Marshal(pages)
-	return fmt.Appendf(nil, "window.crdsmithPages = %s;\n", data), err
+	return fmt.Appendf(nil, "%s%s;\n", searchPrefix, data), err
 }

@@ -6,9 +6,9 @@
 // The steps are:
 //
 //  1. sort the kinds into groups and versions (catalogue.go)
-//  2. describe each version (page.go), its fields (field.go) and their checks (checks.go)
+//  2. describe each version (page.go), and its fields (field.go)
 //  3. render the templates (site.go)
-//  4. write the search index (search.go)
+//  4. write the search index (search.go), which also tells the next run what this one wrote (stale.go)
 package site
 
 import (
@@ -55,7 +55,7 @@ func Build(kinds []publish.Kind) (publish.Output, error) {
 			}
 		}
 	}
-	files["assets/search-data.js"], err = searchScript(search)
+	files[searchData], err = searchScript(search)
 	return publish.Output{Files: files}, err
 }
 

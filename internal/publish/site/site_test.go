@@ -69,7 +69,7 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%s holds the CRD's markup", name)
 		}
 	}
-	if !strings.Contains(string(files[widgetPage]), `<p class="text">&lt;/script&gt;&lt;img`) {
+	if !strings.Contains(string(files[widgetPage]), `<p class="text" dir="auto">&lt;/script&gt;&lt;img`) {
 		t.Error("the description is missing")
 	}
 }
@@ -113,5 +113,39 @@ func TestAPageDoesNotGrowWithItsGroup(t *testing.T) {
 	hasWayOut := strings.Contains(navigation, `index.html#example.com">All 80 kinds`)
 	if strings.Count(navigation, "_v1.html") != maxNearby || !strings.Contains(navigation, "aria-current") || !hasWayOut {
 		t.Errorf("got %s", navigation)
+	}
+}
+
+func TestWhatAPageSays(t *testing.T) {
+	files := build(t, source.Bytes("crd.yaml", []byte(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: Widget, plural: widgets}
+  versions:
+  - {name: v3, served: false, storage: true, schema: {openAPIV3Schema: {type: object}}}
+  - {name: v2, served: true, storage: false, deprecated: true, schema: {openAPIV3Schema: {type: object}}}
+  - name: v1
+    served: true
+    storage: false
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: A part, e.g. a gear. It turns.
+        properties:
+          size: {type: integer, title: Teeth, maximum: 9223372036854775807, externalDocs: {url: "https://example.com/size"}}
+          odd: {type: string, externalDocs: {url: "javascript:alert(1)"}}
+`)))
+	for name, wants := range map[string][]string{
+		"index.html": {`widget_v1.html">Widget<`, ">A part, e.g. a gear.<"},
+		widgetPage:   {"≤ 9223372036854775807", ">Teeth<", `<a href="https://example.com/size"`, `"auto">javascript:alert(1)</p>`, "not served: <code>v3<"},
+	} {
+		for _, want := range wants {
+			if !strings.Contains(string(files[name]), want) {
+				t.Errorf("%s lacks %s", name, want)
+			}
+		}
 	}
 }

@@ -21,6 +21,8 @@ const MaxFileSize = 64 << 20
 type Tree struct {
 	// Kept may hold the content of some files, for Peek. Set it before any use.
 	Kept map[string][]byte
+	// Snapshot may have an editor's texts. Set it before any use.
+	Snapshot *source.Snapshot
 
 	root  *os.Root
 	cache *os.Root // nil if there is none
@@ -62,11 +64,21 @@ func (t *Tree) Close() error {
 
 func (t *Tree) readFile(path string) ([]byte, error) {
 	root, path := t.locate(path)
+	if text, isOpen := t.Snapshot.Unsaved(filepath.Join(root.Name(), filepath.FromSlash(path))); isOpen {
+		return text, nil
+	}
 	return root.ReadFile(filepath.FromSlash(path))
 }
 
 // Name returns a path as the user would spell it.
 func (t *Tree) Name(path string) string { return t.spell(path) }
+
+// Note lets PathOf know some files that an earlier tree has read.
+func (t *Tree) Note(paths []string) {
+	for _, path := range paths {
+		t.paths.Store(t.spell(path), path)
+	}
+}
 
 // PathOf returns the path of a file that was read, given its name.
 func (t *Tree) PathOf(name string) (string, bool) {

@@ -6,7 +6,7 @@
   const box = document.querySelector(".search");
   const input = box.querySelector("input");
   const results = box.querySelector(".results");
-  let entries, script;
+  let entries, script, hasFailed, isEnterWaiting;
 
   function load() {
     if (script) return;
@@ -15,6 +15,12 @@
     script.onload = () => {
       entries = window.crdsmithPages.flatMap(entriesOf);
       show();
+      if (isEnterWaiting) results.querySelector("a")?.click();
+    };
+    script.onerror = () => {
+      hasFailed = true;
+      show();
+      script = hasFailed = undefined; // the next key tries again
     };
     document.head.append(script);
   }
@@ -24,7 +30,7 @@
   function entriesOf(page) {
     const here = new URL(root + page.path, location.href).pathname === location.pathname;
     const context = [page.kind, page.apiVersion, ...page.aliases].join(" ").toLowerCase();
-    const shared = { page, here, context };
+    const shared = { page, here, context, names: [page.kind, ...page.aliases].map((name) => name.toLowerCase()) };
     const fields = [];
     page.fields.forEach((anchor, i) => {
       const parent = fields[page.parents[i]];
@@ -36,13 +42,25 @@
     return [{ shared, label: page.kind, depth: 0, name: page.kind.toLowerCase(), path: context }, ...fields];
   }
 
-  // Lower is better: whole names, then this page, then shallow fields.
-  function rank({ name, path, depth, shared }, words) {
+  // A path may be written as kubectl explain, JSONPath or an error message has it.
+  function wordsOf(query) {
+    const words = query.toLowerCase().replace(/\[[^\]]*\]/g, "").split(/\s+/);
+    return words.map((word) => word.replace(/^[{$]*\.|[.}]+$/g, "")).filter(Boolean);
+  }
+
+  // Lower is better: whole names, then the kind that is named, then this page, then shallow fields.
+  function rank({ name, path, depth, shared }, typed) {
+    const words = typed.flatMap((word) => {
+      const [first, ...rest] = word.split(".");
+      return depth > 0 && rest.length > 0 && shared.names.includes(first) && !path.includes(word) ? [first, rest.join(".")] : [word];
+    });
     if (!words.every((word) => path.includes(word) || shared.context.includes(word))) return null;
     if (!words.some((word) => path.includes(word))) return null;
-    const last = words.at(-1).split(".").at(-1);
-    const fit = name === last ? 0 : name.includes(last) ? 1 : 2;
-    return fit * 1000 + (shared.here || depth === 0 ? 0 : 100) + depth;
+    const last = words.at(-1);
+    const isWhole = depth === 0 ? shared.names.includes(last) : path === last || path.endsWith("." + last);
+    const fit = isWhole ? 0 : name.includes(last.split(".").at(-1)) ? 1 : 2;
+    const isNamed = words.some((word) => shared.names.includes(word));
+    return fit * 10000 + (isNamed ? 0 : 1000) + (shared.here || depth === 0 ? 0 : 100) + depth;
   }
 
   function element(tag, text) {
@@ -60,9 +78,10 @@
 
   function show() {
     load();
-    const words = input.value.toLowerCase().replaceAll("[]", "").split(/\s+/).filter(Boolean);
-    results.hidden = !entries || words.length === 0;
-    if (results.hidden) return;
+    const words = wordsOf(input.value);
+    results.hidden = words.length === 0;
+    if (results.hidden) return results.replaceChildren();
+    if (!entries) return results.replaceChildren(element("p", hasFailed ? "Search cannot load assets/search-data.js." : "Loading…"));
     const found = [];
     for (const entry of entries) {
       const order = rank(entry, words);
@@ -75,17 +94,28 @@
   }
 
   input.addEventListener("focus", show);
-  input.addEventListener("input", show);
+  input.addEventListener("input", () => {
+    isEnterWaiting = false;
+    show();
+  });
+  // A search ends with its choice, so the next one starts empty.
+  results.addEventListener("click", (event) => {
+    if (!event.target.closest("a")) return;
+    input.value = "";
+    document.activeElement.blur();
+  });
   box.addEventListener("keydown", (event) => {
     const stops = [input, ...(results.hidden ? [] : results.querySelectorAll("a"))];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      stops[stops.indexOf(event.target) + step]?.focus();
+      stops[stops.indexOf(event.target) + step]?.focus({ preventScroll: stops.indexOf(event.target) + step === 0 });
     } else if (event.key === "Enter" && event.target === input) {
+      isEnterWaiting = !entries;
       stops[1]?.click();
     } else if (event.key === "Escape") {
-      input.focus();
+      input.focus({ preventScroll: true });
+      input.select();
       results.hidden = true;
     }
   });
@@ -95,6 +125,7 @@
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === input || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    input.focus();
+    input.focus({ preventScroll: true });
+    input.select();
   });
 })();
