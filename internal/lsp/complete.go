@@ -62,6 +62,9 @@ func (s *subject) item(label string, kind protocol.CompletionItemKind, text stri
 	if s.Place == outline.OnValue && s.Start > 0 && s.bytes[s.Start-1] == ':' {
 		text = " " + text
 	}
+	if bytes.HasPrefix(s.bytes[s.End:], []byte("#")) {
+		text += " "
+	}
 	item := protocol.CompletionItem{Label: label, Kind: kind, TextEdit: &protocol.TextEdit{Range: s.between(s.Start, s.End), NewText: text}}
 	if typed := s.bytes[s.Start:s.End]; bytes.IndexAny(typed, `"'`) == 0 {
 		item.FilterText.Set(string(typed[0]) + label + string(typed[0]))

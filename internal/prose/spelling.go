@@ -45,7 +45,7 @@ func sortedBytes(word string) []byte { return slices.Sorted(slices.Values([]byte
 
 // OnlyClosest is like Closest, but fails if word could also be a misspelling of
 // another candidate. A candidate that differs only in case or separators wins
-// over those that differ in their letters. It also fails for what may be an opposite.
+// over those that differ in their letters. It also fails for what may be an opposite, or another version.
 func OnlyClosest(word string, candidates []string) (string, bool) {
 	var same, near []string
 	for _, candidate := range slices.Compact(slices.Sorted(slices.Values(candidates))) {
@@ -60,10 +60,18 @@ func OnlyClosest(word string, candidates []string) (string, bool) {
 	if len(same) > 0 {
 		near = same
 	}
-	if len(near) != 1 || mayBeOpposites(word, near[0]) {
+	if len(near) != 1 || mayBeOpposites(word, near[0]) || differInNumber(word, near[0]) {
 		return "", false
 	}
 	return near[0], true
+}
+
+// differInNumber reports whether two words both have digits, and not the same ones. So do TLSv1.2 and TLSv1.3.
+func differInNumber(a, b string) bool {
+	digits := func(word string) string {
+		return strings.Join(strings.FieldsFunc(word, func(r rune) bool { return r < '0' || r > '9' }), "")
+	}
+	return digits(a) != "" && digits(b) != "" && digits(a) != digits(b)
 }
 
 // mayBeOpposites reports whether two similar words start differently, by more

@@ -16,9 +16,9 @@ import (
 // A Memo keeps what one rendering of a checkout found for the next, while the files are unchanged.
 // It is for one set of settings, and for one rendering at a time. A nil Memo keeps nothing.
 type Memo struct {
-	stampOf  func(inTree string) source.Stamp
-	outputs  sync.Map // keptOutput by the root's key
-	mentions sync.Map // keptMention by mention
+	stampOf   func(inTree string) source.Stamp
+	outputs   sync.Map // keptOutput by the root's key
+	fruitless sync.Map // source.Stamp by searchKey
 }
 
 type keptOutput struct {
@@ -27,12 +27,7 @@ type keptOutput struct {
 	stamps map[string]source.Stamp
 }
 
-type mention struct{ inTree, topic string }
-
-type keptMention struct {
-	stamp source.Stamp
-	holds bool
-}
+type searchKey struct{ inTree, topic string }
 
 func (m *Memo) begin(top string, snapshot *source.Snapshot) {
 	if m != nil {
@@ -42,22 +37,20 @@ func (m *Memo) begin(top string, snapshot *source.Snapshot) {
 	}
 }
 
-// mayHave returns what test says of a file's text. A topic stands for one test.
-func (m *Memo) mayHave(inTree, topic string, test func() bool) bool {
+// unlessFruitless searches a file, unless that found nothing in the same text before. A topic stands for one search.
+func (m *Memo) unlessFruitless(inTree, topic string, search func() (hasFound bool)) {
 	if m == nil {
-		return test()
+		search()
+		return
 	}
-	stamp := m.stampOf(inTree)
-	if kept, isKept := m.mentions.Load(mention{inTree, topic}); isKept && kept.(keptMention).stamp == stamp {
-		return kept.(keptMention).holds
+	key, stamp := searchKey{inTree, topic}, m.stampOf(inTree)
+	if kept, _ := m.fruitless.Load(key); kept != stamp && !search() {
+		m.fruitless.Store(key, stamp)
 	}
-	holds := test()
-	m.mentions.Store(mention{inTree, topic}, keptMention{stamp, holds})
-	return holds
 }
 
 // build builds a root, unless it depends on its files alone and none has changed.
-func (m *Memo) build(root *root, view *tree.View) *trace.Output {
+func (m *Memo) build(root *root, view *tree.View, walked []string) *trace.Output {
 	if m == nil || !root.readsOnlyFiles {
 		return root.build()
 	}
@@ -69,8 +62,8 @@ func (m *Memo) build(root *root, view *tree.View) *trace.Output {
 	m.outputs.Delete(key)
 	output := root.build()
 	isFetched := func(file string) bool { return isBelow(tree.Fetched, file) }
-	// A root that fails has not read all its files, and one with a download has asked the store.
-	if output.Faults != nil || output.Warnings != nil || slices.ContainsFunc(output.Files, isFetched) {
+	// The store must learn in each check who asks for a download.
+	if slices.ContainsFunc(output.Files, isFetched) {
 		return output
 	}
 	files := slices.Clone(output.Files)
@@ -79,6 +72,11 @@ func (m *Memo) build(root *root, view *tree.View) *trace.Output {
 			for _, entry := range view.Files(path.Dir(file)) {
 				files = append(files, entry.InTree)
 			}
+		}
+	}
+	if output.Faults != nil { // it may lack a file in any directory
+		for _, file := range walked {
+			files = append(files, path.Dir(file))
 		}
 	}
 	stamps := map[string]source.Stamp{}

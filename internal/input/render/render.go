@@ -209,12 +209,13 @@ func (o *Outcome) add(root *root, isExcluded func(name string) bool) {
 		}
 		doc.Rendered.Render = &root.render
 		if len(warnings) > 0 {
+			doc = new(*doc) // a Memo may keep the original
 			doc.Findings, warnings = slices.Concat(doc.Findings, warnings), nil
 		}
 		o.Objects = append(o.Objects, doc)
 	}
 	if len(warnings) > 0 {
-		o.Results = append(o.Results, resultOf(root, warnings))
+		o.Results = append(o.Results, resultOf(root, slices.Clone(warnings)))
 	}
 }
 

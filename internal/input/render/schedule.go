@@ -150,7 +150,7 @@ func (r *renderer) build(root *root) (output *trace.Output) {
 	if r.ctx.Err() != nil || root.isRemoteChart {
 		return &trace.Output{}
 	}
-	return r.memo.build(root, r.view)
+	return r.memo.build(root, r.view, r.Files)
 }
 
 func inParallel(count int, work func(index int)) {

@@ -98,29 +98,37 @@ func mayHaveDeployer(text []byte) bool {
 }
 
 // read returns the wanted objects. It decodes only the documents whose text may have one.
-// A topic stands for one mayHave.
+// A topic stands for one isWanted.
 func (r *renderer) read(files []string, topic string, isWanted func(*source.Document) bool, mayHave func(text []byte) bool) []written {
 	found := make([][]written, len(files))
 	inParallel(len(files), func(i int) {
-		if !r.memo.mayHave(files[i], topic, func() bool { return mayHave(r.Tree.Peek(files[i])) }) {
-			return
-		}
-		file, err := r.Tree.File(files[i])
-		if err != nil {
-			return
-		}
-		for _, chunk := range file.Chunks() {
-			if !mayHave(chunk.Text) || mentions(chunk.Text, "\nkind: CustomResourceDefinition") {
-				continue
-			}
-			for _, doc := range chunk.Decode() {
-				if diag.FirstError(doc.Findings) == nil && isWanted(doc) {
-					found[i] = append(found[i], written{doc, files[i]})
-				}
-			}
-		}
+		r.memo.unlessFruitless(files[i], topic, func() bool {
+			found[i] = r.readFile(files[i], isWanted, mayHave)
+			return found[i] != nil
+		})
 	})
 	return slices.Concat(found...)
+}
+
+func (r *renderer) readFile(name string, isWanted func(*source.Document) bool, mayHave func(text []byte) bool) (found []written) {
+	if !mayHave(r.Tree.Peek(name)) {
+		return nil
+	}
+	file, err := r.Tree.File(name)
+	if err != nil {
+		return nil
+	}
+	for _, chunk := range file.Chunks() {
+		if !mayHave(chunk.Text) || mentions(chunk.Text, "\nkind: CustomResourceDefinition") {
+			continue
+		}
+		for _, doc := range chunk.Decode() {
+			if diag.FirstError(doc.Findings) == nil && isWanted(doc) {
+				found = append(found, written{doc, name})
+			}
+		}
+	}
+	return found
 }
 
 // claims returns the directories of the tree that a written object deploys.

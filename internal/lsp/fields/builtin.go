@@ -38,6 +38,14 @@ func OfType(b *release.Behavior, goType reflect.Type) *Field {
 
 var schemaModel = extv1.JSONSchemaProps{}.OpenAPIModelName()
 
+// unlistedEnums has the values of the fields of a CRD whose models list none, by model and key.
+var unlistedEnums = map[[2]string][]string{
+	{schemaModel, "type"}:          schema.Types,
+	{schemaModel, schema.ListType}: {"atomic", "map", "set"},
+	{schemaModel, schema.MapType}:  {"atomic", "granular"},
+	{extv1.CustomResourceDefinitionSpec{}.OpenAPIModelName(), "scope"}: {"Cluster", "Namespaced"},
+}
+
 // modelled returns the field of a schema that may refer to a model.
 func modelled(b *release.Behavior, own *spec.Schema) *Field {
 	s, name := own, own.Ref.String()
@@ -73,10 +81,8 @@ func modelled(b *release.Behavior, own *spec.Schema) *Field {
 			return nil
 		case slices.Contains(f.Keys, step.Key):
 			child := modelled(b, new(s.Properties[step.Key]))
-			if child != nil && name == schemaModel && step.Key == "type" {
-				for _, value := range schema.Types {
-					child.Enum = append(child.Enum, value)
-				}
+			for _, value := range unlistedEnums[[2]string{name, step.Key}] {
+				child.Enum = append(child.Enum, value)
 			}
 			return child
 		case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:

@@ -29,6 +29,28 @@ func mayTakeExponentialTime(re *syntax.Regexp) bool {
 	return len(a.classes) > maxCharacters || a.isAmbiguous()
 }
 
+// unnest drops a + that the loop around it makes needless: (a+-?)* matches what (a-?)* does.
+func unnest(re *syntax.Regexp) {
+	for _, sub := range re.Sub {
+		unnest(sub)
+	}
+	if re.Op != syntax.OpStar && re.Op != syntax.OpPlus {
+		return
+	}
+	body := re.Sub[0]
+	for body.Op == syntax.OpCapture {
+		body = body.Sub[0]
+	}
+	parts := []*syntax.Regexp{body}
+	if body.Op == syntax.OpConcat {
+		parts = body.Sub
+	}
+	needed := slices.DeleteFunc(slices.Clone(parts), func(part *syntax.Regexp) bool { return part.Op == syntax.OpQuest || part.Op == syntax.OpStar })
+	if len(needed) == 1 && needed[0].Op == syntax.OpPlus {
+		needed[0].Op = syntax.OpCapture
+	}
+}
+
 func isLoop(re *syntax.Regexp) bool {
 	if re.Op != syntax.OpRepeat {
 		return re.Op == syntax.OpStar || re.Op == syntax.OpPlus

@@ -112,7 +112,7 @@ func TestRandomSchemasAgreeWithTheServer(t *testing.T) {
 	}
 }
 
-// isKnownDifference finds the cases that docs/editors.md lists as stricter.
+// isKnownDifference finds the cases that docs/json-schema.md lists as stricter.
 func isKnownDifference(s object, value any) bool {
 	switch value := value.(type) {
 	case float64:

@@ -28,12 +28,16 @@ func portable(pattern string) (string, error) {
 	if err != nil {
 		return "", errors.New("it is not a regular expression")
 	}
-	if mayTakeExponentialTime(tree) {
+	isSlow := mayTakeExponentialTime(tree)
+	if isSlow {
+		unnest(tree)
+	}
+	if isSlow && mayTakeExponentialTime(tree) {
 		return "", errors.New("it can match one text in many ways, so an editor could take minutes to refuse a short string")
 	}
 	// The parser merges alternatives that overlap, so only its tree is known to be quick.
 	repeatsAlternatives := strings.Contains(pattern, "|") && repeatedGroup.MatchString(pattern)
-	if plain.MatchString(pattern) && !flagOrRepeatedAnchor.MatchString(pattern) && !repeatsAlternatives {
+	if plain.MatchString(pattern) && !flagOrRepeatedAnchor.MatchString(pattern) && !repeatsAlternatives && !isSlow {
 		return pattern, nil
 	}
 	var p printer

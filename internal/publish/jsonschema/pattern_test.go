@@ -27,7 +27,7 @@ func patternCases(t *testing.T) (cases []patternCase) {
 		r := random.New(seed)
 		var pattern string
 		for range 1 + r.IntN(5) {
-			pattern += random.Pick(r, "a", "k", "ab", "-", ".", "^", "$", "|", "*", "+?", "{2}", "{1,}", "{,2}", "{", "]", "(a|B)", "(?i)", "(?s)", "(?U)",
+			pattern += random.Pick(r, "a", "k", "ab", "-", ".", "^", "$", "|", "*", "+?", "{2}", "{1,}", "{,2}", "{", "]", "(a|B)", "(a+-?)*", "(b*a+)+", "(?i)", "(?s)", "(?U)",
 				"(?P<n>a)", "(?i:é)", `\A`, `\z`, `\b`, `\s`, `\S`, `\d`, `\-`, `\_`, `\pL`, `\p{Cs}`, `\Q.\E`, `\x{1F600}`, "[[:alpha:]]", "[^a]", "[]a]", `[\w-.]`, "[a-c-]")
 		}
 		original, err := regexp.Compile(pattern)
@@ -35,7 +35,8 @@ func patternCases(t *testing.T) (cases []patternCase) {
 			continue
 		}
 		c := patternCase{Original: pattern, Matches: map[string]bool{}}
-		if mayTakeExponentialTime(testutil.Must(syntax.Parse(pattern, syntax.Perl))) {
+		tree := testutil.Must(syntax.Parse(pattern, syntax.Perl))
+		if unnest(tree); mayTakeExponentialTime(tree) {
 			continue
 		}
 		c.Portable, err = portable(pattern)
@@ -98,7 +99,7 @@ func TestFormatsAdmitWhatTheServerDoes(t *testing.T) {
 
 func TestExponentialPatternsAreLeftOut(t *testing.T) {
 	for pattern, isExponential := range map[string]bool{
-		`^([a-z0-9]+-?)*$`: true, `^(a+)+$`: true, `^(a*)*$`: true, `^(a|aa)+$`: true, `^(\w+\s?){1,40}$`: true,
+		`^(a*)*$`: true, `^(a|aa)+$`: true, `^(\w+\s?){1,40}$`: true,
 		`^(.*,)*x$`: true, `^(a{1,3})+$`: true, `^(?i:a+|[A-C]b?)*$`: true, `^(a(b?|c?))*$`: true,
 
 		`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`: false,
@@ -108,6 +109,13 @@ func TestExponentialPatternsAreLeftOut(t *testing.T) {
 	} {
 		if _, err := portable(pattern); (err != nil) != isExponential {
 			t.Errorf("%s: %v", pattern, err)
+		}
+	}
+	for pattern, want := range map[string]string{
+		`^([a-z0-9]+-?)*$`: `^(?:(?:[0-9a-z])-?)*$`, `^(a+)+$`: `^(?:(?:a))+$`, `^b+( ?b+)*$`: `^b+(?: ?(?:b))*$`,
+	} {
+		if got, _ := portable(pattern); got != want {
+			t.Errorf("%s became %s", pattern, got)
 		}
 	}
 	if got := testutil.Must(portable(`^(\w|\d)+$`)); strings.Contains(got, "|") {

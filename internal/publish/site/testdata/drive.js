@@ -62,7 +62,9 @@ async function drive(page) {
   await see("back to the page", "#spec.f90.f2");
   console.log("the version's link: " + (await page.$eval(".versions a", (node) => node.hash)));
 
-  await page.goto(group + "widget_v1.html");
+  // Puppeteer misses Firefox's navigations after a step back.
+  await page.evaluate((url) => void (location.href = url), group + "widget_v1.html");
+  await arrive("widget_v1.html");
   await page.click(".collapse");
   console.log("open after collapsing: " + (await count("details[open]")));
   await page.click(".expand");
