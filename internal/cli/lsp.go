@@ -18,6 +18,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/render"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
 	"github.com/crdsmith/crdsmith/internal/lsp"
 )
 
@@ -33,6 +34,7 @@ and the fetched sources, and takes the editor's text for each open file.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			klog.SetLogger(logr.Discard()) // some of Kubernetes' validation also logs
+			collector.PaceEditor()
 			out := cmd.OutOrStdout()
 			os.Stdout = os.Stderr // what a library prints must not reach the editor
 			err := lsp.Serve(cmd.Context(), cmd.InOrStdin(), out, &workspace{cmd: cmd}, version())

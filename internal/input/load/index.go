@@ -129,9 +129,8 @@ func (f *Indexed) read(buffer *bytes.Buffer, marks []string) {
 		return
 	}
 	// The key of a label is no word.
-	for chunk, err := range f.File.Chunks() {
-		f.isMarked = f.isMarked || err == nil && MayContain(chunk, marks...)
-	}
+	whole, err := f.File.ReadWhole()
+	f.isMarked = err == nil && MayContain(&source.Chunk{Text: whole.Text}, marks...)
 }
 
 func (f *Indexed) dropIfUnused(run int) {

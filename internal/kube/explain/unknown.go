@@ -93,24 +93,34 @@ func findHome(chain []Outline, parent diag.Path, name string) diag.Path {
 func findBelow(top Outline, at diag.Path, name string, depth int) diag.Path {
 	type place struct {
 		outline Outline
+		fields  []string
 		path    diag.Path
 	}
-	level := []place{{top, at}}
+	level := []place{{top, top.Fields(), at}}
 	for range depth {
 		var next []place
 		var homes []diag.Path
 		for _, p := range level {
-			for _, field := range p.outline.Fields() {
-				child := place{p.outline.Child(diag.Step{Key: field}), p.path.Key(field)}
-				if child.outline == nil || child.path.Dotted() == "status" {
+			for _, field := range p.fields {
+				child := p.outline.Child(diag.Step{Key: field})
+				if child == nil || len(p.path) == 0 && field == "status" {
 					continue
 				}
-				if item := child.outline.Child(diag.Step{IsIndex: true}); item != nil {
-					child = place{item, child.path.Index(0)}
+				item := child.Child(diag.Step{IsIndex: true})
+				if item != nil {
+					child = item
 				}
-				next = append(next, child)
-				if slices.Contains(child.outline.Fields(), name) {
-					homes = append(homes, child.path.Key(name))
+				fields := child.Fields()
+				if len(fields) == 0 {
+					continue
+				}
+				path := p.path.Key(field)
+				if item != nil {
+					path = path.Index(0)
+				}
+				next = append(next, place{child, fields, path})
+				if slices.Contains(fields, name) {
+					homes = append(homes, path.Key(name))
 				}
 			}
 		}

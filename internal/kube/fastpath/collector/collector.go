@@ -27,6 +27,9 @@ func Pace(inputs []*source.File) { pace(heapGoal(inputs)) }
 // PaceLarge is Pace for a run whose inputs are large, and no files of its own.
 func PaceLarge() { pace(largeHeap) }
 
+// PaceEditor is Pace for a language server, in which each collection delays the answer to an edit.
+func PaceEditor() { pace(2 * smallHeap) }
+
 func pace(goal int) {
 	if takeOver() {
 		paceNextCollection(goal)
