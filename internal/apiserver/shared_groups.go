@@ -42,8 +42,8 @@ func (s *Server) discoverShared(name string) (group apidiscoveryv2.APIGroupDisco
 				i, group.Versions = len(group.Versions), append(group.Versions, apidiscoveryv2.APIVersionDiscovery{Version: version, Freshness: apidiscoveryv2.DiscoveryFreshnessCurrent})
 			}
 			own := discoverCRD(crd, version)
-			others := slices.DeleteFunc(group.Versions[i].Resources, func(r apidiscoveryv2.APIResourceDiscovery) bool { return r.Resource == own.Resource })
-			group.Versions[i].Resources = append(others, own)
+			isReplaced := func(r apidiscoveryv2.APIResourceDiscovery) bool { return r.Resource == own.Resource }
+			group.Versions[i].Resources = append(slices.DeleteFunc(group.Versions[i].Resources, isReplaced), own)
 		}
 	}
 	return group, hasCRD

@@ -98,15 +98,19 @@ func (v *View) Judge(ctx context.Context, names []string) (results []diag.Result
 			r.adopt(definers.Definitions)
 		}
 	}
-	emit := func(result *diag.Result) error {
+	every := func(*source.Document) bool { return true }
+	err = r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error {
 		results = append(results, *result)
 		return nil
-	}
-	every := func(*source.Document) bool { return true }
-	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := r.judgeRendered(ctx, v.take(names), emit); err != nil {
+	err = r.judgeRendered(ctx, v.take(names), func(result *diag.Result) error {
+		results = append(results, *result)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	broken, err := r.crds.Broken(ctx)

@@ -33,7 +33,7 @@ func (r *reader) push(step diag.Step, at, column int) *Node {
 
 // line reads the line at an offset with those that belong to it, and returns the offset of the next.
 func (r *reader) line(start int) int {
-	at, end := r.skip(start, " \t"), r.lineEnd(start)
+	at, end := r.skipBlanks(start), r.lineEnd(start)
 	if at == end {
 		if start <= r.offset && r.offset <= end {
 			r.below(start, end, r.offset-start, r.offset, r.offset)
@@ -46,7 +46,7 @@ func (r *reader) line(start int) int {
 	from := at
 	for r.is(at, "-") && r.isBlank(at+1) {
 		r.push(diag.Step{IsIndex: true}, at, at-start)
-		from, at = at+2, r.skip(at+1, " \t")
+		from, at = at+2, r.skipBlanks(at+1)
 	}
 	owner := r.open[r.depthAt(at-start, false)-1]
 	if r.is(at, "{[|>") {
@@ -65,8 +65,8 @@ func (r *reader) line(start int) int {
 	}
 	node := r.push(diag.Step{Key: r.unquoted(at, keyEnd)}, at, at-start)
 	r.reach(at, keyEnd, node, OnKey, at, keyEnd)
-	afterColon := r.skip(keyEnd, " \t") + 1
-	return r.value(r.open[len(r.open)-1], afterColon, r.skip(afterColon, " \t"))
+	afterColon := r.skipBlanks(keyEnd) + 1
+	return r.value(r.open[len(r.open)-1], afterColon, r.skipBlanks(afterColon))
 }
 
 func (r *reader) isAction(at int) bool { return bytes.HasPrefix(r.text[at:], []byte("{{")) }
@@ -86,7 +86,7 @@ func (r *reader) value(owner level, from, at int) int {
 		for !r.isBlank(at) {
 			at++
 		}
-		at = r.skip(at, " \t")
+		at = r.skipBlanks(at)
 		from = at
 	}
 	switch {
@@ -108,7 +108,7 @@ func (r *reader) blockScalar(owner level, header int) int {
 	start := r.nextLine(header)
 	at, end := start, start
 	for ; at <= len(r.text); at = r.nextLine(at) {
-		content := r.skip(at, " \t")
+		content := r.skipBlanks(at)
 		isInside := content-at > owner.indent
 		if !isInside && content != r.lineEnd(at) {
 			break

@@ -31,7 +31,7 @@ func (r *reader) flow(owner level, at int) int {
 			if next > len(r.text) {
 				return next
 			}
-			content := r.skip(next, " \t")
+			content := r.skipBlanks(next)
 			if content-next <= owner.indent && !r.isBlank(content) && !r.is(content, "}]") {
 				return next
 			}
@@ -52,9 +52,9 @@ func (b *bracket) value(at int) *Node {
 // token reads blanks, and then a key with its value or a scalar. It stops at the next punctuation.
 func (r *reader) token(b *bracket, from int) int {
 	for {
-		start := r.skip(from, " \t")
+		start := r.skipBlanks(from)
 		end, isKey := r.scalar(start, ",{}[]")
-		after := r.skip(end, " \t")
+		after := r.skipBlanks(end)
 		var isReached bool
 		switch {
 		case isKey && b.entry == nil && !b.isList:

@@ -138,9 +138,9 @@ func (r *reader) reach(from, to int, node *Node, place Place, start, end int) bo
 	return true
 }
 
-// skip returns the offset after the bytes of a set.
-func (r *reader) skip(at int, set string) int {
-	for r.is(at, set) {
+// skipBlanks returns the offset after any spaces and tabs.
+func (r *reader) skipBlanks(at int) int {
+	for r.is(at, " \t") {
 		at++
 	}
 	return at
@@ -182,7 +182,7 @@ func (r *reader) scalar(start int, stops string) (end int, isKey bool) {
 		if r.is(at, `"'`) {
 			at++
 		}
-		return at, r.is(r.skip(at, " \t"), ":")
+		return at, r.is(r.skipBlanks(at), ":")
 	}
 	for end = at; at < len(r.text) && !r.is(at, "\r\n") && !r.is(at, stops); at++ {
 		if r.text[at] == ':' && (r.isBlank(at+1) || r.is(at+1, stops)) {
