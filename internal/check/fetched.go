@@ -109,7 +109,7 @@ func foldFetched(results []diag.Result, askedAt map[string]diag.Related) {
 		result := &results[i]
 		for j := range result.Findings {
 			f := &result.Findings[j]
-			name, isFetched := remote.OwnerOf(cmp.Or(f.File, result.File))
+			name, isFetched := remote.OwnerOf(result.FileOf(f))
 			if !isFetched || !f.IsShown() && f.Severity != diag.Error || f.CountedByKind {
 				continue
 			}

@@ -18,26 +18,18 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 )
 
 // Estimate prices the CRDs and XRDs in the files. All releases of the target must have CEL rules.
 func Estimate(ctx context.Context, files []*source.File, target release.Target) (*diag.Costs, error) {
-	compiler := &celrules.Compiler{}
-	define := func(doc *source.Document) *crd.Definition {
-		return &crd.Definition{Doc: doc, Strictness: diag.Strict, Compiler: compiler}
-	}
+	define := load.DefineApart()
 	var parts []*diag.Costs
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	broken, err := load.EachObject(ctx, files, func(doc *source.Document) {
-		definitions := crd.FromXRD(doc, define)
-		if crd.Is(doc) {
-			definitions = append(definitions, define(doc))
-		}
-		for _, d := range definitions {
+		for _, d := range load.DefinedBy(doc, define) {
 			part := &diag.Costs{}
 			parts = append(parts, part)
 			workers.Go(func() error {

@@ -73,7 +73,7 @@ func (w *githubWriter) Close(summary diag.Summary) error {
 		for _, e := range entries {
 			if e.finding.Severity == severity {
 				// The job's log shows the message alone, so that repeats the place.
-				writeCommand(&text, string(severity), w.properties(fileOf(&e.result, &e.finding), &e.finding), logLines(&e.result, &e.finding, w.options.Target))
+				writeCommand(&text, string(severity), w.properties(e.result.FileOf(&e.finding), &e.finding), logLines(&e.result, &e.finding, w.options.Target))
 			}
 		}
 		if count > maxAnnotations {

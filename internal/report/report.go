@@ -4,7 +4,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -106,9 +105,6 @@ func renderedName(result *diag.Result, f *diag.Finding) string {
 	return prose.Printable(text)
 }
 
-// fileOf returns the file that a finding's position lies in.
-func fileOf(result *diag.Result, f *diag.Finding) string { return cmp.Or(f.File, result.File) }
-
 func objectName(result *diag.Result) string {
 	name := result.Name
 	if result.Namespace != "" {
@@ -120,7 +116,7 @@ func objectName(result *diag.Result) string {
 // logLines is a finding and its notes as a log shows them, without excerpts.
 func logLines(result *diag.Result, f *diag.Finding, target release.Target) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(fileOf(result, f), f.Position), f.Severity, sentence(result, f, target), f.Rule)
+	fmt.Fprintf(&text, "%s: %s: %s [%s]", place(result.FileOf(f), f.Position), f.Severity, sentence(result, f, target), f.Rule)
 	for _, related := range f.Related {
 		fmt.Fprintf(&text, "\n  %s: note: %s", place(related.File, related.Position), prose.Printable(related.Message))
 	}

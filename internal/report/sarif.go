@@ -112,7 +112,7 @@ func newSARIF(out io.Writer, options Options) Writer {
 func (w *sarifWriter) finding(result *diag.Result, f *diag.Finding) sarifResult {
 	entry := sarifResult{
 		RuleID: f.Rule, Level: f.Severity, Message: sarifMessage(sentence(result, f, w.target)),
-		Locations: []sarifLocation{{Physical: w.physical(fileOf(result, f), f.Position)}},
+		Locations: []sarifLocation{{Physical: w.physical(result.FileOf(f), f.Position)}},
 	}
 	for i, related := range f.Related {
 		entry.RelatedLocations = append(entry.RelatedLocations, sarifLocation{

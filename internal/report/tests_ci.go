@@ -78,7 +78,7 @@ func testsAsGitHub(out io.Writer, run *diag.TestRun, options TestOptions) error 
 		result := &run.Faults[i]
 		for _, f := range result.Findings {
 			if f.IsShown() {
-				annotate(f.Severity, fileOf(result, &f), &f, logLines(result, &f, options.Target))
+				annotate(f.Severity, result.FileOf(&f), &f, logLines(result, &f, options.Target))
 			}
 		}
 	}

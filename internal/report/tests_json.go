@@ -80,7 +80,7 @@ func testsAsJSON(out io.Writer, run *diag.TestRun) error {
 	}
 	for i := range run.Faults {
 		for _, f := range run.Faults[i].Findings {
-			j.Findings = append(j.Findings, jsonTestFinding{f.Severity, string(f.Rule), fileOf(&run.Faults[i], &f), f.Line, f.Column, f.Sentence()})
+			j.Findings = append(j.Findings, jsonTestFinding{f.Severity, string(f.Rule), run.Faults[i].FileOf(&f), f.Line, f.Column, f.Sentence()})
 		}
 	}
 	for _, remark := range run.Remarks {

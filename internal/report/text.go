@@ -81,7 +81,7 @@ func (t *Text) finding(text *strings.Builder, result *diag.Result, f *diag.Findi
 		tag += " (fixable)"
 		t.fixable++
 	}
-	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(fileOf(result, f), f.Position)+":"),
+	fmt.Fprintf(text, "%s %s %s %s\n", t.paint(bold, place(result.FileOf(f), f.Position)+":"),
 		t.paint(color, string(f.Severity)+":"), prose.Printable(f.Message), t.paint(faint, tag))
 	t.excerpt(text, f.Position, color)
 	// A line in a rendered stream is of little use by itself.
