@@ -73,6 +73,10 @@ type Options struct {
 	// Policies holds Namespaces, admission policies, their bindings and their
 	// parameters that are in the cluster. It needs BuiltIn.
 	Policies []Input
+
+	// CacheDir, if set, is a directory in which [Checker.Check] keeps results for later
+	// runs of the same program. It changes no result, and stays below 256 MiB.
+	CacheDir string
 }
 
 // Apply is a form of kubectl apply.
@@ -104,7 +108,7 @@ type lazyCluster struct {
 // NewChecker reads the CRDs and old objects. It fails if an option is invalid
 // or a path cannot be read.
 func NewChecker(ctx context.Context, options Options) (*Checker, error) {
-	internal := check.Options{Stored: options.Stored, RequireSchemas: options.RequireSchemas}
+	internal := check.Options{Stored: options.Stored, RequireSchemas: options.RequireSchemas, CacheDir: options.CacheDir}
 	var err error
 	internal.Target, err = release.Parse(options.Kubernetes)
 	if err != nil {

@@ -10,13 +10,21 @@ import (
 
 // Write gives the file the content and mode. A symbolic link stays one.
 func Write(path string, content []byte, mode fs.FileMode) error {
+	return write(path, content, func(file *os.File) error { return errors.Join(file.Chmod(mode), file.Sync()) })
+}
+
+// WriteUnsynced is Write for a private file that a crash of the system may damage.
+func WriteUnsynced(path string, content []byte) error {
+	return write(path, content, func(*os.File) error { return nil })
+}
+
+func write(path string, content []byte, finish func(*os.File) error) error {
 	c, err := newChange(path, content)
 	if err != nil {
 		return err
 	}
 	defer c.discard()
-	err = c.writeTemporary(0o600, func(file *os.File) error { return errors.Join(file.Chmod(mode), file.Sync()) })
-	if err != nil {
+	if err := c.writeTemporary(0o600, finish); err != nil {
 		return c.failure(err)
 	}
 	return c.commit()

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/crdsmith/crdsmith/internal/cache"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
@@ -27,7 +28,7 @@ type Options struct {
 	CRDs []*source.File // define kinds, and get no results
 	Old  []*source.File // what the cluster holds, for updates
 	// OnDemand lets files in CRDs stay unparsed until a run needs them, so
-	// that a syntax error there is reported only then.
+	// that a syntax error there is reported only then. CRDs then share their equal parts, so nothing may change one.
 	OnDemand bool
 
 	Target         release.Target // the newest release if empty
@@ -58,6 +59,9 @@ type Options struct {
 	IsAuthored func(group string) bool
 	// Previous, if set, is what an earlier commit deploys.
 	Previous *Previous
+
+	// CacheDir, if set, keeps results between runs.
+	CacheDir string
 }
 
 // A Checker keeps the CRDs and old objects between runs. It is safe for
@@ -68,6 +72,8 @@ type Checker struct {
 	old      oldObjects
 	policies []*source.Document
 	compiler celrules.Compiler
+	shared   *crd.Shared  // nil unless OnDemand
+	store    *cache.Store // or nil
 	// broken holds the results for what could not be read in CRDs and Old.
 	broken []diag.Result
 }
@@ -81,16 +87,17 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 		// Workers wait for each other while one of them judges a CRD.
 		options.Workers = 4 * runtime.GOMAXPROCS(0)
 	}
-	c := &Checker{options: options, old: oldObjects{}}
+	c := &Checker{options: options, old: oldObjects{}, store: cache.Open(options.CacheDir)}
 	brokenOld, err := load.EachObject(ctx, options.Old, c.old.add)
 	if err != nil {
 		return nil, err
 	}
-	read := load.AllCRDs
 	if options.OnDemand {
-		read = load.CRDsOnDemand
+		c.shared = &crd.Shared{}
+		c.given, err = load.CRDsOnDemand(ctx, options.CRDs, c.define, c.shared, c.store)
+	} else {
+		c.given, err = load.AllCRDs(ctx, options.CRDs, c.define)
 	}
-	c.given, err = read(ctx, options.CRDs, c.define)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +110,7 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 }
 
 func (c *Checker) define(doc *source.Document) *crd.Definition {
-	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler}
+	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler, Shared: c.shared, Verdicts: verdicts{c.store}}
 }
 
 // Run checks the files, and hands each result to emit in the input's order.
@@ -114,6 +121,7 @@ func (c *Checker) Run(ctx context.Context, files []*source.File, emit func(*diag
 
 // RunRendered is Run with rendered objects, whose results come after those of the files.
 func (c *Checker) RunRendered(ctx context.Context, files []*source.File, rendered Rendered, emit func(*diag.Result) error) error {
+	c.pin(files)
 	r, err := c.start(ctx, files, rendered.Objects...)
 	if err != nil {
 		return err
@@ -124,8 +132,11 @@ func (c *Checker) RunRendered(ctx context.Context, files []*source.File, rendere
 	if err := r.emitBroken(slices.Concat(c.broken, r.refusedPolicies(ctx, r.policies)), emit); err != nil {
 		return err
 	}
-	every := func(*source.Document) bool { return true }
-	if err := r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error { return emit(result) }); err != nil {
+	if c.store != nil {
+		r.memory = &memory{newFacts(r), c.settingsKey()}
+		defer c.store.Flush()
+	}
+	if err := r.judgeFiles(ctx, files, emit); err != nil {
 		return err
 	}
 	if err := r.judgeRendered(ctx, rendered, emit); err != nil {
@@ -149,8 +160,8 @@ func (r *run) emitBroken(broken []diag.Result, emit func(*diag.Result) error) er
 	return nil
 }
 
-// judgeAll is the second pass.
-func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*source.Document) bool, emit func(*source.Document, *diag.Result) error) error {
+// judgeAll is the second pass. runFor returns the run that judges a document, or nil to leave it out.
+func (r *run) judgeAll(ctx context.Context, files []*source.File, runFor func(*source.Document) *run, emit func(*source.Document, *diag.Result) error) error {
 	type judged struct {
 		doc    *source.Document
 		result *diag.Result // nil if it is not wanted
@@ -160,8 +171,11 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 	return load.EachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) (all []judged) {
 		for _, doc := range r.decode(chunk) {
 			j := judged{doc: doc}
-			if wanted(doc) {
-				j.result = new(r.judge(ctx, doc))
+			if own := runFor(doc); own != nil {
+				j.result = new(own.judge(ctx, doc))
+				if j.result.Update {
+					j.result.OldFile = own.oldFileOf(doc)
+				}
 			}
 			all = append(all, j)
 		}
@@ -170,9 +184,6 @@ func (r *run) judgeAll(ctx context.Context, files []*source.File, wanted func(*s
 		for _, j := range all {
 			if number, reached := numbers.Next(j.doc); reached && j.result != nil {
 				j.result.Document = number
-				if j.result.Update {
-					j.result.OldFile = r.oldFileOf(j.doc)
-				}
 				repeats.warn(j.doc, j.result)
 				r.silence(j.doc, j.result)
 				if err := emit(j.doc, j.result); err != nil {
@@ -201,10 +212,16 @@ type run struct {
 	inputPolicies []*source.Document
 	admission     write.Admission // nil if there is nothing for it
 	fetched       func() fetchedCRDs
+
+	memory *memory // nil without a cache
+	// asked may be nil. askedByAdmission has the questions on the objects that admission holds, and held their keys.
+	asked, askedByAdmission *questionSet
+	held                    fact
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {
 	r := &run{Checker: c, isInput: map[string]bool{}, kept: map[source.ChunkID][]*source.Document{}, definition: map[*source.Document]*crd.Definition{}}
+	r.askedByAdmission = &questionSet{}
 	for _, file := range slices.Concat(c.options.CRDs, c.options.Old, c.options.Policies) {
 		r.isInput[file.Name] = false
 	}
@@ -214,9 +231,13 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 		}
 	}
 	var inputs []*crd.Definition
-	compiler := &celrules.Compiler{} // not the Checker's, which would grow with every run
+	// These are not the Checker's, which would grow with every run.
+	compiler, shared := &celrules.Compiler{}, (*crd.Shared)(nil)
+	if c.options.OnDemand {
+		shared = &crd.Shared{}
+	}
 	define := func(doc *source.Document) *crd.Definition {
-		return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler}
+		return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler, Shared: shared, Verdicts: verdicts{c.store}}
 	}
 	r.derived = map[*source.Document][]*crd.Definition{}
 	note := func(doc *source.Document) (definesKinds bool) {
@@ -225,7 +246,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 		}
 		if crd.Is(doc) {
 			definition := define(doc)
-			if old := cmp.Or(c.old.findByName(doc), c.options.Previous.find(doc)); old != nil {
+			if old := cmp.Or(c.old.findByName(doc), r.previousOf(doc)); old != nil {
 				definition.Old = &crd.Definition{Doc: old}
 			}
 			inputs, r.definition[doc] = append(inputs, definition), definition
@@ -237,11 +258,12 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 		}
 		return derived != nil
 	}
-	err := load.EachChunk(ctx, files, c.options.Workers, func(chunk *source.Chunk) []*source.Document {
-		if !load.MayContain(chunk, crd.Kind, crd.XRDKind, policyWord, podSecurityPrefix) {
+	words := []string{crd.Kind, crd.XRDKind, policyWord, podSecurityPrefix}
+	err := load.EachChunk(ctx, load.Mentioning(files, words...), c.options.Workers, func(chunk *source.Chunk) []*source.Document {
+		if !load.MayContain(chunk, words...) {
 			return nil
 		}
-		return chunk.Decode()
+		return shared.Decode(chunk)
 	}, func(chunk *source.Chunk, docs []*source.Document) error {
 		for _, doc := range docs {
 			if note(doc) {

@@ -35,7 +35,7 @@ func (c *Checker) Cluster(ctx context.Context, files []*source.File, strictness 
 	if err != nil {
 		return nil, err
 	}
-	found, err := load.CRDsOnDemand(ctx, files, c.define)
+	found, err := load.CRDsOnDemand(ctx, files, c.define, c.shared, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,11 @@ func (c *Cluster) Given(name string) []*crd.Definition { return c.given.Named(na
 func (c *Cluster) Found(name string) []*crd.Definition { return c.found.Named(name) }
 
 // Define makes a definition that shares compiled rules with the Cluster's own.
-func (c *Cluster) Define(doc *source.Document) *crd.Definition { return c.run.define(doc) }
+func (c *Cluster) Define(doc *source.Document) *crd.Definition {
+	definition := c.run.define(doc)
+	definition.Verdicts = nil // they go by a document's text, and this one may be patched
+	return definition
+}
 
 // Policies returns the admission policies and their bindings.
 func (c *Cluster) Policies() []*source.Document {
@@ -137,7 +141,7 @@ func (c *Cluster) Write(ctx context.Context, b *release.Behavior, w Write) *Answ
 		definition := w.Definition
 		s.isAlone = definition != nil && definition.Group() == target.Kind.Group && definition.Kind() == target.Kind.Kind
 		if !s.isAlone {
-			definition = c.run.crds.Holding(target.Kind.Group, target.Kind.Kind).Find(b, target.Kind.Group, target.Kind.Kind)
+			definition = c.run.holding(target.Kind.Group, target.Kind.Kind).Find(b, target.Kind.Group, target.Kind.Kind)
 		}
 		if definition != nil {
 			result.Version = definition.Served(b, target.Kind.Version)

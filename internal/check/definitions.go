@@ -27,7 +27,12 @@ func DefinitionsOn(ctx context.Context, files []*source.File, target release.Tar
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted := func(doc *source.Document) bool { return r.definition[doc] != nil || load.IsUnreadable(doc) }
+	wanted := func(doc *source.Document) *run {
+		if r.definition[doc] == nil && !load.IsUnreadable(doc) {
+			return nil
+		}
+		return r
+	}
 	err = r.judgeAll(ctx, files, wanted, func(doc *source.Document, result *diag.Result) error {
 		if result.Verdict == diag.Rejected {
 			rejected = append(rejected, *result)

@@ -27,15 +27,6 @@ func (r *run) keptCRDs(inputs []*crd.Definition) *crd.Set {
 	return crd.NewSet(kept)
 }
 
-// conflict returns a name that a CRD shares with another of the run or of the cluster, or nil.
-func (r *run) conflict(definition *crd.Definition) *crd.Conflict {
-	conflict := r.crds.Conflict(definition)
-	if conflict == nil && r.definition[definition.Doc] != nil {
-		return r.keptOld.Conflict(definition)
-	}
-	return conflict
-}
-
 func conflictFinding(conflict *crd.Conflict) diag.Finding {
 	finding := diag.Warningf(diag.DefinitionConflict, conflict.Path, "a different CRD also claims %s, and a cluster can serve only one of them", conflict.What)
 	finding.Related = []diag.Related{conflict.Rival.Doc.Relate(conflict.RivalPath, diag.AtValue, "the other CRD")}

@@ -17,7 +17,7 @@ import (
 // kubectl finds the resource all the same, and the server then refuses it.
 func (r *run) miscasedKind(doc *source.Document) []diag.Finding {
 	group, _ := doc.GroupVersion()
-	groupsByKind := r.crds.Holding(group, "").Kinds()
+	groupsByKind := r.holding(group, "").Kinds()
 	for _, kind := range slices.Sorted(maps.Keys(groupsByKind)) {
 		if strings.EqualFold(kind, doc.Kind()) && slices.Contains(groupsByKind[kind], group) {
 			finding := diag.Errorf(diag.NoSchema, kindPath, "kind is %q, but must be %q", doc.Kind(), kind)
@@ -35,7 +35,7 @@ func (r *run) noSchema(b *release.Behavior, doc *source.Document) diag.Finding {
 	}
 	group, _ := doc.GroupVersion()
 	siblings := builtin.Kinds(group)
-	for kind, groups := range r.crds.Holding(group, "").Kinds() {
+	for kind, groups := range r.holding(group, "").Kinds() {
 		if slices.Contains(groups, group) {
 			siblings = append(siblings, kind)
 		}
@@ -51,7 +51,7 @@ func (r *run) noSchema(b *release.Behavior, doc *source.Document) diag.Finding {
 	if isMisspelt {
 		return finding.WithRepair("did you mean %q?", similar)
 	}
-	if groups := r.crds.GroupsOf(doc.Kind()); len(groups) > 0 {
+	if groups := r.groupsOf(doc.Kind()); len(groups) > 0 {
 		return finding.WithRepair("a %s is defined in the group %s; name any other CRD with --crds", doc.Kind(), prose.List(slices.Sorted(slices.Values(groups)), "and"))
 	}
 	if isOwn {

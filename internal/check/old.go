@@ -31,13 +31,8 @@ func (o oldObjects) add(doc *source.Document) {
 	}
 }
 
-// find returns the object that doc would replace, or nil.
-func (o oldObjects) find(doc *source.Document, namespaced bool) *source.Document {
-	return o[keyOf(doc, namespaced)]
-}
-
 // findByName returns an object of doc's kind and name in any namespace, or nil.
 func (o oldObjects) findByName(doc *source.Document) *source.Document {
 	const namespaced = false
-	return o.find(doc, namespaced)
+	return o[keyOf(doc, namespaced)]
 }

@@ -45,7 +45,7 @@ func EmptyResult(name string) diag.Result {
 // oldFileOf names the file of the object that doc was judged as an update of.
 func (r *run) oldFileOf(doc *source.Document) string {
 	const namespaced = true
-	for _, old := range []*source.Document{r.old.find(doc, namespaced), r.old.findByName(doc)} {
+	for _, old := range []*source.Document{r.oldOf(doc, namespaced), r.oldOf(doc, !namespaced)} {
 		if old != nil {
 			return old.Chunk.File.Name
 		}

@@ -17,6 +17,7 @@ import (
 type Kubernetes interface {
 	builtin.Registry
 	Admission(write.Holdings) write.Admission
+	Gates() map[string]bool
 }
 
 const (
@@ -70,8 +71,13 @@ func (r *run) admit(ctx context.Context, files []*source.File, rendered []*sourc
 	}
 	inputs, err := r.gather(ctx, files, rendered, isWanted, append(kinds, policyWord)...)
 	given := slices.DeleteFunc(slices.Clone(r.policies), func(doc *source.Document) bool { return !isWanted(doc) })
+	if r.store != nil {
+		r.held.add(factOf(given...))
+		r.held.add(factOf(inputs...))
+	}
+	storing := r.noting(r.askedByAdmission)
 	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, HasUnknown: r.hasUnknown, Store: func(b *release.Behavior, doc *source.Document) map[string]any {
-		switch a := r.answerWrite(ctx, b, r.usable(ctx, b, doc), sending{wantStored: true}); {
+		switch a := storing.answerWrite(ctx, b, storing.usable(ctx, b, doc), sending{wantStored: true}); {
 		case diag.FirstError(a.findings) != nil:
 			return nil
 		case a.stored != nil:
@@ -91,7 +97,7 @@ func (r *run) gather(ctx context.Context, files []*source.File, rendered []*sour
 			}
 		}
 	}
-	err = load.EachChunk(ctx, files, r.options.Workers, func(chunk *source.Chunk) []*source.Document {
+	err = load.EachChunk(ctx, load.Mentioning(files, words...), r.options.Workers, func(chunk *source.Chunk) []*source.Document {
 		if !load.MayContain(chunk, words...) {
 			return nil
 		}

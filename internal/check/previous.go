@@ -39,13 +39,10 @@ func (p *Previous) Add(doc *source.Document) {
 	}
 }
 
-// find returns the object that doc would replace, or nil.
-func (p *Previous) find(doc *source.Document) *source.Document {
-	if p == nil {
-		return nil
-	}
-	candidates := p.objects[writtenKey(doc)]
-	if i := slices.IndexFunc(candidates, func(old *source.Document) bool { return p.scopeOf(old) == p.scopeOf(doc) }); i >= 0 {
+// find returns the object that one of a root or file would replace, or nil.
+func (p *Previous) find(key objectKey, scope string) *source.Document {
+	candidates := p.objects[key]
+	if i := slices.IndexFunc(candidates, func(old *source.Document) bool { return p.scopeOf(old) == scope }); i >= 0 {
 		return candidates[i]
 	}
 	// The root or file was moved.

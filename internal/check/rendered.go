@@ -29,10 +29,7 @@ func (r *run) judgeRendered(ctx context.Context, rendered Rendered, emit func(*d
 	for i, doc := range rendered.Objects {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				results[i] = r.judge(ctx, doc)
-			}
-			if results[i].Update {
-				results[i].OldFile = r.oldFileOf(doc)
+				results[i] = r.judgeObject(ctx, doc)
 			}
 			return ctx.Err()
 		})

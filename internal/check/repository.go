@@ -30,7 +30,7 @@ func (r *run) isThirdParty(doc *source.Document) bool {
 		return false
 	}
 	isGenerated := slices.ContainsFunc(marksOfOrigin, func(mark diag.Path) bool { return mark.Text(doc.Object) != "" })
-	return isGenerated && !r.options.IsAuthored(r.definition[doc].Group())
+	return isGenerated && !r.isAuthored(r.definition[doc].Group())
 }
 
 // marksOfOrigin are what a generator or a release leaves on a CRD.

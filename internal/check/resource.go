@@ -55,15 +55,16 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 	s := sending{wantStored: r.options.Stored, apply: r.options.Apply, admission: r.admission, withStatus: r.options.WithStatus}
 	s.findOld = func(namespaced bool) *source.Document {
 		if isReplaced(doc) {
-			return r.old.find(doc, namespaced)
+			return r.oldOf(doc, namespaced)
 		}
-		return cmp.Or(r.old.find(doc, namespaced), r.options.Previous.find(doc))
+		return cmp.Or(r.oldOf(doc, namespaced), r.previousOf(doc))
 	}
 	a := r.answerWrite(ctx, b, doc, s)
 	if a.skipped {
 		return a
 	}
-	if elsewhere := r.old.findByName(doc); elsewhere != nil && !a.update && doc.Namespace() == "" && elsewhere.Namespace() != "" && a.mayBeNew {
+	const namespaced = false
+	if elsewhere := r.oldOf(doc, namespaced); elsewhere != nil && !a.update && doc.Namespace() == "" && elsewhere.Namespace() != "" && a.mayBeNew {
 		finding := diag.Warningf(diag.NotAnUpdate, diag.Keys("metadata"), "this was judged as a new object in the namespace default, because the old one is in %s", elsewhere.Namespace())
 		a.findings = append(a.findings, finding.WithRepair("add namespace: %s", elsewhere.Namespace()))
 	}
@@ -112,9 +113,9 @@ func (r *run) answerBuiltIn(ctx context.Context, b *release.Behavior, kind *buil
 
 func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.Document, s sending) *answer {
 	group, _ := doc.GroupVersion()
-	definition := r.crds.Holding(group, doc.Kind()).Find(b, group, doc.Kind())
+	definition := r.holding(group, doc.Kind()).Find(b, group, doc.Kind())
 	if definition == nil && r.options.Fetched != nil && strings.Contains(group, ".") && builtin.Find(doc.APIVersion(), doc.Kind()) == nil {
-		if candidates := r.fetched().find(doc); candidates != nil {
+		if candidates := r.fetchedFor(doc); candidates != nil {
 			return r.answerFetched(ctx, b, candidates, doc, s)
 		}
 	}
@@ -132,7 +133,7 @@ func (r *run) answerWrite(ctx context.Context, b *release.Behavior, doc *source.
 		if misplaced := r.options.APIs.Misplaced(b, doc); misplaced != nil {
 			return &answer{findings: misplaced}
 		}
-		r.crds.NoteMissing(group, doc.Kind())
+		r.noteMissing(group, doc.Kind())
 		return &answer{findings: []diag.Finding{r.noSchema(b, doc)}, skipped: true}
 	}
 	return r.answerCustom(ctx, b, definition, doc, s)

@@ -66,7 +66,7 @@ func (r *run) answerKnown(ctx context.Context, b *release.Behavior, doc *source.
 		delete(doc.Object, "sops")
 		unknown = append(unknown, pathsWhere(doc, variables.IsEncrypted)...)
 	}
-	if old := r.options.Previous.find(doc); old != nil {
+	if old := r.previousOf(doc); old != nil {
 		// What the value was is not known either, so a change of it cannot be told.
 		for _, path := range pathsWhere(old, func(text string) bool { return !variables.IsKnown(text) }) {
 			before, _ := path.In(old.Object)

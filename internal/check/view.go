@@ -98,8 +98,7 @@ func (v *View) Judge(ctx context.Context, names []string) (results []diag.Result
 			r.adopt(definers.Definitions)
 		}
 	}
-	every := func(*source.Document) bool { return true }
-	err = r.judgeAll(ctx, files, every, func(_ *source.Document, result *diag.Result) error {
+	err = r.judgeFiles(ctx, files, func(result *diag.Result) error {
 		results = append(results, *result)
 		return nil
 	})

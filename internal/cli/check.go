@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/crdsmith/crdsmith/internal/cache"
 	"github.com/crdsmith/crdsmith/internal/check"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/load"
@@ -31,6 +32,7 @@ type checkFlags struct {
 	kubernetes, validate, output, config, git string
 	stored, warningsAsErrors, withStatus      bool
 	render, requireRendered, review, fix      bool
+	noCache                                   bool
 	requireSchemas                            schemaRequirement
 	policies                                  []string
 	apply                                     string
@@ -111,6 +113,7 @@ YAML that is no Kubernetes object is skipped, and what git ignores is left out.`
 	f.StringSliceVar(&flags.ignore, "ignore", nil, "leave out the warnings of `RULE`, which may end in * (repeatable)")
 	f.BoolVar(&flags.review, "review", false, "also warn of mistakes in CRDs that a server accepts, such as a rule that can never fail")
 	f.BoolVar(&flags.fix, "fix", false, "first make the repairs that are certain, in the files")
+	f.BoolVar(&flags.noCache, "no-cache", false, "neither use nor keep the results of earlier runs")
 	f.BoolVar(&flags.warningsAsErrors, "warnings-as-errors", false, "exit with status 1 on a warning too; verdicts stay as they are")
 	completeWith(cmd, "apply", string(write.ClientSide), string(write.ServerSide))
 	completeWith(cmd, "ignore", ruleNames()...)
@@ -202,6 +205,9 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	f.addFiles(&options, found)
+	if dir, err := cache.DefaultDir(); err == nil && !f.noCache {
+		options.CacheDir = dir
+	}
 	collector.Pace(filesOf(found.inputs))
 	load.Keep(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())

@@ -67,7 +67,7 @@ cannot be read.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newGen(), newCheck(), newFetch(), newFix(), newDiff(), newCost(), newTest(), newExample(), newPublish(), newServe(), newLSP(), newRules(), newVersion())
+	root.AddCommand(newGen(), newCheck(), newFetch(), newFix(), newDiff(), newCost(), newTest(), newExample(), newPublish(), newServe(), newLSP(), newCache(), newRules(), newVersion())
 	return root
 }
 

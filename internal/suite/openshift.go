@@ -39,7 +39,7 @@ func (g *generatedCRDs) named(ctx context.Context, define load.Define, suite *te
 		if err != nil {
 			return nil
 		}
-		crds, err := load.CRDsOnDemand(ctx, files, define)
+		crds, err := load.CRDsOnDemand(ctx, files, define, nil, nil)
 		if err != nil {
 			return nil
 		}

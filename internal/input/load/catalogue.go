@@ -31,13 +31,13 @@ type lookup struct {
 	rivalsOf    *crd.Definition
 }
 
-func (l lookup) mayBeIn(words wordSet) bool {
+func (l lookup) mayBeIn(mayHold func(word string) bool) bool {
 	// An XRD has the group and the plural, and not always the name of a CRD that is made of it.
 	plural, group, _ := strings.Cut(l.name, ".")
-	if !words.mayHold(l.group) || !words.mayHold(l.kind) || !words.mayHold(plural) || !words.mayHold(group) {
+	if !mayHold(l.group) || !mayHold(l.kind) || !mayHold(plural) || !mayHold(group) {
 		return false
 	}
-	return l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), words.mayHold)
+	return l.rivalsOf == nil || slices.ContainsFunc(l.rivalsOf.Claims(), mayHold)
 }
 
 // NewCatalogue returns the catalogue of a run whose inputs hold CRDs of their own.
@@ -107,12 +107,12 @@ func (c *Catalogue) collect(l lookup) *crd.Set {
 	var parts []part
 	var owners []*deferredFile
 	for _, file := range c.given.deferred {
-		if !l.mayBeIn(file.words) {
+		if !l.mayBeIn(file.words.mayHold) {
 			continue
 		}
 		all := file.parts()
 		for _, p := range all {
-			if len(all) == 1 || l.mayBeIn(p.words()) {
+			if len(all) == 1 || l.mayBeIn(p.words().mayHold) {
 				parts = append(parts, p)
 				owners = append(owners, file)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/crdsmith/crdsmith/internal/cache"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
@@ -17,6 +18,7 @@ type CRDs struct {
 	Broken []diag.Result
 
 	define   Define
+	shared   *crd.Shared // or nil
 	parsed   []*crd.Definition
 	deferred []*deferredFile
 }
@@ -26,9 +28,11 @@ type Define func(*source.Document) *crd.Definition
 
 // A deferredFile is a file of which only the words are known until a run needs more.
 type deferredFile struct {
-	file  *source.File
-	words wordSet
-	parts func() []part
+	file   *source.File
+	key    cache.Key
+	hasKey bool // only if there is a cache
+	words  wordDigests
+	parts  func() []part
 }
 
 // A part is a document of a deferred file, or an item of a List there.
@@ -50,7 +54,7 @@ func AllCRDs(ctx context.Context, files []*source.File, define Define) (*CRDs, e
 
 // Join returns the CRDs of both.
 func (c *CRDs) Join(other *CRDs) *CRDs {
-	return &CRDs{define: c.define, parsed: slices.Concat(c.parsed, other.parsed), deferred: slices.Concat(c.deferred, other.deferred)}
+	return &CRDs{define: c.define, shared: c.shared, parsed: slices.Concat(c.parsed, other.parsed), deferred: slices.Concat(c.deferred, other.deferred)}
 }
 
 // All parses and returns every CRD.
@@ -78,32 +82,29 @@ func (c *CRDs) where(isWanted func(*source.File) bool) []*crd.Definition {
 // CRDsOnDemand leaves each file that may hold a CRD unparsed, until a
 // Catalogue is asked for a group or kind that its text names. The other files
 // are parsed at once, since they may be CRDs damaged beyond recognition.
-func CRDsOnDemand(ctx context.Context, files []*source.File, define Define) (*CRDs, error) {
-	words := make([]wordSet, len(files))
-	canWait := make([]bool, len(files))
+// shared and store may be nil.
+func CRDsOnDemand(ctx context.Context, files []*source.File, define Define, shared *crd.Shared, store *cache.Store) (*CRDs, error) {
+	deferred := make([]*deferredFile, len(files))
 	inParallel(len(files), func() func(int) {
 		var buffer bytes.Buffer
 		return func(i int) {
-			if files[i].Skip != nil {
-				return
+			f := &deferredFile{file: files[i]}
+			// Parsing the file at once reports a failure.
+			if f.file.Skip == nil && f.survey(store, &buffer) == nil && (f.words.mayHold(crd.Kind) || f.words.mayHold(crd.XRDKind)) {
+				deferred[i] = f
 			}
-			var err error // parsing the file at once reports it
-			words[i], err = wordsOfFile(files[i], &buffer)
-			canWait[i] = err == nil && (words[i].mayHold(crd.Kind) || words[i].mayHold(crd.XRDKind))
 		}
 	})
 	var now []*source.File
 	for i, file := range files {
-		if !canWait[i] {
+		if deferred[i] == nil {
 			now = append(now, file)
 		}
 	}
 	c, err := AllCRDs(ctx, now, define)
-	for i, file := range files {
-		if canWait[i] {
-			parts := sync.OnceValue(func() []part { return c.split(file) })
-			c.deferred = append(c.deferred, &deferredFile{file, words[i], parts})
-		}
+	c.shared, c.deferred = shared, slices.DeleteFunc(deferred, func(f *deferredFile) bool { return f == nil })
+	for _, f := range c.deferred {
+		f.parts = sync.OnceValue(func() []part { return c.split(f.file) })
 	}
 	return c, err
 }
@@ -128,7 +129,7 @@ func (c *CRDs) split(file *source.File) (parts []part) {
 }
 
 func (c *CRDs) parse(chunk *source.Chunk) (definitions []*crd.Definition, isBroken bool) {
-	for _, doc := range chunk.Decode() {
+	for _, doc := range c.shared.Decode(chunk) {
 		if IsUnreadable(doc) {
 			isBroken = true
 		} else {

@@ -21,7 +21,7 @@ func TestWhenASyntaxErrorInCRDsIsReported(t *testing.T) {
 		{"sound", head + "spec: {group: a.io}\n", "a.io", "A", 0},
 	} {
 		define := func(doc *source.Document) *crd.Definition { return &crd.Definition{Doc: doc} }
-		given, err := CRDsOnDemand(t.Context(), []*source.File{source.Bytes("crd", []byte(c.text))}, define)
+		given, err := CRDsOnDemand(t.Context(), []*source.File{source.Bytes("crd", []byte(c.text))}, define, nil, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

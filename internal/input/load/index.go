@@ -208,7 +208,7 @@ func (x *Index) holds(d *crd.Definition) bool {
 // find returns at least the CRDs that a lookup is for.
 func (x *Index) find(l lookup) []*crd.Definition {
 	candidates := slices.DeleteFunc(slices.Clone(x.files), func(f *Indexed) bool {
-		return !f.mayDefine() || !l.mayBeIn(f.words) && (l.rivalsOf == nil || !f.words.mayHold(l.rivalsOf.Doc.Name()))
+		return !f.mayDefine() || !l.mayBeIn(f.words.mayHold) && (l.rivalsOf == nil || !f.words.mayHold(l.rivalsOf.Doc.Name()))
 	})
 	found := make([][]*crd.Definition, len(candidates))
 	inParallel(len(candidates), func() func(int) {

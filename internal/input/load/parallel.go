@@ -95,13 +95,16 @@ func EachChunk[T any](ctx context.Context, files []*source.File, workers int,
 func Keep(files []*source.File) {
 	room := int64(source.Sizes.KeptInputs)
 	var taken atomic.Int64
-	inParallel(len(files), func() func(int) {
-		return func(i int) {
-			if file := files[i]; file.InDirectory && file.Skip == nil && taken.Load() < room && taken.Add(file.Size()) <= room {
-				file.Keep()
-			}
+	InParallel(len(files), func(i int) {
+		if file := files[i]; file.InDirectory && file.Skip == nil && taken.Load() < room && taken.Add(file.Size()) <= room {
+			file.Keep()
 		}
 	})
+}
+
+// InParallel calls work for each index below count.
+func InParallel(count int, work func(index int)) {
+	inParallel(count, func() func(int) { return work })
 }
 
 // inParallel hands each index below count to one of the workers that it makes.

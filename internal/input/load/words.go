@@ -28,6 +28,25 @@ func MayContain(chunk *source.Chunk, words ...string) bool {
 	return slices.ContainsFunc(words, isSpelt) || mayEncodeWords(chunk.Text)
 }
 
+// Mentioning returns the files in which a chunk may contain one of the words, and those that cannot be read.
+func Mentioning(files []*source.File, words ...string) (found []*source.File) {
+	mayMention := make([]bool, len(files))
+	inParallel(len(files), func() func(int) {
+		var buffer bytes.Buffer
+		return func(i int) {
+			text, isWhole := files[i].Peek(&buffer)
+			// UTF-16 spells a word with zero bytes in it.
+			mayMention[i] = !isWhole || bytes.IndexByte(text, 0) >= 0 || MayContain(&source.Chunk{Text: text}, words...)
+		}
+	})
+	for i, file := range files {
+		if mayMention[i] {
+			found = append(found, file)
+		}
+	}
+	return found
+}
+
 // A wordSet holds, among others, each value of a text that is a word. It is
 // nil if they cannot be told.
 type wordSet map[string]struct{}

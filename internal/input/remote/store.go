@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/crdsmith/crdsmith/internal/cache"
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
@@ -22,12 +23,8 @@ const (
 
 // CacheDir returns the directory that holds a folder for each download. A folder that exists is whole.
 func CacheDir() (string, error) {
-	dir, err := os.UserCacheDir()
-	// Go reads the variable only on Linux and the like, and CI needs one way to move the cache.
-	if moved := os.Getenv("XDG_CACHE_HOME"); filepath.IsAbs(moved) {
-		dir, err = moved, nil
-	}
-	return filepath.Join(dir, "crdsmith", "sources"), err
+	top, err := cache.Top()
+	return filepath.Join(top, "sources"), err
 }
 
 // A Store finds sources, and notes which ones were asked for. It is safe for concurrent use.

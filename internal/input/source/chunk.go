@@ -1,6 +1,9 @@
 package source
 
 import (
+	"crypto/sha256"
+	"sync/atomic"
+
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
@@ -22,7 +25,8 @@ type Chunk struct {
 	// notAManifest adds that it starts the file, and not as a manifest does.
 	notAManifest bool
 
-	index textIndex
+	index  textIndex
+	digest atomic.Pointer[[sha256.Size]byte]
 }
 
 // A Format is the language of a text.
@@ -50,6 +54,14 @@ type ChunkID struct {
 
 // ID identifies the chunk.
 func (c *Chunk) ID() ChunkID { return ChunkID{c.File, c.Line, c.Column} }
+
+// Digest returns that of the text, which the items of a List share.
+func (c *Chunk) Digest() [sha256.Size]byte {
+	if c.digest.Load() == nil {
+		c.digest.Store(new(sha256.Sum256(c.Text)))
+	}
+	return *c.digest.Load()
+}
 
 // Follows reports whether c comes later in the same file.
 func (c *Chunk) Follows(other *Chunk) bool {

@@ -79,8 +79,14 @@ func text(value any) string {
 
 // Decode returns the chunk's documents: none if it is empty, and one for each
 // item of a List.
-func (c *Chunk) Decode() []*Document {
-	documents, reason := c.decode(), c.File.Skip
+func (c *Chunk) Decode() []*Document { return c.DecodeWith(nil) }
+
+// A Shortcut gives what DecodeObject gives for a YAML text without aliases, or declines with nil.
+type Shortcut func(text []byte) map[string]any
+
+// DecodeWith is Decode with a shortcut, which may be nil.
+func (c *Chunk) DecodeWith(shortcut Shortcut) []*Document {
+	documents, reason := c.decode(shortcut), c.File.Skip
 	isRefused := len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil
 	if reason == nil && c.File.SkipIfRefused != nil && isRefused {
 		reason = c.reasonToSkip()
@@ -91,7 +97,7 @@ func (c *Chunk) Decode() []*Document {
 	return documents
 }
 
-func (c *Chunk) decode() []*Document {
+func (c *Chunk) decode(shortcut Shortcut) []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
 	}
@@ -101,7 +107,7 @@ func (c *Chunk) decode() []*Document {
 	if c.expandsTooFar() {
 		return c.broken(c.pastLimit("aliases add more than %s to this document", c.File.sizeLimitText()).WithRepair("use fewer aliases"))
 	}
-	d, err := decodeText(c.Text, c.IsJSON)
+	d, err := c.value(shortcut)
 	if err != nil {
 		return c.broken(c.explainSyntax(err))
 	}
@@ -125,6 +131,15 @@ func (c *Chunk) decode() []*Document {
 		last.Findings = append(last.Findings, c.explainTrailing())
 	}
 	return documents
+}
+
+func (c *Chunk) value(shortcut Shortcut) (decoded, error) {
+	if shortcut != nil && !c.IsJSON && c.list == nil && !c.MayExpand() {
+		if object := shortcut(c.Text); object != nil {
+			return decoded{value: object}, nil
+		}
+	}
+	return decodeText(c.Text, c.IsJSON)
 }
 
 func (c *Chunk) broken(fault diag.Finding) []*Document {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -40,6 +41,7 @@ type File struct {
 
 	data  []byte            // the content, if it is not on disk
 	spool *io.SectionReader // the content, if it is in a temporary file
+	pin   *pin              // or nil
 	limit int               // replaces Sizes.Document in tests
 
 	// faultyItems remembers, by the offset of each split List, its first item
@@ -48,6 +50,25 @@ type File struct {
 	// countedLists holds a countedList by the offset of each streamed List.
 	countedLists sync.Map
 }
+
+// Traits are all that the results of a file depend on, beside its content.
+type Traits struct {
+	_                                                                     struct{} `cbor:",toarray"`
+	Name                                                                  string
+	Skip                                                                  *Reason
+	MaySkip, Unrendered, InDirectory, MayBePatch, LacksParams, KeepsLists bool
+}
+
+// Traits returns the file's.
+func (f *File) Traits() Traits {
+	return Traits{
+		Name: f.Name, Skip: f.Skip, MaySkip: f.SkipIfRefused != nil, Unrendered: f.Unrendered,
+		InDirectory: f.InDirectory, MayBePatch: f.MayBePatch, LacksParams: f.LacksParams, KeepsLists: f.KeepsLists,
+	}
+}
+
+// Dir returns the directory in the file's name.
+func (f *File) Dir() string { return filepath.Dir(f.Name) }
 
 // A Reason says why something is skipped.
 type Reason struct {
@@ -80,7 +101,7 @@ func (f *File) Open() (io.ReadCloser, error) {
 	if err != nil {
 		return nil, Unreadable(f.Name, err)
 	}
-	return file, nil
+	return f.pin.watch(file), nil
 }
 
 // Keep holds the content in memory, so that later passes need not read it again. A failure is left to them.
@@ -95,10 +116,29 @@ func (f *File) Keep() {
 // Kept returns the content, if it is in memory.
 func (f *File) Kept() ([]byte, bool) { return f.data, f.data != nil }
 
+// Peek returns the bytes of a small file, which may lie in the buffer.
+func (f *File) Peek(buffer *bytes.Buffer) (data []byte, isWhole bool) {
+	const small = 1 << 20
+	if f.data != nil || f.Skip != nil {
+		return f.data, true
+	}
+	content, err := f.Open()
+	if err != nil {
+		return nil, false
+	}
+	defer content.Close()
+	buffer.Reset()
+	_, err = io.CopyN(buffer, content, small)
+	return buffer.Bytes(), errors.Is(err, io.EOF)
+}
+
 // Size returns the file's length in bytes, or 0 if it cannot be read.
 func (f *File) Size() int64 {
 	if f.spool != nil {
 		return f.spool.Size()
+	}
+	if f.pin != nil {
+		return f.pin.size
 	}
 	if f.data == nil {
 		if info, err := os.Stat(cmp.Or(f.Path, f.Name)); err == nil {

@@ -199,7 +199,7 @@ func (s *splitter) splitLarge(start []byte, format Format, yield func(*Chunk) bo
 func (c *Chunk) asFaultOfList(fileGoesOn bool) *Chunk {
 	chunk := &Chunk{File: c.File, Text: c.Text, Line: c.Line, Column: c.Column, Offset: c.Offset, IsJSON: c.IsJSON, list: c.list, more: fileGoesOn}
 	fault := chunk.pastLimit("this item cannot be read by itself, and the List is too large to be read whole").WithRepair("split the List")
-	if docs := c.decode(); len(docs) > 0 && docs[0].EndsFile {
+	if docs := c.decode(nil); len(docs) > 0 && docs[0].EndsFile {
 		fault = docs[0].Findings[0]
 	}
 	chunk.fault = &fault

@@ -30,6 +30,16 @@ func decodeText(text []byte, isJSON bool) (decoded, error) {
 	return decodeYAML(text)
 }
 
+// DecodeObject returns the object in a YAML text, or nil if there is none, or anything to report.
+func DecodeObject(text []byte) map[string]any {
+	d, err := decodeYAML(text)
+	if err != nil || d.keysClash || d.trailing {
+		return nil
+	}
+	object, _ := d.value.(map[string]any)
+	return object
+}
+
 func decodeJSON(text []byte) (decoded, error) {
 	var d decoded
 	duplicates, err := kjson.UnmarshalStrict(text, &d.value, kjson.DisallowDuplicateFields)

@@ -9,6 +9,7 @@
 //   - syntax.go reads it without types
 //   - probe.go evaluates parts of rules for the solver
 //   - trace.go says of each rule whether it holds in a write
+//   - unmetered.go evaluates it without counting the cost
 //   - walk.go finds the nodes that have rules
 package celrules
 
@@ -20,6 +21,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/interpreter"
 
 	celgo "github.com/google/cel-go/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
@@ -50,7 +52,10 @@ type Expression struct {
 	// UsesDurationOfInt says that only releases before 1.37 compile it.
 	UsesDurationOfInt bool
 	checked           *celgo.Ast
-	Program           celgo.Program
+	// Program counts the cost, as the server's does.
+	Program   func() celgo.Program
+	unmetered interpreter.Interpretable
+	estimates sync.Map // uint64 by Extent
 }
 
 func environments() *environment.EnvSet {
@@ -120,19 +125,28 @@ func (s *Scope) Compile(text string, optionalOldSelf *bool) *Expression {
 		if err != nil {
 			return nil
 		}
-		// A program needs no types, and one environment saves binding its functions anew.
-		program, err := environments().StoredExpressionsEnv().Program(checked,
-			celgo.CostLimit(celconfig.PerCallLimit), celgo.CostTracking(estimator), celgo.InterruptCheckFrequency(celconfig.CheckFrequency))
+		unmetered, err := plan(checked)
 		if err != nil {
 			return nil
 		}
-		e := &Expression{output: checked.OutputType(), maxCost: cost.Max, Program: program, checked: checked}
+		e := &Expression{output: checked.OutputType(), maxCost: cost.Max, checked: checked, unmetered: unmetered}
+		e.Program = sync.OnceValue(e.meter)
 		for _, reference := range checked.NativeRep().ReferenceMap() {
 			e.UsesOldSelf = e.UsesOldSelf || reference.Name == cel.OldScopedVarName
 			e.UsesDurationOfInt = e.UsesDurationOfInt || slices.Equal(reference.OverloadIDs, []string{durationOfInt})
 		}
 		return e
 	})
+}
+
+// meter makes the server's program. That needs no types, and one environment saves binding its functions anew.
+func (e *Expression) meter() celgo.Program {
+	program, err := environments().StoredExpressionsEnv().Program(e.checked,
+		celgo.CostLimit(celconfig.PerCallLimit), celgo.CostTracking(&library.CostEstimator{}), celgo.InterruptCheckFrequency(celconfig.CheckFrequency))
+	if err != nil {
+		panic(err) // plan has taken the same steps
+	}
+	return program
 }
 
 // env builds the one environment that an expression needs, where upstream builds four.

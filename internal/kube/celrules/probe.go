@@ -40,7 +40,7 @@ func (p *Probe) Evaluate(expression string, optionalOld bool, value, old any) an
 		}
 		variables[cel.OldScopedVarName] = before
 	}
-	switch result, _, _ := e.Program.Eval(variables); result.(type) { // an error is a result too
+	switch result, _, _ := e.Program().Eval(variables); result.(type) { // an error is a result too
 	case types.Bool, types.Int, types.String:
 		return result.Value()
 	}

@@ -29,21 +29,27 @@ func (c *Compiler) RewriteFor(b *release.Behavior, root *structural.Structural) 
 	if b.Has(release.CELListsRepaired) {
 		return
 	}
-	(&structural.Visitor{Structural: func(s *structural.Structural) (changed bool) {
-		s.XValidations = slices.Clone(s.XValidations) // they share memory with the CRD's
-		for i := range s.XValidations {
-			rule := &s.XValidations[i]
-			r := rewriter{behavior: b}
-			if strings.Contains(rule.Rule, "duration") {
-				r.usesDurationOfInt = c.usesDurationOfInt(s, s == root, rule.Rule, rule.OptionalOldSelf)
-			}
-			if text, differs := r.rewrite(rule.Rule, s); differs {
-				rule.Message = servererr.FailureText(apiextensions.ValidationRule{Rule: rule.Rule, Message: rule.Message})
-				rule.Rule, changed = text, true
-			}
+	(&structural.Visitor{Structural: func(s *structural.Structural) bool { return c.RewriteOwn(b, s, s == root) }}).Visit(root)
+}
+
+// RewriteOwn is RewriteFor on the rules of one node. It changes nothing that the node shares.
+func (c *Compiler) RewriteOwn(b *release.Behavior, s *structural.Structural, isRoot bool) (changed bool) {
+	if b.Has(release.CELListsRepaired) {
+		return false
+	}
+	s.XValidations = slices.Clone(s.XValidations)
+	for i := range s.XValidations {
+		rule := &s.XValidations[i]
+		r := rewriter{behavior: b}
+		if strings.Contains(rule.Rule, "duration") {
+			r.usesDurationOfInt = c.usesDurationOfInt(s, isRoot, rule.Rule, rule.OptionalOldSelf)
 		}
-		return changed
-	}}).Visit(root)
+		if text, differs := r.rewrite(rule.Rule, s); differs {
+			rule.Message = servererr.FailureText(apiextensions.ValidationRule{Rule: rule.Rule, Message: rule.Message})
+			rule.Rule, changed = text, true
+		}
+	}
+	return changed
 }
 
 func (c *Compiler) usesDurationOfInt(s *structural.Structural, isRoot bool, text string, optionalOldSelf *bool) bool {

@@ -187,7 +187,7 @@ func (r *trace) evaluate(ctx context.Context, t *Tracer, v visit) {
 			}
 			variables[cel.OldScopedVarName] = old
 		}
-		value, details, err := e.Program.ContextEval(ctx, variables)
+		value, details, err := e.Program().ContextEval(ctx, variables)
 		if details != nil && details.ActualCost() != nil {
 			r.budget -= int64(min(*details.ActualCost(), celconfig.RuntimeCELCostBudget+1))
 		}

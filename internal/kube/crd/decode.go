@@ -8,8 +8,6 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/decoder"
-
 	"github.com/crdsmith/crdsmith/internal/prose"
 
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -61,7 +59,7 @@ func (d *Definition) decode() *decoded {
 			d.decoded.crd, err = toInternal(d.Doc.Object, extv1beta1.SetObjectDefaults_CustomResourceDefinition,
 				extv1beta1.Convert_v1beta1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition)
 		} else {
-			d.decoded.crd, err = decoder.Decode(d.Doc.Object, v1ToInternal)
+			d.decoded.crd, err = d.shared().decoded.Decode(d.Doc.Object, v1ToInternal)
 		}
 		if err != nil {
 			faults.Undecodable = []diag.Finding{diag.Errorf(diag.WrongType, nil, "the server cannot decode this CRD: %v", err)}

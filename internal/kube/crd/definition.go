@@ -52,7 +52,11 @@ type Definition struct {
 	// Compiler may be shared, so that equal rules of several CRDs compile once.
 	Compiler    *celrules.Compiler
 	ownCompiler celrules.Compiler
-	role        xrdRole
+	// Shared may be nil. CRDs that have the same one must have the same Compiler.
+	Shared *Shared
+	// Verdicts may be nil.
+	Verdicts Verdicts
+	role     xrdRole
 
 	decodeOnce sync.Once
 	decoded    decoded
@@ -63,6 +67,12 @@ type Definition struct {
 
 	judgements release.Memo[*Judgement]
 	compiled   sync.Map // *release.Memo[*Version] by name
+}
+
+// Verdicts remembers CRDs between runs.
+type Verdicts interface {
+	// Valid returns true for a document that was valid before, and otherwise asks validate.
+	Valid(doc *source.Document, validate func() bool) bool
 }
 
 type onceFaults struct {

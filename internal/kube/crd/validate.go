@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/definition"
-
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -19,7 +17,7 @@ func (d *Definition) validate(crd, old *internalCRD) []fault {
 	if d.IsV1beta1() {
 		return d.validateV1beta1(crd, old)
 	}
-	if old == nil && definition.IsValid(d.compiler(), crd) {
+	if shared := d.shared(); old == nil && shared.valid.IsValid(d.compiler(), &shared.rules, crd) {
 		return nil
 	}
 	return d.upstreamFaults(crd, old)
@@ -40,7 +38,17 @@ func validateUpstream(crd, old *internalCRD) field.ErrorList {
 // part, runs just once for a CRD that the newest release accepts: dropping a
 // key brings no new error, unless it changes the type of oldSelf.
 func (d *Definition) validateOn(b *release.Behavior, whole, stored, old *internalCRD, lost dropped) []fault {
-	d.newest.Do(func() { d.newest.faults = d.validate(whole, old) })
+	d.newest.Do(func() {
+		validate := func() bool {
+			d.newest.faults = d.validate(whole, old)
+			return len(d.newest.faults) == 0
+		}
+		if d.Verdicts == nil || old != nil || d.IsDerived() {
+			validate()
+		} else {
+			d.Verdicts.Valid(d.Doc, validate)
+		}
+	})
 	faults := d.newest.faults
 	if len(lost) > 0 && len(faults) > 0 || lost["optionalOldSelf"] {
 		faults = d.validate(stored, old)

@@ -88,7 +88,6 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 	root := v.Schema.Root
 	// A null then passes pruning and defaulting untouched; the validator has its own schema.
 	keepsNulls := root != nil && v.Prunes && !b.Has(release.NullPruning)
-	v.Structural = sync.OnceValue(func() *structural.Structural { return toStructural(root, keepsNulls) })
 	if v.Prunes {
 		v.Pruner = pruner.Compile(root, keepsNulls)
 	}
@@ -97,13 +96,19 @@ func (d *Definition) compile(b *release.Behavior, crd *internalCRD, name string)
 		anyRules = anyRules || hasRules(n)
 		askAboutFormat(b, n.Props)
 	})
+	if anyRules {
+		v.QuickRules = d.shared().rules.Prepare(d.compiler(), b, root)
+	}
 	asked := *b
 	v.Validator = validator.Compile(root, func(s *spec.Schema) error { return adapt(new(asked), s) }, formatsOf(new(asked)))
 	v.StatusValidator = validator.Compile(statusOf(root), func(s *spec.Schema) error { return adapt(new(asked), s) }, formatsOf(new(asked)))
-	if anyRules {
-		d.compiler().RewriteFor(b, v.Structural())
-		v.QuickRules = rules.Prepare(d.compiler(), v.Structural())
-	}
+	v.Structural = sync.OnceValue(func() *structural.Structural {
+		s := toStructural(root, keepsNulls)
+		if anyRules {
+			d.compiler().RewriteFor(new(asked), s) // preparing the rules has asked the same
+		}
+		return s
+	})
 	v.Rules = sync.OnceValue(func() *cel.Validator { return cel.NewValidator(v.Structural(), true, celconfig.PerCallLimit) })
 	v.Tracer = sync.OnceValue(func() *celrules.Tracer { return d.compiler().Tracer(v.Structural()) })
 	return v, nil

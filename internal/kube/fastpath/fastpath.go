@@ -21,6 +21,8 @@ type StandIn string
 
 // The stand-ins.
 const (
+	Blocks     StandIn = "blocks"     // package blocks
+	Unmetered  StandIn = "unmetered"  // package rules: small values are not charged step by step
 	Decoder    StandIn = "decoder"    // package decoder
 	Definition StandIn = "definition" // package definition
 	Pruner     StandIn = "pruner"     // package pruner

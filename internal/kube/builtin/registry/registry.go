@@ -36,6 +36,9 @@ func New(settings map[string]bool) (*Server, error) {
 	return &Server{settings}, gates.Settings(settings).Validate()
 }
 
+// Gates returns the feature gates that differ from the default.
+func (s *Server) Gates() map[string]bool { return s.gates }
+
 // Admission returns the policies among some objects.
 func (s *Server) Admission(holdings write.Holdings) write.Admission { return admission.New(holdings) }
 

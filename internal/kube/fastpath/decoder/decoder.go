@@ -5,6 +5,7 @@ package decoder
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -18,15 +19,21 @@ import (
 // Upstream decodes, defaults and converts a v1 CRD.
 type Upstream func(object map[string]any) (*apiextensions.CustomResourceDefinition, error)
 
+// A Memo keeps the conversion of fields that schemas share. The zero value is ready.
+type Memo struct {
+	// A nil map stands for fields that were declined.
+	fields fastpath.ByMap[any, map[string]schema.Props]
+}
+
 // Decode gives what upstream gives. Upstream still decodes all but the
 // schemas, in whose place it sees placeholders.
-func Decode(object map[string]any, upstream Upstream) (*apiextensions.CustomResourceDefinition, error) {
+func (m *Memo) Decode(object map[string]any, upstream Upstream) (*apiextensions.CustomResourceDefinition, error) {
 	spec, _ := object["spec"].(map[string]any)
 	versions, _ := spec["versions"].([]any)
 	if len(versions) == 0 || !fastpath.Decoder.IsOn() {
 		return upstream(object)
 	}
-	var reader schemaReader
+	reader := schemaReader{memo: m}
 	roots := make([]*schema.Props, len(versions))
 	versions = slices.Clone(versions)
 	for i := range versions {
@@ -38,7 +45,7 @@ func Decode(object map[string]any, upstream Upstream) (*apiextensions.CustomReso
 		}
 		// Upstream moves a schema to the top of spec if all versions have it, so
 		// placeholders must be equal where the schemas are.
-		isLikeFirst := i == 0 || equality.Semantic.DeepEqual(roots[i], roots[0])
+		isLikeFirst := i == 0 || reflect.DeepEqual(roots[i], roots[0]) || equality.Semantic.DeepEqual(roots[i], roots[0])
 		placeholder := map[string]any{"id": strconv.FormatBool(isLikeFirst)}
 		versions[i] = with(version, "schema", map[string]any{"openAPIV3Schema": placeholder})
 	}

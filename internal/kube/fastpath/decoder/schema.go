@@ -11,6 +11,7 @@ import (
 type schemaReader struct {
 	// declined is set on any other key, a null or a wrong type.
 	declined bool
+	memo     *Memo
 }
 
 func as[T any](r *schemaReader, value any) T {
@@ -88,11 +89,7 @@ func (r *schemaReader) props(value any) (s schema.Props) {
 		case "maxProperties":
 			s.MaxProperties = new(as[int64](r, value))
 		case schema.Properties:
-			properties := as[map[string]any](r, value)
-			s.Properties = make(map[string]schema.Props, len(properties))
-			for name, property := range properties {
-				s.Properties[name] = r.props(property)
-			}
+			s.Properties = r.fields(as[map[string]any](r, value))
 		case schema.Items:
 			s.Items = &apiextensions.JSONSchemaPropsOrArray{Schema: r.node(value)}
 		case schema.AdditionalProperties:
@@ -128,6 +125,21 @@ func (r *schemaReader) props(value any) (s schema.Props) {
 		}
 	}
 	return s
+}
+
+func (r *schemaReader) fields(written map[string]any) map[string]schema.Props {
+	fields := r.memo.fields.Get(written, func() map[string]schema.Props {
+		inner, fields := schemaReader{memo: r.memo}, make(map[string]schema.Props, len(written))
+		for name, field := range written {
+			fields[name] = inner.props(field)
+		}
+		if inner.declined {
+			return nil
+		}
+		return fields
+	})
+	r.declined = r.declined || fields == nil
+	return fields
 }
 
 func (r *schemaReader) rule(value any) (rule apiextensions.ValidationRule) {

@@ -5,13 +5,14 @@
 // This package checks those, and compiles the CEL rules once for both the CRD
 // and its resources. Upstream validates a reduced CRD without them. Removing a
 // part can add an error but cannot hide one, so a reduced CRD that is valid
-// means that the whole one is.
+// means that the whole one is. Fields that were validated in another place are removed too.
 package definition
 
 import (
 	"context"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 
@@ -20,11 +21,47 @@ import (
 
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
+// A Memo keeps what is known of fields that schemas share. The zero value is ready.
+type Memo struct {
+	fields fastpath.ByMap[schema.Props, *fieldsState]
+}
+
+// A fieldsState is about the fields of one object, and all below them.
+type fieldsState struct {
+	hasRules bool
+	// isValid says that a valid CRD has them, in a place that asks nothing more of them.
+	isValid atomic.Bool
+}
+
+func (m *Memo) stateOf(fields map[string]schema.Props) *fieldsState {
+	return m.fields.Get(fields, func() *fieldsState {
+		var field schema.Props
+		for _, field = range fields {
+			if m.hasRules(&field) {
+				return &fieldsState{hasRules: true}
+			}
+		}
+		return &fieldsState{}
+	})
+}
+
+// hasRules reports whether there is a rule at or below a node, which may be nil.
+func (m *Memo) hasRules(s *schema.Props) bool {
+	switch {
+	case s == nil:
+		return false
+	case hasJunctors(s):
+		return schema.Has(new(*s), func(n *schema.Node) bool { return len(n.XValidations) > 0 })
+	}
+	return len(s.XValidations) > 0 || m.hasRules(schema.ItemsOf(s)) || m.hasRules(schema.ValuesOf(s)) || len(s.Properties) > 0 && m.stateOf(s.Properties).hasRules
+}
+
 // IsValid reports whether upstream is sure to accept the CRD. If not, the caller must ask upstream.
-func IsValid(compiler *celrules.Compiler, crd *apiextensions.CustomResourceDefinition) (valid bool) {
+func (m *Memo) IsValid(compiler *celrules.Compiler, prepared *rules.Memo, crd *apiextensions.CustomResourceDefinition) (valid bool) {
 	if !fastpath.Definition.IsOn() {
 		return false
 	}
@@ -34,15 +71,16 @@ func IsValid(compiler *celrules.Compiler, crd *apiextensions.CustomResourceDefin
 			valid = false
 		}
 	}()
+	r := &reducer{compiler: compiler, memo: m, prepared: prepared, patterns: map[string]bool{}, kept: map[*fieldsState]bool{}}
 	reduced := *crd
 	reduced.Spec.Versions = slices.Clone(crd.Spec.Versions)
 	sharesSelectable := len(crd.Spec.SelectableFields) > 0
-	if !reduceSchema(compiler, &reduced.Spec.Validation, scope{keepFields: sharesSelectable}) {
+	if !r.reduceSchema(&reduced.Spec.Validation, scope{keepFields: sharesSelectable}) {
 		return false
 	}
 	for i := range reduced.Spec.Versions {
 		version := &reduced.Spec.Versions[i]
-		if !reduceSchema(compiler, &version.Schema, scope{keepFields: sharesSelectable || len(version.SelectableFields) > 0}) {
+		if !r.reduceSchema(&version.Schema, scope{keepFields: sharesSelectable || len(version.SelectableFields) > 0}) {
 			return false
 		}
 		if version.Schema != nil && version.Schema.OpenAPIV3Schema != nil {
@@ -51,17 +89,23 @@ func IsValid(compiler *celrules.Compiler, crd *apiextensions.CustomResourceDefin
 		}
 	}
 	// Validation changes the metadata in defaults.
-	return len(validation.ValidateCustomResourceDefinition(context.Background(), reduced.DeepCopy())) == 0
+	if len(validation.ValidateCustomResourceDefinition(context.Background(), reduced.DeepCopy())) > 0 {
+		return false
+	}
+	for state := range r.kept {
+		state.isValid.Store(true)
+	}
+	return true
 }
 
 // reduceSchema replaces a schema by a reduced copy. It reports whether what it removed is valid.
-func reduceSchema(compiler *celrules.Compiler, holder **apiextensions.CustomResourceValidation, in scope) bool {
+func (r *reducer) reduceSchema(holder **apiextensions.CustomResourceValidation, in scope) bool {
 	if *holder == nil || (*holder).OpenAPIV3Schema == nil {
 		return true
 	}
 	root := (*holder).OpenAPIV3Schema
-	r := reducer{compiler: compiler, hasRules: schema.Has(root, hasRules), budget: defaultsBudget, patterns: map[string]bool{}}
-	if r.hasRules && !rulesCompile(compiler, root) {
+	r.budget = defaultsBudget
+	if r.memo.hasRules(root) && !rulesCompile(r.compiler, root) {
 		return false
 	}
 	in.isRoot = true
@@ -69,8 +113,6 @@ func reduceSchema(compiler *celrules.Compiler, holder **apiextensions.CustomReso
 	*holder = &apiextensions.CustomResourceValidation{OpenAPIV3Schema: &reduced}
 	return !r.defaultInDoubt
 }
-
-func hasRules(n *schema.Node) bool { return len(n.XValidations) > 0 }
 
 // rulesCompile reports whether all rules compile, within the limits on their estimated cost.
 func rulesCompile(compiler *celrules.Compiler, root *schema.Props) bool {

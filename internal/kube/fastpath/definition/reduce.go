@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
@@ -17,10 +16,13 @@ import (
 // defaultsBudget is far below upstream's limit, so a default that fits here fits there.
 const defaultsBudget = 10_000
 
-// A reducer removes the simple fields and rules of one schema.
+// A reducer removes the simple fields and rules of one CRD.
 type reducer struct {
 	compiler *celrules.Compiler
-	hasRules bool
+	memo     *Memo
+	prepared *rules.Memo
+	// kept holds the fields that upstream gets to see once.
+	kept     map[*fieldsState]bool
 	budget   int64           // what rules may still cost on defaults
 	patterns map[string]bool // whether each compiles
 	// defaultInDoubt says that a default may fail a rule that was removed.
@@ -38,7 +40,7 @@ type scope struct {
 // node is then simple itself.
 func (r *reducer) reduce(s *schema.Props, in scope) (reduced schema.Props, isSimple bool) {
 	reduced = *s
-	if s.Default != nil && r.hasRules && schema.Has(s, hasRules) && (in.isRoot || !r.defaultPasses(s)) {
+	if s.Default != nil && r.memo.hasRules(s) && (in.isRoot || !r.defaultPasses(s)) {
 		r.defaultInDoubt = true
 	}
 	if len(s.XValidations) > 0 {
@@ -73,7 +75,15 @@ func (r *reducer) reduceProperties(s *schema.Props, in, below scope) map[string]
 	isResource := in.isRoot || s.XEmbeddedResource
 	isStruct := s.Type == "object" && s.AdditionalProperties == nil
 	kept := map[string]schema.Props{}
-	for name, property := range s.Properties {
+	if state := r.memo.stateOf(s.Properties); isStruct && !isResource && !below.keepFields && !state.hasRules {
+		if state.isValid.Load() || r.kept[state] {
+			return kept
+		}
+		r.kept[state] = true
+	}
+	var property schema.Props
+	for name := range s.Properties {
+		property = s.Properties[name]
 		if isResource && (name == "metadata" || name == "apiVersion" || name == "kind") {
 			kept[name] = property
 		} else if reduced, isSimple := r.reduce(&property, below); !isSimple || !isStruct {
@@ -84,11 +94,7 @@ func (r *reducer) reduceProperties(s *schema.Props, in, below scope) map[string]
 }
 
 func (r *reducer) defaultPasses(s *schema.Props) bool {
-	converted, err := structural.NewStructural(s)
-	if err != nil {
-		return false
-	}
-	errs, sure := rules.PrepareField(r.compiler, converted).Run(context.Background(), *s.Default, &r.budget)
+	errs, sure := r.prepared.PrepareField(r.compiler, s).Run(context.Background(), *s.Default, &r.budget)
 	return sure && len(errs) == 0
 }
 

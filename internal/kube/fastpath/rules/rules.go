@@ -8,13 +8,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/crdsmith/crdsmith/internal/kube/celrules"
-
-	celgo "github.com/google/cel-go/cel"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiserver/pkg/cel/common"
+
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
+	"github.com/crdsmith/crdsmith/internal/kube/release"
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
 
 // A Node holds the rules at and below a place in a schema. It is nil if there
@@ -33,8 +35,14 @@ type programs struct {
 }
 
 type program struct {
-	celgo.Program
+	*celrules.Expression
 	extv1.ValidationRule
+}
+
+// A Memo keeps what was prepared for fields that schemas share. The zero value is ready.
+type Memo struct {
+	nodes      fastpath.ByMap[schema.Props, *release.Memo[map[string]*Node]]
+	structural fastpath.ByMap[schema.Props, map[string]structural.Structural]
 }
 
 // A position tells the root of a resource's schema from all other nodes.
@@ -45,18 +53,18 @@ const (
 	belowRoot
 )
 
-// Prepare finds the rules of a resource's schema.
-func Prepare(c *celrules.Compiler, s *structural.Structural) *Node {
+// Prepare finds the rules of a resource's structural schema, as a release runs them.
+func (m *Memo) Prepare(c *celrules.Compiler, b *release.Behavior, s *schema.Props) *Node {
 	// Upstream runs no rule of an allOf unless the schema has another.
-	if n := prepare(c, s, atRoot); n.hasRulesOutsideAllOf() {
+	if n := m.prepare(c, b, s, atRoot); n.hasRulesOutsideAllOf() {
 		return n
 	}
 	return nil
 }
 
-// PrepareField finds the rules of a part of a schema.
-func PrepareField(c *celrules.Compiler, s *structural.Structural) *Node {
-	return prepare(c, s, belowRoot)
+// PrepareField finds the rules of a part of a schema, as the newest release runs them.
+func (m *Memo) PrepareField(c *celrules.Compiler, s *schema.Props) *Node {
+	return m.prepare(c, release.Newest.Behavior(), s, belowRoot)
 }
 
 func (n *Node) hasRulesOutsideAllOf() bool {
@@ -64,28 +72,28 @@ func (n *Node) hasRulesOutsideAllOf() bool {
 		slices.ContainsFunc(slices.Collect(maps.Values(n.properties)), (*Node).hasRulesOutsideAllOf))
 }
 
-func prepare(c *celrules.Compiler, s *structural.Structural, at position) *Node {
+func (m *Memo) prepare(c *celrules.Compiler, b *release.Behavior, s *schema.Props, at position) *Node {
 	if s == nil {
 		return nil
 	}
 	isResource := at == atRoot || s.XEmbeddedResource
-	// Few schemas have rules inside an allOf, so those are left to upstream.
-	n := Node{items: prepare(c, s.Items, belowRoot), upstreamOnly: s.ValueValidation != nil && slices.ContainsFunc(s.ValueValidation.AllOf, hasRules)}
-	if s.AdditionalProperties != nil {
-		n.values = prepare(c, s.AdditionalProperties.Structural, belowRoot)
+	n := Node{items: m.prepare(c, b, schema.ItemsOf(s), belowRoot), values: m.prepare(c, b, schema.ValuesOf(s), belowRoot), properties: m.prepareFields(c, b, s.Properties)}
+	for i := range s.AllOf { // few schemas have rules there
+		n.upstreamOnly = n.upstreamOnly || schema.Has(&s.AllOf[i], func(n *schema.Node) bool { return len(n.XValidations) > 0 })
 	}
-	for name, property := range s.Properties {
-		if child := prepare(c, &property, belowRoot); child != nil {
-			if n.properties == nil {
-				n.properties = map[string]*Node{}
-			}
-			child.upstreamOnly = child.upstreamOnly || isResource && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)
-			n.properties[name] = child
+	for _, name := range []string{"apiVersion", "kind", "metadata"} {
+		if child := n.properties[name]; child != nil && isResource {
+			n.properties = maps.Clone(n.properties)
+			n.properties[name] = new(*child)
+			n.properties[name].upstreamOnly = true
 		}
 	}
 	if len(s.XValidations) > 0 {
-		kept := *s
-		n.own = sync.OnceValue(func() *programs { return compile(c, &kept, isResource) })
+		own := m.convert(s)
+		if own != nil {
+			c.RewriteOwn(b, own, isResource)
+		}
+		n.own = sync.OnceValue(func() *programs { return compile(c, own, isResource) })
 	}
 	if n.own == nil && n.properties == nil && n.values == nil && n.items == nil && !n.upstreamOnly {
 		return nil
@@ -93,18 +101,31 @@ func prepare(c *celrules.Compiler, s *structural.Structural, at position) *Node 
 	return new(n)
 }
 
-func hasRules(v structural.NestedValueValidation) bool {
-	for _, property := range v.Properties {
-		if hasRules(property) {
-			return true
-		}
+func (m *Memo) prepareFields(c *celrules.Compiler, b *release.Behavior, fields map[string]schema.Props) map[string]*Node {
+	if len(fields) == 0 {
+		return nil
 	}
-	return len(v.XValidations) > 0 || slices.ContainsFunc(v.AllOf, hasRules) ||
-		v.Items != nil && hasRules(*v.Items) || v.AdditionalProperties != nil && hasRules(*v.AdditionalProperties)
+	byRelease := m.nodes.Get(fields, func() *release.Memo[map[string]*Node] { return &release.Memo[map[string]*Node]{} })
+	return byRelease.Get(b, func(b *release.Behavior) (nodes map[string]*Node) {
+		var field schema.Props
+		for name := range fields {
+			field = fields[name]
+			if child := m.prepare(c, b, &field, belowRoot); child != nil {
+				if nodes == nil {
+					nodes = map[string]*Node{}
+				}
+				nodes[name] = child
+			}
+		}
+		return nodes
+	})
 }
 
 // compile returns nil if the rules do not compile.
 func compile(c *celrules.Compiler, s *structural.Structural, isResource bool) *programs {
+	if s == nil {
+		return nil
+	}
 	p, self := programs{self: cache(s)}, model.SchemaDeclType(s, isResource)
 	if self == nil {
 		return nil
@@ -120,7 +141,7 @@ func compile(c *celrules.Compiler, s *structural.Structural, isResource bool) *p
 			return nil
 		}
 		if !e.UsesOldSelf || optional {
-			p.rules = append(p.rules, program{e.Program, rule})
+			p.rules = append(p.rules, program{e, rule})
 		}
 	}
 	return &p

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
+	"github.com/crdsmith/crdsmith/internal/kube/celrules"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 
@@ -17,22 +18,26 @@ import (
 	"k8s.io/apiserver/pkg/cel/common"
 )
 
-// Run gives upstream's errors for a value that has no old one, and takes the
+// Run gives upstream's errors for a value that has no old one, and takes at least the
 // cost from the budget. It is not sure if a rule cannot be evaluated, nears the
 // end of the budget, or fails with more than a fixed message.
 func (n *Node) Run(ctx context.Context, value any, budget *int64) (errs field.ErrorList, sure bool) {
 	if !fastpath.Rules.IsOn() {
 		return nil, false
 	}
-	r := run{budget: budget}
+	r := run{budget: budget, reserve: *budget / 2, root: value}
 	sure = r.visit(ctx, n, value)
 	return r.errs, sure
 }
 
 type run struct {
 	budget *int64
-	steps  []step
-	errs   field.ErrorList
+	// reserve is the part of the budget that is spent on counted costs only.
+	reserve int64
+	root    any
+	extent  celrules.Extent // of root, once a rule needs it
+	steps   []step
+	errs    field.ErrorList
 }
 
 // A step leads to a field, to a map's value or, with an index from 1, to an item.
@@ -70,10 +75,13 @@ func (r *run) visit(ctx context.Context, n *Node, value any) (sure bool) {
 	}
 	switch value := value.(type) {
 	case []any:
-		for i, item := range value {
-			descend(step{item: i + 1}, n.items, item)
+		for i := 0; n.items != nil && i < len(value); i++ {
+			descend(step{item: i + 1}, n.items, value[i])
 		}
 	case map[string]any:
+		if n.values == nil && n.properties == nil {
+			break
+		}
 		for key, child := range value {
 			descend(step{name: key, isKey: true}, n.values, child)
 			descend(step{name: key}, n.properties[key], child)
@@ -89,12 +97,13 @@ func (r *run) evaluate(ctx context.Context, p *programs, value any) (sure bool) 
 	variables := creation{common.UnstructuredToVal(value, p.self)}
 	for i := range p.rules {
 		rule := &p.rules[i]
-		result, details, err := rule.ContextEval(ctx, &variables)
-		// A budget that is used up exactly fails or not by the order of the rules.
-		if err != nil || details.ActualCost() == nil || *details.ActualCost() >= uint64(*r.budget) {
+		result := r.evalUnmetered(rule.Expression, &variables)
+		if result == nil {
+			result = r.evalMetered(ctx, rule.Expression, &variables)
+		}
+		if result == nil {
 			return false
 		}
-		*r.budget -= int64(*details.ActualCost())
 		if result == types.True {
 			continue
 		}
@@ -109,6 +118,16 @@ func (r *run) evaluate(ctx context.Context, p *programs, value any) (sure bool) 
 		r.errs = append(r.errs, field.Invalid(r.path(), shown, message))
 	}
 	return true
+}
+
+func (r *run) evalMetered(ctx context.Context, e *celrules.Expression, variables *creation) ref.Val {
+	result, details, err := e.Program().ContextEval(ctx, variables)
+	// A budget that is used up exactly fails or not by the order of the rules.
+	if err != nil || details.ActualCost() == nil || *details.ActualCost() >= uint64(*r.budget) {
+		return nil
+	}
+	*r.budget -= int64(*details.ActualCost())
+	return result
 }
 
 // A creation holds the variables of a rule when there is no old value.

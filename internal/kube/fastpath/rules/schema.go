@@ -3,10 +3,60 @@ package rules
 import (
 	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apiserver/pkg/cel/common"
+
+	"github.com/crdsmith/crdsmith/internal/kube/schema"
 )
+
+// convert is upstream's NewStructural, except that equal fields are converted once, and shared.
+// It returns nil where upstream fails.
+func (m *Memo) convert(s *schema.Props) *structural.Structural {
+	own := *s
+	own.Properties = nil
+	items, values := schema.ItemsOf(s), schema.ValuesOf(s)
+	if items != nil {
+		own.Items = &apiextensions.JSONSchemaPropsOrArray{JSONSchemas: s.Items.JSONSchemas}
+	}
+	if values != nil {
+		own.AdditionalProperties = &apiextensions.JSONSchemaPropsOrBool{Allows: true}
+	}
+	converted, err := structural.NewStructural(&own)
+	if err != nil {
+		return nil
+	}
+	isWhole := true
+	if items != nil {
+		converted.Items = m.convert(items)
+		isWhole = converted.Items != nil
+	}
+	if values != nil {
+		converted.AdditionalProperties.Structural = m.convert(values)
+		isWhole = isWhole && converted.AdditionalProperties.Structural != nil
+	}
+	if fields := s.Properties; len(fields) > 0 {
+		converted.Properties = m.structural.Get(fields, func() map[string]structural.Structural { return m.convertFields(fields) })
+		isWhole = isWhole && converted.Properties != nil
+	}
+	if !isWhole {
+		return nil
+	}
+	return converted
+}
+
+func (m *Memo) convertFields(fields map[string]schema.Props) map[string]structural.Structural {
+	all := make(map[string]structural.Structural, len(fields))
+	for name, field := range fields {
+		converted := m.convert(&field)
+		if converted == nil {
+			return nil
+		}
+		all[name] = *converted
+	}
+	return all
+}
 
 // cached is upstream's view of a schema, which rebuilds all properties each
 // time that a rule reads one. This one keeps them.
