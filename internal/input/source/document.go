@@ -81,11 +81,8 @@ func text(value any) string {
 // item of a List.
 func (c *Chunk) Decode() []*Document { return c.DecodeWith(nil) }
 
-// A Shortcut gives what DecodeObject gives for a YAML text without aliases, or declines with nil.
-type Shortcut func(text []byte) map[string]any
-
 // DecodeWith is Decode with a shortcut, which may be nil.
-func (c *Chunk) DecodeWith(shortcut Shortcut) []*Document {
+func (c *Chunk) DecodeWith(shortcut *Shortcut) []*Document {
 	documents, reason := c.decode(shortcut), c.File.Skip
 	isRefused := len(documents) > 0 && diag.FirstError(documents[0].Findings) != nil
 	if reason == nil && c.File.SkipIfRefused != nil && isRefused {
@@ -97,7 +94,7 @@ func (c *Chunk) DecodeWith(shortcut Shortcut) []*Document {
 	return documents
 }
 
-func (c *Chunk) decode(shortcut Shortcut) []*Document {
+func (c *Chunk) decode(shortcut *Shortcut) []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
 	}
@@ -131,15 +128,6 @@ func (c *Chunk) decode(shortcut Shortcut) []*Document {
 		last.Findings = append(last.Findings, c.explainTrailing())
 	}
 	return documents
-}
-
-func (c *Chunk) value(shortcut Shortcut) (decoded, error) {
-	if shortcut != nil && !c.IsJSON && c.list == nil && !c.MayExpand() {
-		if object := shortcut(c.Text); object != nil {
-			return decoded{value: object}, nil
-		}
-	}
-	return decodeText(c.Text, c.IsJSON)
 }
 
 func (c *Chunk) broken(fault diag.Finding) []*Document {

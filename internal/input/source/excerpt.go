@@ -58,8 +58,11 @@ func (c *Chunk) runesOf(index int) []rune {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
 	if x.lines == nil {
-		text := bytes.ReplaceAll(c.Text, []byte("\r\n"), []byte("\n"))
-		x.lines = bytes.Split(bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), []byte("\n"))
+		text := c.Text
+		if bytes.IndexByte(text, '\r') >= 0 {
+			text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+		}
+		x.lines = bytes.Split(text, []byte("\n"))
 		x.runes = map[int][]rune{}
 	}
 	if index < 0 || index >= len(x.lines) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	yaml2 "go.yaml.in/yaml/v2"
@@ -19,10 +20,13 @@ type textIndex struct {
 	parse sync.Once
 	root  *yaml3.Node // nil if the text cannot be parsed
 
-	mutex   sync.Mutex
-	entries map[*yaml3.Node]map[string]entry
-	lines   [][]byte
-	runes   map[int][]rune // of the lines shown so far
+	shortcut atomic.Pointer[Shortcut] // that has read the text, while it is of use
+
+	mutex    sync.Mutex
+	narrowed []narrowed
+	entries  map[*yaml3.Node]map[string]entry
+	lines    [][]byte
+	runes    map[int][]rune // of the lines shown so far
 }
 
 // An entry is a key and its value. A list item or the root has no key.
@@ -170,7 +174,10 @@ func (c *Chunk) PositionOf(node *yaml3.Node) diag.Position {
 
 // find follows the path as far as the text goes.
 func (c *Chunk) find(path diag.Path) (found entry, exact bool) {
-	found.value = c.Syntax()
+	if found, exact = c.findNarrow(path); exact {
+		return found, true
+	}
+	found = entry{value: c.Syntax()}
 	if found.value == nil {
 		return found, false
 	}

@@ -8,26 +8,41 @@ import (
 
 // Walk visits each node that has CEL rules, with upstream's view of it.
 func Walk(root *schema.Props, visit func(*schema.Node, *validation.CELSchemaContext)) {
-	var contextOf func(n *schema.Node) *validation.CELSchemaContext
-	contexts := map[*schema.Node]*validation.CELSchemaContext{}
-	contextOf = func(n *schema.Node) *validation.CELSchemaContext {
-		if contexts[n] == nil {
+	type kept struct {
+		node    *schema.Node
+		context *validation.CELSchemaContext
+	}
+	// Scan reuses its nodes, so those on the way to a rule are copied.
+	copies := map[*schema.Node]kept{}
+	var keep func(n *schema.Node) kept
+	keep = func(n *schema.Node) kept {
+		if known, isKnown := copies[n]; isKnown {
+			return known
+		}
+		k := kept{node: new(*n)}
+		if n.Parent == nil {
+			k.context = validation.RootCELContext(n.Props)
+		} else {
+			parent := keep(n.Parent)
+			k.node.Parent = parent.node
 			switch n.Keyword {
 			case schema.Properties:
-				contexts[n] = contextOf(n.Parent).ChildPropertyContext(n.Props, n.Name)
+				k.node.Props = new(*n.Props)
+				k.context = parent.context.ChildPropertyContext(k.node.Props, n.Name)
 			case schema.Items:
-				contexts[n] = contextOf(n.Parent).ChildItemsContext(n.Props)
-			case schema.AdditionalProperties:
-				contexts[n] = contextOf(n.Parent).ChildAdditionalPropertiesContext(n.Props)
+				k.context = parent.context.ChildItemsContext(n.Props)
 			default:
-				contexts[n] = validation.RootCELContext(n.Props)
+				k.context = parent.context.ChildAdditionalPropertiesContext(n.Props)
 			}
 		}
-		return contexts[n]
+		copies[n] = k
+		return k
 	}
-	schema.Walk(root, func(n *schema.Node) {
+	schema.Scan(root, func(n *schema.Node) {
+		delete(copies, n)
 		if len(n.XValidations) > 0 && !n.InJunctor {
-			visit(n, contextOf(n))
+			k := keep(n)
+			visit(k.node, k.context)
 		}
 	})
 }

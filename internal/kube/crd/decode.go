@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 
@@ -30,9 +31,11 @@ var (
 
 // decoded is a CRD after the newest release's decoding, defaulting and conversion.
 type decoded struct {
-	crd      *internalCRD // nil if it cannot be decoded
-	faults   shape.Faults
+	crd    *internalCRD // nil if it cannot be decoded
+	faults shape.Faults
+	// late has one path of each key. Only an older release needs them all.
 	late     []LateUse
+	allLate  func() []LateUse
 	tooLarge []diag.Finding
 }
 
@@ -46,7 +49,8 @@ func (d *Definition) shape() shape.Type {
 // decode is the same for all releases, so it runs once.
 func (d *Definition) decode() *decoded {
 	d.decodeOnce.Do(func() {
-		d.decoded = decoded{faults: d.shape().CheckNamed(nameOf, d.Doc, nil, d.Doc.Object), late: LateKeys(d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
+		d.decoded = decoded{faults: d.shape().CheckNamed(nameOf, d.Doc, nil, d.Doc.Object), tooLarge: write.CheckSize(d.Doc.Object)}
+		d.decoded.late, d.decoded.allLate = lateKeys(d.Doc.Object, 1), sync.OnceValue(func() []LateUse { return LateKeys(d.Doc.Object) })
 		faults := &d.decoded.faults
 		for i := range faults.Undecodable {
 			d.adviseOnType(&faults.Undecodable[i])

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"math"
 	"reflect"
 	"slices"
 
@@ -49,7 +50,10 @@ type LateUse struct {
 }
 
 // LateKeys returns the late keys that a CRD's document has.
-func LateKeys(object map[string]any) []LateUse {
+func LateKeys(object map[string]any) []LateUse { return lateKeys(object, math.MaxInt) }
+
+// lateKeys keeps so many paths of each key.
+func lateKeys(object map[string]any, most int) []LateUse {
 	paths := map[*LateKey][]diag.Path{}
 	var at diag.Path
 	var visit func(step diag.Step, value any, role string)
@@ -62,7 +66,7 @@ func LateKeys(object map[string]any) []LateUse {
 		}
 		entries, _ := value.(map[string]any)
 		for key, child := range entries {
-			if i := slices.IndexFunc(lateByRole[role], func(k *LateKey) bool { return k.Name == key }); i >= 0 {
+			if i := slices.IndexFunc(lateByRole[role], func(k *LateKey) bool { return k.Name == key }); i >= 0 && len(paths[lateByRole[role][i]]) < most {
 				paths[lateByRole[role][i]] = append(paths[lateByRole[role][i]], at.Key(key))
 			}
 			if next := childRole(role, key); next != "" {
@@ -111,7 +115,7 @@ const rulesInJunctors = "rules in junctors"
 // lateKeyFindings reports the late keys that the release lacks.
 func (d *Definition) lateKeyFindings(b *release.Behavior) (findings []diag.Finding, lost dropped) {
 	lost = dropped{}
-	for _, use := range d.decode().late {
+	for i, use := range d.decode().late {
 		if lost[schema.Validations] && slices.Contains(lateInRules, use.LateKey) || b.Has(use.Kept) {
 			continue
 		}
@@ -120,7 +124,7 @@ func (d *Definition) lateKeyFindings(b *release.Behavior) (findings []diag.Findi
 			lost[rulesInJunctors] = !b.Has(use.Known)
 		}
 		var refused, warned []diag.Finding
-		for _, path := range use.Paths {
+		for _, path := range d.decode().allLate()[i].Paths {
 			if !b.Has(use.Known) && refusesUnknown(b, path) && d.Strictness.IsStrict() {
 				refused = append(refused, diag.Errorf(diag.UnknownField, path, "%s is not known before Kubernetes %s", use.Name, use.Known.Since()).At(diag.AtKey).
 					WithRepair("remove it, or require Kubernetes %s", use.Kept.Since()))

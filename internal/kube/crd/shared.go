@@ -22,7 +22,10 @@ func (s *Shared) Decode(chunk *source.Chunk) []*source.Document {
 	if s == nil {
 		return chunk.Decode()
 	}
-	return chunk.DecodeWith(func(text []byte) map[string]any { return s.blocks.Read(text, source.DecodeObject) })
+	return chunk.DecodeWith(&source.Shortcut{
+		Read:   func(text []byte) map[string]any { return s.blocks.Read(text, source.DecodeObject) },
+		Narrow: blocks.Narrow,
+	})
 }
 
 // shared returns a Shared of the definition's own if it has no other.

@@ -7,66 +7,76 @@ import "cmp"
 // fields that only some 1.x releases add.
 
 func (x xrd) specFields(role xrdRole) object {
-	selector := objectOf(object{"matchLabels": mapOfStrings()}, "matchLabels")
 	updatePolicy := enumOf("Automatic", "Manual")
 	fields := object{
-		"compositionRef":              reference([]string{"name"}),
-		"compositionRevisionRef":      reference([]string{"name"}),
-		"compositionSelector":         selector,
-		"compositionRevisionSelector": selector,
+		"compositionRef":              nameReference,
+		"compositionRevisionRef":      nameReference,
+		"compositionSelector":         labelSelector,
+		"compositionRevisionSelector": labelSelector,
 		"compositionUpdatePolicy":     updatePolicy,
 	}
 	if role == claimRole {
 		deletePolicy := enumOf("Background", "Foreground")
 		deletePolicy["default"] = cmp.Or(x.text("defaultCompositeDeletePolicy"), "Background")
 		fields["compositeDeletePolicy"] = deletePolicy
-		fields["resourceRef"] = reference([]string{"apiVersion", "kind", "name"})
-		fields["writeConnectionSecretToRef"] = reference([]string{"name"})
-		fields["publishConnectionDetailsTo"] = secretStore()
+		fields["resourceRef"] = objectReference
+		fields["writeConnectionSecretToRef"] = nameReference
+		fields["publishConnectionDetailsTo"] = secretStore
 		return fields
 	}
 	updatePolicy["default"] = cmp.Or(x.text("defaultCompositionUpdatePolicy"), "Automatic")
-	resource := reference([]string{"apiVersion", "kind"}, "name", "namespace")
+	resource := anyResource
 	if x.scope == "Namespaced" {
-		resource = reference([]string{"apiVersion", "kind"}, "name")
+		resource = localResource
 	}
 	fields["resourceRefs"] = listOf(resource, "atomic")
 	if x.scope != legacyScope {
 		return object{"crossplane": objectOf(fields)}
 	}
-	fields["claimRef"] = reference([]string{"apiVersion", "kind", "namespace", "name"})
-	fields["writeConnectionSecretToRef"] = reference([]string{"name", "namespace"})
-	fields["publishConnectionDetailsTo"] = secretStore()
-	fields["environmentConfigRefs"] = listOf(reference([]string{"apiVersion", "kind"}, "name"), "atomic")
+	fields["claimRef"] = claimReference
+	fields["writeConnectionSecretToRef"] = secretReference
+	fields["publishConnectionDetailsTo"] = secretStore
+	fields["environmentConfigRefs"] = listOf(localResource, "atomic")
 	return fields
 }
 
 func (x xrd) statusFields() object {
-	dateTime := object{"type": "string", "format": "date-time"}
-	conditions := listOf(objectOf(object{
+	conditions := listOf(statusCondition, "map")
+	conditions["x-kubernetes-list-map-keys"] = []any{"type"}
+	fields := object{"conditions": conditions}
+	if x.scope == legacyScope {
+		fields["connectionDetails"] = connectionDetails
+		fields["claimConditionTypes"] = listOf(typed("string"), "set")
+	}
+	return fields
+}
+
+// All XRDs share these, so they are converted and validated once.
+var (
+	nameReference   = reference([]string{"name"})
+	objectReference = reference([]string{"apiVersion", "kind", "name"})
+	anyResource     = reference([]string{"apiVersion", "kind"}, "name", "namespace")
+	localResource   = reference([]string{"apiVersion", "kind"}, "name")
+	claimReference  = reference([]string{"apiVersion", "kind", "namespace", "name"})
+	secretReference = reference([]string{"name", "namespace"})
+	labelSelector   = objectOf(object{"matchLabels": mapOfStrings()}, "matchLabels")
+	secretStore     = objectOf(object{
+		"name":      typed("string"),
+		"configRef": reference(nil, "name"),
+		"metadata":  objectOf(object{"labels": mapOfStrings(), "annotations": mapOfStrings(), "type": typed("string")}),
+	}, "name")
+
+	dateTime          = object{"type": "string", "format": "date-time"}
+	connectionDetails = objectOf(object{"lastPublishedTime": dateTime})
+	statusCondition   = objectOf(object{
 		"type":               typed("string"),
 		"status":             typed("string"),
 		"reason":             typed("string"),
 		"message":            typed("string"),
 		"lastTransitionTime": dateTime,
 		"observedGeneration": typed("integer"),
-	}, "lastTransitionTime", "reason", "status", "type"), "map")
-	conditions["x-kubernetes-list-map-keys"] = []any{"type"}
-	fields := object{"conditions": conditions}
-	if x.scope == legacyScope {
-		fields["connectionDetails"] = objectOf(object{"lastPublishedTime": dateTime})
-		fields["claimConditionTypes"] = listOf(typed("string"), "set")
-	}
-	return fields
-}
-
-func secretStore() object {
-	return objectOf(object{
-		"name":      typed("string"),
-		"configRef": reference(nil, "name"),
-		"metadata":  objectOf(object{"labels": mapOfStrings(), "annotations": mapOfStrings(), "type": typed("string")}),
-	}, "name")
-}
+	}, "lastTransitionTime", "reason", "status", "type")
+)
 
 // reference returns the schema of an object whose fields are all strings.
 func reference(required []string, optional ...string) object {

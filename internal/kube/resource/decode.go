@@ -153,8 +153,18 @@ func (o outline) Child(step diag.Step) explain.Outline {
 	if !step.IsIndex && step.Key == "metadata" && o.isResource() {
 		return shape.ObjectMeta
 	}
+	if field, isDeclared := o.schema.Properties[step.Key]; isDeclared && !step.IsIndex && isScalar(&field) {
+		return scalarOutline
+	}
 	if child, _ := schema.Child(o.schema, step); child != nil {
 		return outline{schema: child}
 	}
 	return nil
+}
+
+// scalarOutline spares the search for a misplaced field a copy of each schema that holds none.
+var scalarOutline explain.Outline = outline{schema: &schema.Props{}}
+
+func isScalar(s *schema.Props) bool {
+	return s.Properties == nil && s.Items == nil && s.AdditionalProperties == nil && !s.XEmbeddedResource
 }

@@ -187,7 +187,7 @@ func Child(s *Props, step diag.Step) (*Props, diag.Path) {
 		return ItemsOf(s), diag.Keys(Items)
 	}
 	if property, declared := s.Properties[step.Key]; declared {
-		return &property, diag.Keys(Properties, step.Key)
+		return new(property), diag.Keys(Properties, step.Key)
 	}
 	return ValuesOf(s), diag.Keys(AdditionalProperties)
 }

@@ -1,7 +1,7 @@
 package registry
 
 import (
-	"maps"
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -53,13 +53,13 @@ func (a *attempt) dropped() (paths []diag.Path) {
 		switch sent := sent.(type) {
 		case map[string]any:
 			kept, _ := kept.(map[string]any)
-			for _, key := range slices.Sorted(maps.Keys(sent)) {
+			for key, value := range sent {
 				path := append(path, diag.Step{Key: key})
 				switch child, isKept := kept[key]; {
 				case len(path) == 1 && slices.Contains(neverKept, key):
 				case isKept:
-					compare(path, sent[key], child)
-				case !isZero(sent[key]) || sent[key] == false:
+					compare(path, value, child)
+				case !isZero(value) || value == false:
 					paths = append(paths, slices.Clone(path))
 				}
 			}
@@ -71,8 +71,11 @@ func (a *attempt) dropped() (paths []diag.Path) {
 		}
 	}
 	if a.result != nil {
-		compare(nil, a.sent.Object, a.result)
+		compare(make(diag.Path, 0, 16), a.sent.Object, a.result)
 	}
+	slices.SortFunc(paths, func(x, y diag.Path) int {
+		return slices.CompareFunc(x, y, func(x, y diag.Step) int { return cmp.Or(cmp.Compare(x.Key, y.Key), x.Index-y.Index) })
+	})
 	return paths
 }
 

@@ -49,9 +49,9 @@ func (r *Reader) Read(text []byte, parse Parse) map[string]any {
 	}
 	pieces, isParsed := make([]piece, 1, 32), true
 	isCut := split(text, visitor{
-		line: func(line []byte) {
+		line: func(line []byte, indent int) {
 			p := &pieces[len(pieces)-1]
-			p.text = append(append(p.text, line...), '\n')
+			p.text = append(append(p.text, line[indent:]...), '\n')
 		},
 		enter: func() {
 			pieces = slices.Grow(pieces, 1)[:len(pieces)+1]

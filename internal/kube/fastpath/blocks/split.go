@@ -10,9 +10,9 @@ const key = "properties"
 // longestLine keeps nesting below the parser's limit, which would count anew in each block.
 const longestLine = 9000
 
-// A visitor gets each line, without its end and its block's indentation.
+// A visitor gets each line without its end, and the bytes of it that are its block's indentation.
 type visitor struct {
-	line         func([]byte)
+	line         func(line []byte, indent int)
 	enter, leave func()
 }
 
@@ -48,7 +48,7 @@ func split(text []byte, v visitor) bool {
 				return false
 			}
 		}
-		v.line(line[min(indent, open[len(open)-1].first):])
+		v.line(line, min(indent, open[len(open)-1].first))
 		lastKey = -1
 		if string(content) == key+":" {
 			lastKey = indent

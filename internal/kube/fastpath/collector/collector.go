@@ -18,7 +18,7 @@ import (
 // time, and doubles a large one.
 const (
 	smallHeap = 64 << 20 // for an editor or a hook
-	largeHeap = 380 << 20
+	largeHeap = 160 << 20
 )
 
 // Pace tunes the whole process, unless the environment already does. Only a command may call it.

@@ -26,7 +26,10 @@ import (
 // have reached it, and safe for concurrent use.
 type Node struct {
 	schema *schema.Props
-	adapt  validation.PostProcessFunc
+	// A field's schema is large, so it stays in its parent's map until a value reaches it.
+	siblings map[string]schema.Props
+	name     string
+	adapt    validation.PostProcessFunc
 
 	formats strfmt.Registry     // only at the root
 	whole   func() *spec.Schema // only at the root
@@ -60,15 +63,18 @@ func (n *Node) compile() {
 		}
 		return &Node{schema: s, adapt: n.adapt}
 	}
-	own := *n.schema
+	own := n.siblings[n.name]
+	if n.schema != nil {
+		own = *n.schema
+	}
+	n.items = child(schema.ItemsOf(&own))
+	if len(own.Properties) > 0 {
+		n.properties = make(map[string]*Node, len(own.Properties))
+	}
+	for name := range own.Properties {
+		n.properties[name] = &Node{siblings: own.Properties, name: name, adapt: n.adapt}
+	}
 	own.Properties, own.Items, own.XValidations = nil, nil, nil
-	n.items = child(schema.ItemsOf(n.schema))
-	if len(n.schema.Properties) > 0 {
-		n.properties = make(map[string]*Node, len(n.schema.Properties))
-	}
-	for name, property := range n.schema.Properties {
-		n.properties[name] = child(&property)
-	}
 	switch more := own.AdditionalProperties; {
 	case more == nil:
 	case more.Allows:
