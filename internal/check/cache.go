@@ -107,15 +107,15 @@ func (c *Checker) pin(files []*source.File) {
 
 // judgeFiles is the second pass, for files that the cache may know.
 func (r *run) judgeFiles(ctx context.Context, files []*source.File, emit func(*diag.Result) error) error {
-	if r.memory == nil {
-		return r.judgeAll(ctx, files, func(*source.Document) *run { return r }, func(_ *source.Document, result *diag.Result) error { return emit(result) })
-	}
 	for len(files) > 0 {
 		batch := firstBatch(files)
 		if err := r.judgeBatch(ctx, batch, emit); err != nil {
 			return err
 		}
 		r.store.Release()
+		for _, file := range batch {
+			file.Forget()
+		}
 		files = files[len(batch):]
 	}
 	return nil
@@ -138,6 +138,9 @@ func (r *run) judgeBatch(ctx context.Context, files []*source.File, emit func(*d
 	slots := make([]*slot, len(files))
 	load.InParallel(len(files), func(i int) {
 		slots[i] = &slot{}
+		if r.memory == nil {
+			return
+		}
 		if key, isKnown := load.KeyOfFile(files[i]); isKnown {
 			slots[i] = r.memory.slotOf(files[i].Dir(), key)
 		}
@@ -154,7 +157,7 @@ func (r *run) judgeBatch(ctx context.Context, files []*source.File, emit func(*d
 	finishUpTo := func(file *source.File) error {
 		for ; next < len(files) && files[next] != file; next++ {
 			s := slots[next]
-			if !s.isFound {
+			if !s.isFound && r.memory != nil {
 				r.memory.keep(s)
 			}
 			for i := 0; s.isFound && i < len(s.results); i++ {

@@ -98,7 +98,7 @@ func (v *View) Judge(ctx context.Context, names []string) (results []diag.Result
 			r.adopt(definers.Definitions)
 		}
 	}
-	err = r.judgeFiles(ctx, files, func(result *diag.Result) error {
+	err = r.judgeAll(ctx, files, func(*source.Document) *run { return &r }, func(_ *source.Document, result *diag.Result) error {
 		results = append(results, *result)
 		return nil
 	})

@@ -18,6 +18,8 @@ type Catalogue struct {
 	given  *CRDs
 	index  *Index // of further inputs, or nil
 
+	inputsByGroup, givenByGroup func() map[string][]*crd.Definition
+
 	parsedSet func() *crd.Set
 	sets      sync.Map // func() *crd.Set by lookup
 	broken    sync.Map // each *deferredFile with a part that was needed and cannot be read
@@ -44,6 +46,8 @@ func (l lookup) mayBeIn(mayHold func(word string) bool) bool {
 func NewCatalogue(inputs []*crd.Definition, given *CRDs) *Catalogue {
 	c := &Catalogue{inputs: inputs, given: given}
 	c.parsedSet = sync.OnceValue(func() *crd.Set { return crd.NewSet(inputs, given.parsed) })
+	c.inputsByGroup = sync.OnceValue(func() map[string][]*crd.Definition { return byGroup(inputs) })
+	c.givenByGroup = sync.OnceValue(func() map[string][]*crd.Definition { return byGroup(given.parsed) })
 	return c
 }
 
@@ -132,8 +136,11 @@ func (c *Catalogue) collect(l lookup) *crd.Set {
 	inParallel(len(parts), func() func(int) {
 		return func(i int) { found[i] = c.parse(owners[i], parts[i]) }
 	})
-	given := slices.Concat(inGroup(c.given.parsed, l.group), slices.Concat(found...))
-	return crd.NewSet(inGroup(inputs, l.group), given)
+	if l.group == "" {
+		return crd.NewSet(inputs, slices.Concat(c.given.parsed, slices.Concat(found...)))
+	}
+	indexed := byGroup(inputs[:len(inputs)-len(c.inputs)])
+	return crd.NewSet(slices.Concat(indexed[l.group], c.inputsByGroup()[l.group]), slices.Concat(c.givenByGroup()[l.group], slices.Concat(found...)))
 }
 
 func (c *Catalogue) parse(file *deferredFile, p part) []*crd.Definition {
@@ -144,9 +151,12 @@ func (c *Catalogue) parse(file *deferredFile, p part) []*crd.Definition {
 	return definitions
 }
 
-// inGroup returns the CRDs of a group, or all for "".
-func inGroup(definitions []*crd.Definition, group string) []*crd.Definition {
-	return slices.DeleteFunc(slices.Clone(definitions), func(d *crd.Definition) bool { return group != "" && d.Group() != group })
+func byGroup(definitions []*crd.Definition) map[string][]*crd.Definition {
+	groups := map[string][]*crd.Definition{}
+	for _, d := range definitions {
+		groups[d.Group()] = append(groups[d.Group()], d)
+	}
+	return groups
 }
 
 // Broken returns results for the deferred files in which something that the

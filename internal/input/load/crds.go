@@ -110,6 +110,7 @@ func CRDsOnDemand(ctx context.Context, files []*source.File, define Define, shar
 }
 
 func (c *CRDs) split(file *source.File) (parts []part) {
+	var chunks []*source.Chunk
 	for chunk, err := range file.SmallestChunks() {
 		if err != nil {
 			// Reading the file again for the report gives the error.
@@ -119,6 +120,13 @@ func (c *CRDs) split(file *source.File) (parts []part) {
 				parse: func() ([]*crd.Definition, bool) { return nil, true },
 			}}
 		}
+		chunks = append(chunks, chunk)
+	}
+	// Finding one of several chunks again would take reading those before it.
+	if len(chunks) == 1 && c.shared != nil {
+		chunks[0] = chunks[0].WithoutText()
+	}
+	for _, chunk := range chunks {
 		parts = append(parts, part{
 			chunk: chunk,
 			words: sync.OnceValue(func() wordSet { return wordsOfChunk(chunk) }),

@@ -23,9 +23,9 @@ import (
 // words. It errs only towards yes.
 func MayContain(chunk *source.Chunk, words ...string) bool {
 	isSpelt := func(word string) bool {
-		return strings.Contains(chunk.ImpliedKind(), word) || bytes.Contains(chunk.Text, []byte(word))
+		return strings.Contains(chunk.ImpliedKind(), word) || bytes.Contains(chunk.Content(), []byte(word))
 	}
-	return slices.ContainsFunc(words, isSpelt) || mayEncodeWords(chunk.Text)
+	return slices.ContainsFunc(words, isSpelt) || mayEncodeWords(chunk.Content())
 }
 
 // Mentioning returns the files in which a chunk may contain one of the words, and those that cannot be read.
@@ -63,7 +63,7 @@ func wordsOfChunk(chunk *source.Chunk) wordSet {
 	if chunk.EndsSplitting() {
 		return nil
 	}
-	return wordsOf(chunk.Text)
+	return wordsOf(chunk.Content())
 }
 
 // wordsOfFile reads a file into the buffer, one block at a time.

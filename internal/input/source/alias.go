@@ -38,7 +38,7 @@ func (c *Chunk) expandsTooFar() bool {
 }
 
 // MayExpand reports whether aliases may make the chunk's value larger than its text.
-func (c *Chunk) MayExpand() bool { return !c.IsJSON && mayHaveAlias(c.Text) }
+func (c *Chunk) MayExpand() bool { return !c.IsJSON && mayHaveAlias(c.Content()) }
 
 // mayHaveAlias spares ordinary documents a second parse: it looks for a name
 // that follows both & and *.

@@ -25,6 +25,7 @@ type Chunk struct {
 	// notAManifest adds that it starts the file, and not as a manifest does.
 	notAManifest bool
 
+	weak   *weakContent // set in place of Text
 	index  textIndex
 	digest atomic.Pointer[[sha256.Size]byte]
 }

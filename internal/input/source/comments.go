@@ -15,10 +15,10 @@ var (
 
 // Template returns the template that Helm says it rendered the chunk from, or "".
 func (c *Chunk) Template() string {
-	if !bytes.Contains(c.Text, []byte("# Source: ")) {
+	if !bytes.Contains(c.Content(), []byte("# Source: ")) {
 		return ""
 	}
-	if match := helmSource.FindSubmatch(c.Text); match != nil {
+	if match := helmSource.FindSubmatch(c.Content()); match != nil {
 		return string(match[1])
 	}
 	return ""
@@ -29,9 +29,9 @@ func (c *Chunk) Template() string {
 func (c *Chunk) Silencer() func(diag.Finding) bool {
 	const everywhere = 0
 	rulesAt := map[int][]string{}
-	if bytes.Contains(c.Text, []byte("crdsmith:")) {
+	if bytes.Contains(c.Content(), []byte("crdsmith:")) {
 		number, inHeader := c.Line, true
-		for line := range strings.Lines(string(c.Text)) {
+		for line := range strings.Lines(string(c.Content())) {
 			trimmed := strings.TrimSpace(line)
 			alone := strings.HasPrefix(trimmed, "#")
 			inHeader = inHeader && (alone || trimmed == "" || strings.HasPrefix(line, "---"))
@@ -54,5 +54,5 @@ func (c *Chunk) Silencer() func(diag.Finding) bool {
 
 // hasMeaningfulComment reports whether Template or Silencer may find anything.
 func (c *Chunk) hasMeaningfulComment() bool {
-	return c.Template() != "" || bytes.Contains(c.Text, []byte("crdsmith:"))
+	return c.Template() != "" || bytes.Contains(c.Content(), []byte("crdsmith:"))
 }

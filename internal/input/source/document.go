@@ -1,6 +1,7 @@
 package source
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 
@@ -97,6 +98,13 @@ func (c *Chunk) DecodeWith(shortcut *Shortcut) []*Document {
 func (c *Chunk) decode(shortcut *Shortcut) []*Document {
 	if c.fault != nil {
 		return c.broken(*c.fault)
+	}
+	if c.weak != nil {
+		content := c.recall()
+		defer runtime.KeepAlive(content)
+		if content.text == nil {
+			return c.broken(diag.Errorf(diag.Syntax, nil, "this file was changed during the check").WithRepair("check again").At(diag.AtDocument))
+		}
 	}
 	if c.isTooDense() {
 		return c.broken(c.pastLimit("this document has more than %d lines, commas, colons and brackets, or more than %d colons and braces", maxMarks, maxKeyMarks).WithRepair("split it"))

@@ -57,19 +57,23 @@ func (c *Chunk) runesOf(index int) []rune {
 	x := &c.index
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if x.lines == nil {
-		text := c.Text
-		if bytes.IndexByte(text, '\r') >= 0 {
-			text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-		}
-		x.lines = bytes.Split(text, []byte("\n"))
-		x.runes = map[int][]rune{}
+	if runes, isKnown := x.runes[index]; isKnown {
+		return runes
 	}
-	if index < 0 || index >= len(x.lines) {
+	text := x.content
+	if c.weak != nil {
+		text = c.recall()
+	} else if text == nil {
+		text = &content{text: c.Text}
+		x.content = text
+	}
+	lines := text.allLines()
+	if index < 0 || index >= len(lines) {
 		return nil
 	}
-	if _, known := x.runes[index]; !known {
-		x.runes[index] = bytes.Runes(x.lines[index])
+	if x.runes == nil {
+		x.runes = map[int][]rune{}
 	}
+	x.runes[index] = bytes.Runes(lines[index])
 	return x.runes[index]
 }

@@ -39,10 +39,11 @@ type File struct {
 	// KeepsLists splits only the Lists that are past a limit, for a command that needs their layout.
 	KeepsLists bool
 
-	data  []byte            // the content, if it is not on disk
-	spool *io.SectionReader // the content, if it is in a temporary file
-	pin   *pin              // or nil
-	limit int               // replaces Sizes.Document in tests
+	data     []byte            // the content, if it is not on disk
+	spool    *io.SectionReader // the content, if it is in a temporary file
+	pin      *pin              // or nil
+	isOnDisk bool              // although it has data
+	limit    int               // replaces Sizes.Document in tests
 
 	// faultyItems remembers, by the offset of each split List, its first item
 	// that does not parse, as a *Chunk that is nil if all do.
@@ -108,8 +109,15 @@ func (f *File) Open() (io.ReadCloser, error) {
 func (f *File) Keep() {
 	if f.data == nil && f.spool == nil {
 		if data, err := os.ReadFile(cmp.Or(f.Path, f.Name)); err == nil {
-			f.data = data
+			f.data, f.isOnDisk = data, true
 		}
+	}
+}
+
+// Forget undoes Keep. Nothing else may use the file during the call.
+func (f *File) Forget() {
+	if f.isOnDisk {
+		f.data = nil
 	}
 }
 
@@ -148,10 +156,10 @@ func (f *File) Size() int64 {
 	return int64(len(f.data))
 }
 
-// asText decodes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
-func asText(content io.Reader) io.Reader {
-	return transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-}
+// textDecoder decodes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
+func textDecoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
+
+func asText(content io.Reader) io.Reader { return transform.NewReader(content, textDecoder()) }
 
 // ReadText returns the text of a small file that is no manifest.
 func ReadText(path string) (string, error) { return (&File{Name: path}).ReadText() }

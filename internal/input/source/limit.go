@@ -20,12 +20,12 @@ const (
 
 // isTooDense counts the marks that can start or end a value, and cannot tell those in strings.
 func (c *Chunk) isTooDense() bool {
-	if len(c.Text) <= maxKeyMarks {
+	if len(c.Content()) <= maxKeyMarks {
 		return false
 	}
 	count := func(marks ...string) (total int) {
 		for _, mark := range marks {
-			total += bytes.Count(c.Text, []byte(mark))
+			total += bytes.Count(c.Content(), []byte(mark))
 		}
 		return total
 	}

@@ -25,7 +25,7 @@ type textIndex struct {
 	mutex    sync.Mutex
 	narrowed []narrowed
 	entries  map[*yaml3.Node]map[string]entry
-	lines    [][]byte
+	content  *content       // nil until a line is needed, and in a chunk without Text
 	runes    map[int][]rune // of the lines shown so far
 }
 
@@ -42,17 +42,20 @@ var (
 // Syntax returns the chunk's nodes with their positions, or nil. They must not be changed.
 func (c *Chunk) Syntax() *yaml3.Node {
 	c.index.parse.Do(func() {
-		text := unicodeBreaks.Replace(string(c.Text))
+		text := c.Content()
+		if bytes.IndexByte(text, 0xc2) >= 0 || bytes.IndexByte(text, 0xe2) >= 0 { // Unicode's separators start with these
+			text = []byte(unicodeBreaks.Replace(string(text)))
+		}
 		if c.IsJSON {
-			text = jsonOnly.ReplaceAllStringFunc(text, func(match string) string {
-				if match == `\\` {
+			text = jsonOnly.ReplaceAllFunc(text, func(match []byte) []byte {
+				if string(match) == `\\` {
 					return match
 				}
-				return strings.Repeat("_", utf8.RuneCountInString(match))
+				return bytes.Repeat([]byte("_"), utf8.RuneCount(match))
 			})
 		}
 		var document yaml3.Node
-		if yaml3.Unmarshal([]byte(text), &document) == nil && len(document.Content) > 0 {
+		if yaml3.Unmarshal(text, &document) == nil && len(document.Content) > 0 {
 			c.index.root = document.Content[0]
 		}
 	})
@@ -103,7 +106,7 @@ func (d *Document) Line() int {
 		return d.Chunk.locate(d.prefix, diag.AtValue).Line
 	}
 	number := d.Chunk.Line
-	for line := range bytes.Lines(d.Chunk.Text) {
+	for line := range bytes.Lines(d.Chunk.Content()) {
 		if content := bytes.TrimSpace(line); len(content) > 0 && content[0] != '#' && !bytes.HasPrefix(line, separator) {
 			return number
 		}
@@ -283,5 +286,5 @@ func (c *Chunk) lineAfterRoot() int {
 	for len(node.Content) > 0 {
 		node = node.Content[len(node.Content)-1]
 	}
-	return c.Line + min(node.Line, bytes.Count(c.Text, []byte{'\n'})-1)
+	return c.Line + min(node.Line, bytes.Count(c.Content(), []byte{'\n'})-1)
 }

@@ -28,19 +28,22 @@ type narrowed struct {
 
 func (c *Chunk) value(shortcut *Shortcut) (decoded, error) {
 	if shortcut != nil && !c.IsJSON && c.list == nil && !c.MayExpand() {
-		if object := shortcut.Read(c.Text); object != nil {
-			c.index.shortcut.Store(shortcut)
+		text := c.Content()
+		if object := shortcut.Read(text); object != nil {
+			if len(text) >= leastToNarrow {
+				c.index.shortcut.Store(shortcut)
+			}
 			return decoded{value: object}, nil
 		}
 	}
-	return decodeText(c.Text, c.IsJSON)
+	return decodeText(c.Content(), c.IsJSON)
 }
 
 // findNarrow finds a key without keeping the nodes of the whole text, or declines.
 func (c *Chunk) findNarrow(path diag.Path) (found entry, isFound bool) {
 	x := &c.index
 	shortcut := x.shortcut.Load()
-	if shortcut == nil || len(c.Text) < leastToNarrow {
+	if shortcut == nil {
 		return found, false
 	}
 	x.mutex.Lock()
@@ -49,7 +52,7 @@ func (c *Chunk) findNarrow(path diag.Path) (found entry, isFound bool) {
 		return x.narrowed[i].entry, true
 	}
 	if len(x.narrowed) < mostNarrowed {
-		found, isFound = (&Chunk{Text: shortcut.Narrow(c.Text, path)}).find(path)
+		found, isFound = (&Chunk{Text: shortcut.Narrow(c.Content(), path)}).find(path)
 	}
 	// Without a key, a place ends with the last value in it, which may have been emptied.
 	if !isFound || found.key == nil {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
@@ -41,8 +42,13 @@ func (f *File) chunks(mode listMode) iter.Seq2[*Chunk, error] {
 		defer content.Close()
 		b := spareBuffers.Get().(*buffers)
 		defer spareBuffers.Put(b)
-		b.raw.Reset(content)
-		b.text.Reset(asText(b.raw))
+		if f.data != nil && len(f.data) <= b.raw.Size() {
+			b.decoded, _, _ = transform.Append(textDecoder(), b.decoded[:0], f.data) // it replaces what is invalid
+			b.text.Reset(bytes.NewReader(b.decoded))
+		} else {
+			b.raw.Reset(content)
+			b.text.Reset(asText(b.raw))
+		}
 		s := splitter{file: f, mode: mode, reader: b.text, lines: &b.lines, line: 1, column: 1}
 		if err := s.split(func(c *Chunk) bool {
 			return c.yieldItems(mode, func(item *Chunk) bool { return yield(item, nil) })
@@ -54,8 +60,8 @@ func (f *File) chunks(mode listMode) iter.Seq2[*Chunk, error] {
 
 // buffers are what reading a file takes. Most files are smaller than they are.
 type buffers struct {
-	raw, text *bufio.Reader
-	lines     []byte
+	raw, text      *bufio.Reader
+	lines, decoded []byte
 }
 
 var spareBuffers = sync.Pool{New: func() any {

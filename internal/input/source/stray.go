@@ -55,7 +55,7 @@ func (c *Chunk) fenceAt(offset int) diag.Finding {
 
 func (c *Chunk) faultAt(offset int, message, repair string) diag.Finding {
 	fault := diag.Errorf(diag.Syntax, nil, "%s", message).WithRepair("%s", repair)
-	line, column := advance(c.Line, c.Column, c.Text[:offset])
+	line, column := advance(c.Line, c.Column, c.Content()[:offset])
 	fault.Position = c.position(line, column, 1)
 	return fault
 }

@@ -54,15 +54,15 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 	indent := line[:len(line)-len(bytes.TrimLeftFunc(line, unicode.IsSpace))]
 	var jsonErr *json.SyntaxError
 	switch {
-	case bytes.IndexByte(c.Text, 0) >= 0:
+	case bytes.IndexByte(c.Content(), 0) >= 0:
 		fault.Message = "the file holds NUL bytes, as UTF-16 without a byte order mark does, and kubectl cannot read that"
 		fault.Repair = "save it as UTF-8"
-	case bytes.Contains(line, []byte("{{")) && bytes.Contains(line, []byte("}}")) && !looksLikeJSON(c.Text):
+	case bytes.Contains(line, []byte("{{")) && bytes.Contains(line, []byte("}}")) && !looksLikeJSON(c.Content()):
 		fault.Message = "this looks like a template that has not been rendered, and it is not valid YAML"
 		fault.Repair = "render it first, as in: helm template . | crdsmith check -"
-	case looksLikeJSON(c.Text) && errors.As(json.Unmarshal(c.Text, new(json.RawMessage)), &jsonErr):
+	case looksLikeJSON(c.Content()) && errors.As(json.Unmarshal(c.Content(), new(json.RawMessage)), &jsonErr):
 		fault.Message, fault.Repair = "invalid JSON: "+jsonErr.Error(), ""
-		offset = min(int(jsonErr.Offset), len(bytes.TrimRight(c.Text, " \t\r\n"))) - 1
+		offset = min(int(jsonErr.Offset), len(bytes.TrimRight(c.Content(), " \t\r\n"))) - 1
 	case bytes.HasPrefix(line, []byte("%YAML")) || bytes.HasPrefix(line, []byte("%TAG")):
 		fault.Message, fault.Repair = "kubectl cannot read a YAML directive, since it splits the file at the --- that follows", "remove this line"
 	case bytes.ContainsRune(indent, '\t'):
@@ -70,7 +70,7 @@ func (c *Chunk) explainSyntax(err error) diag.Finding {
 	case bytes.ContainsRune(indent, '\u00a0'):
 		fault.Message, fault.Repair = "invalid YAML: this line is indented with no-break spaces", "indent with ordinary spaces"
 	}
-	row, column := advance(c.Line, c.Column, c.Text[:offset])
+	row, column := advance(c.Line, c.Column, c.Content()[:offset])
 	fault.Position = c.position(row, column, 1)
 	return fault
 }
@@ -88,13 +88,13 @@ func isForbiddenControl(r rune) bool {
 func (c *Chunk) offsetOf(syntax servererr.Syntax) int {
 	switch syntax.Problem {
 	case servererr.UnknownAnchor:
-		return max(bytes.Index(c.Text, []byte("*"+syntax.Anchor)), 0)
+		return max(bytes.Index(c.Content(), []byte("*"+syntax.Anchor)), 0)
 	case servererr.CollectionAsKey:
-		return max(bytes.Index(c.Text, []byte("{{")), 0)
+		return max(bytes.Index(c.Content(), []byte("{{")), 0)
 	case servererr.ControlCharacter:
-		return max(bytes.IndexFunc(c.Text, isForbiddenControl), 0)
+		return max(bytes.IndexFunc(c.Content(), isForbiddenControl), 0)
 	default:
-		return offsetOfLine([]byte(parserBreaks.Replace(string(c.Text))), syntax.Line)
+		return offsetOfLine([]byte(parserBreaks.Replace(string(c.Content()))), syntax.Line)
 	}
 }
 
@@ -105,7 +105,7 @@ var (
 )
 
 // withLineFeeds returns the text with a line feed in place of each lone carriage return.
-func (c *Chunk) withLineFeeds() []byte { return []byte(editorBreaks.Replace(string(c.Text))) }
+func (c *Chunk) withLineFeeds() []byte { return []byte(editorBreaks.Replace(string(c.Content()))) }
 
 // offsetOfLine returns where the content of a line starts, or that of the last line before it that has any.
 func offsetOfLine(text []byte, number int) int {
@@ -130,10 +130,10 @@ func (c *Chunk) explainTrailing() diag.Finding {
 	lost := diag.Warningf(diag.LostContent, nil, "kubectl ignores everything from here to the next --- line, because the document above has ended").
 		WithRepair("start a new document with ---, or indent this like the lines above")
 	line, column := c.lineAfterRoot(), 1
-	if end := documentEnd.FindIndex(c.Text); end != nil {
+	if end := documentEnd.FindIndex(c.Content()); end != nil {
 		lost.Message, lost.Repair = "kubectl ignores this document, because it follows ... without a --- line", "replace ... with ---"
-		line, column = advance(c.Line, c.Column, c.Text[:end[1]])
-	} else if bytes.Contains(c.Text, []byte("\r---")) {
+		line, column = advance(c.Line, c.Column, c.Content()[:end[1]])
+	} else if bytes.Contains(c.Content(), []byte("\r---")) {
 		lost.Message, lost.Repair = "kubectl reads only the first document of a file whose lines end in a lone carriage return", lineEndRepair
 	}
 	lost.Position = c.position(line, column, 1)

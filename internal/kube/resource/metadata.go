@@ -8,10 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/crdsmith/crdsmith/internal/kube/explain"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/pruner"
 )
 
 // readMetadata also returns the server's spelling of each unknown field.
 func readMetadata(object map[string]any, malformed malformedPolicy) (*metav1.ObjectMeta, []string, error) {
+	if meta := pruner.ReadMetadata(object); meta != nil {
+		return meta, nil, nil
+	}
 	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{
 		DropMalformedFields: bool(malformed), ReturnUnknownFieldPaths: true,
 	})
@@ -25,6 +29,10 @@ func readMetadata(object map[string]any, malformed malformedPolicy) (*metav1.Obj
 }
 
 func setMetadata(object map[string]any, meta *metav1.ObjectMeta) {
+	if written := pruner.WriteMetadata(meta); written != nil {
+		object["metadata"] = written
+		return
+	}
 	_ = objectmeta.SetObjectMeta(object, meta) // metadata that was decoded can be encoded
 }
 

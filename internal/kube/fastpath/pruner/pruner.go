@@ -85,7 +85,9 @@ func (n *Node) Apply(object map[string]any) (result Result, done bool) {
 	if n == nil || n.embedded || !fastpath.Pruner.IsOn() {
 		return result, false
 	}
-	w := walk{path: make(diag.Path, 0, 16)}
+	w := spareWalks.Get().(*walk)
+	defer spareWalks.Put(w)
+	*w = walk{path: w.path[:0]}
 	pruned, changed := w.object(n, object, n.preserves)
 	if !changed {
 		pruned = maps.Clone(object)
@@ -94,6 +96,8 @@ func (n *Node) Apply(object map[string]any) (result Result, done bool) {
 	slices.Sort(w.Unknown)
 	return w.Result, !w.metEmbedded
 }
+
+var spareWalks = sync.Pool{New: func() any { return &walk{} }}
 
 type walk struct {
 	Result

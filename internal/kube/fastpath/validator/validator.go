@@ -102,7 +102,9 @@ func (n *Node) Validate(value any, unchanged *common.CorrelatedObject) []Fault {
 	if !fastpath.Walk.IsOn() {
 		return n.validateUpstream(value, unchanged)
 	}
-	w := walk{formats: n.formats, steps: make([]step, 0, 16)}
+	w := spareWalks.Get().(*walk)
+	defer spareWalks.Put(w)
+	*w = walk{formats: n.formats, steps: w.steps[:0]}
 	w.visit(n, value, unchanged)
 	return w.faults
 }
@@ -113,6 +115,8 @@ func (n *Node) validateUpstream(value any, unchanged *common.CorrelatedObject) [
 	w.askUpstream(n.whole(), value, unchanged)
 	return w.faults
 }
+
+var spareWalks = sync.Pool{New: func() any { return &walk{} }}
 
 type walk struct {
 	formats strfmt.Registry
