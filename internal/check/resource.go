@@ -20,8 +20,9 @@ import (
 )
 
 var (
-	apiVersionPath = diag.Keys("apiVersion")
-	kindPath       = diag.Keys("kind")
+	apiVersionPath  = diag.Keys("apiVersion")
+	kindPath        = diag.Keys("kind")
+	annotationsPath = diag.Keys("metadata", "annotations")
 )
 
 // sending says how an object reaches the server.
@@ -74,7 +75,12 @@ func (r *run) answerResource(ctx context.Context, b *release.Behavior, doc *sour
 
 // isReplaced reports whether Helm, Flux or Argo CD deletes an object to change it.
 func isReplaced(doc *source.Document) bool {
-	annotation := func(name string) string { return diag.Keys("metadata", "annotations", name).Text(doc.Object) }
+	value, _ := annotationsPath.In(doc.Object)
+	annotations, _ := value.(map[string]any)
+	annotation := func(name string) string {
+		text, _ := annotations[name].(string)
+		return text
+	}
 	return annotation("helm.sh/hook") != "" || annotation("argocd.argoproj.io/hook") != "" ||
 		strings.EqualFold(annotation("kustomize.toolkit.fluxcd.io/force"), "enabled") ||
 		strings.Contains(annotation("argocd.argoproj.io/sync-options"), "Force=true") ||

@@ -16,7 +16,9 @@ import (
 
 // This file judges objects of which some values are encrypted, or come from variables.
 
-func isEncrypted(doc *source.Document) bool { return diag.Keys("sops", "mac").Text(doc.Object) != "" }
+var sopsMACPath = diag.Keys("sops", "mac")
+
+func isEncrypted(doc *source.Document) bool { return sopsMACPath.Text(doc.Object) != "" }
 
 // WithVariables replaces the variables that the user gives, unless Flux has replaced the object's.
 func WithVariables(doc *source.Document, given map[string]string) *source.Document {

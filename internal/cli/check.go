@@ -20,6 +20,7 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/plainyaml"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
@@ -151,7 +152,7 @@ func addKubernetesFlag(cmd *cobra.Command, value *string) {
 }
 
 func (f *checkFlags) options() (options check.Options, err error) {
-	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables}
+	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables, QuickYAML: plainyaml.Read}
 	options.RequireSchemas, options.MayLackSchema = f.requireSchemas.isOn, f.requireSchemas.exceptions
 	if f.review {
 		options.Review = mistakes.Find
@@ -208,7 +209,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if dir, err := cache.DefaultDir(); err == nil && !f.noCache {
 		options.CacheDir = dir
 	}
-	collector.Pace(filesOf(found.inputs))
+	collector.PaceCheck()
 	load.Keep(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, found)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,24 @@ func TestMain(m *testing.M) {
 		setThresholds(os.Getenv(thresholdsVariable))
 		os.Exit(Main())
 	}
-	testscript.Main(m, map[string]func(){"crdsmith": run, "controller-gen-link": run})
+	testscript.Main(withOwnCache{m}, map[string]func(){"crdsmith": run, "controller-gen-link": run})
+}
+
+// withOwnCache keeps the tests out of the user's cache.
+type withOwnCache struct{ *testing.M }
+
+// cacheHome is shared by all tests, so that each also runs with what the others have left.
+var cacheHome string
+
+func (m withOwnCache) Run() int {
+	cacheHome = testutil.Must(os.MkdirTemp("", "crdsmith-cache-"))
+	defer os.RemoveAll(cacheHome)
+	// Go's own cache lies there too, unless it is named.
+	goCache := strings.TrimSpace(string(testutil.Must(exec.Command("go", "env", "GOCACHE").Output())))
+	if err := errors.Join(os.Setenv("GOCACHE", goCache), os.Setenv("XDG_CACHE_HOME", cacheHome)); err != nil {
+		panic(err)
+	}
+	return m.M.Run()
 }
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
@@ -34,6 +52,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		UpdateScripts:       *testutil.Update,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("XDG_CACHE_HOME", cacheHome)
 			env.Setenv("BACKUP", "examples/backup/crd.yaml")
 			return os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples))
 		},

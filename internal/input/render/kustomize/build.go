@@ -5,20 +5,15 @@ import (
 	"path"
 	"slices"
 	"sort"
-	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/render/trace"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/servererr"
 )
-
-// schemaLock guards kustomize's OpenAPI schema, which is global and filled on first use.
-var schemaLock sync.Mutex
 
 // Build runs the plan.
 func (p *Plan) Build() *trace.Output {
@@ -46,11 +41,10 @@ func (p *Plan) Build() *trace.Output {
 
 // run builds with some of the plan's steps.
 func (p *Plan) run(steps []step) (objects []map[string]any, err error) {
-	schemaLock.Lock()
-	defer schemaLock.Unlock()
 	if p.hasOpenAPI {
-		openapi.ResetOpenAPI()
-		defer openapi.ResetOpenAPI()
+		defer useOwnSchema()()
+	} else {
+		defer useSchema()()
 	}
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -42,8 +42,7 @@ type removal struct {
 
 func newReplay(writers []*writer) (r *replay) {
 	r = &replay{base: writers[0], spots: make([]spot, 1), removed: map[removal]spot{}}
-	schemaLock.Lock()
-	defer schemaLock.Unlock()
+	defer useSchema()()
 	defer func() {
 		// kustomize may crash on an object that its transformers would have completed.
 		if recover() != nil {

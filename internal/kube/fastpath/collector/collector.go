@@ -13,26 +13,37 @@ import (
 	"github.com/crdsmith/crdsmith/internal/input/source"
 )
 
-// How large the heap may grow before a collection, or to one and a half times
-// what is live if that is more. Go's fixed ratio collects a small heap all the
-// time, and doubles a large one.
+// How much memory Go may take, unless what is live needs more. Go's fixed
+// ratio collects a small heap all the time, and doubles a large one.
 const (
-	smallHeap = 64 << 20 // for an editor or a hook
-	largeHeap = 160 << 20
+	smallHeap = 80 << 20
+	largeHeap = 400 << 20
+
+	leastForCheck = 40 << 20
+	mostForCheck  = 188 << 20
 )
 
 // Pace tunes the whole process, unless the environment already does. Only a command may call it.
-func Pace(inputs []*source.File) { pace(heapGoal(inputs)) }
+func Pace(inputs []*source.File) { paceTo(heapGoal(inputs)) }
 
 // PaceLarge is Pace for a run whose inputs are large, and no files of its own.
-func PaceLarge() { pace(largeHeap) }
+func PaceLarge() { paceTo(largeHeap) }
 
 // PaceEditor is Pace for a language server, in which each collection delays the answer to an edit.
-func PaceEditor() { pace(2 * smallHeap) }
+func PaceEditor() { paceTo(144 << 20) }
 
-func pace(goal int) {
+// PaceCheck is Pace for a run whose work does not follow from the size of its inputs, since a cache may know them.
+func PaceCheck() { pace(goalOfCheck) }
+
+// goalOfCheck grows with the work done so far, so that a short run stays small and a long one collects seldom.
+func goalOfCheck(allocated int) int { return min(max(allocated*3/4, leastForCheck), mostForCheck) }
+
+func paceTo(goal int) { pace(func(int) int { return goal }) }
+
+func pace(goal func(allocated int) int) {
 	if takeOver() {
 		paceNextCollection(goal)
+		debug.SetGCPercent(-1)
 	}
 }
 
@@ -81,16 +92,17 @@ func heapGoal(inputs []*source.File) int {
 }
 
 // paceNextCollection runs again after each collection, which frees the object that it leaves behind.
-func paceNextCollection(goal int) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+// It sets a limit and no percentage, which would let the heap grow manifold whenever this call comes late.
+func paceNextCollection(goal func(allocated int) int) {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	debug.SetGCPercent(percentToReach(goal, int(sample[0].Value.Uint64())))
+	allocated, live := int(sample[0].Value.Uint64()), int(sample[1].Value.Uint64())
+	debug.SetMemoryLimit(int64(limitFor(goal(allocated), live)))
 	runtime.AddCleanup(new(*byte), paceNextCollection, goal)
 }
 
-// percentToReach returns the GOGC with which a heap of so many live bytes grows to the goal.
-func percentToReach(goal, live int) int {
-	const smallest = 6 << 20 // so that stacks and globals, which the percentage also counts, make no difference
-	live = max(live, smallest)
-	return max(50, (goal-live)/(live/100))
+// limitFor returns the memory that the process may take for Go, with so many live bytes.
+func limitFor(goal, live int) int {
+	const ofRuntime = 16 << 20 // for stacks and the collector's own tables
+	return max(goal, live+live*3/5+ofRuntime)
 }

@@ -27,11 +27,19 @@ func TestManyFilesOrBytesGetTheLargeHeap(t *testing.T) {
 	}
 }
 
-func TestTheHeapGrowsToItsGoalOrByHalf(t *testing.T) {
+func TestTheLimitIsTheGoalUnlessMoreIsLive(t *testing.T) {
 	const goal = 60 << 20
-	for live, want := range map[int]int{0: 900, 6 << 20: 900, 30 << 20: 100, 50 << 20: 50, 600 << 20: 50} {
-		if got := percentToReach(goal, live); got != want {
-			t.Errorf("%d live bytes: got %d%%, want %d%%", live, got, want)
+	for live, want := range map[int]int{0: goal, 20 << 20: goal, 50 << 20: 96 << 20, 600 << 20: 976 << 20} {
+		if got := limitFor(goal, live); got != want {
+			t.Errorf("%d live bytes: got %d, want %d", live, got, want)
+		}
+	}
+}
+
+func TestTheGoalOfACheckGrowsWithItsWork(t *testing.T) {
+	for allocated, want := range map[int]int{0: leastForCheck, 100 << 20: 75 << 20, 1 << 30: mostForCheck} {
+		if got := goalOfCheck(allocated); got != want {
+			t.Errorf("%d allocated bytes: got %d, want %d", allocated, got, want)
 		}
 	}
 }

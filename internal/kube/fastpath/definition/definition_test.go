@@ -21,7 +21,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/cel/environment"
 
+	"github.com/crdsmith/crdsmith/internal/diag"
 	"github.com/crdsmith/crdsmith/internal/input/source"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath/rules"
 	"github.com/crdsmith/crdsmith/internal/kube/schema"
 	"github.com/crdsmith/crdsmith/internal/testutil"
 	"github.com/crdsmith/crdsmith/internal/testutil/random"
@@ -69,6 +71,19 @@ func flawedCRD(r random.Rand) map[string]any {
 	return object
 }
 
+// shareEqualFields does to a value what package blocks does to a text.
+func shareEqualFields(object map[string]any, known map[string]any) {
+	diag.Walk(object, func(_ diag.Path, value any) {
+		if node, _ := value.(map[string]any); node[schema.Properties] != nil {
+			text := string(testutil.Must(json.Marshal(node[schema.Properties])))
+			if known[text] == nil {
+				known[text] = node[schema.Properties]
+			}
+			node[schema.Properties] = known[text]
+		}
+	})
+}
+
 func decode(object map[string]any) (*apiextensions.CustomResourceDefinition, error) {
 	var external extv1.CustomResourceDefinition
 	if err := json.Unmarshal(testutil.Must(json.Marshal(object)), &external); err != nil {
@@ -82,18 +97,26 @@ func decode(object map[string]any) (*apiextensions.CustomResourceDefinition, err
 // This tests package decoder too, on the same CRDs.
 func TestAgreesWithUpstream(t *testing.T) {
 	var passed, refused, declined int
-	for seed := range uint64(testutil.Rounds(4000)) {
-		object := flawedCRD(random.New(seed))
+	var (
+		decoded  decoder.Memo
+		memo     Memo
+		prepared rules.Memo
+		compiler celrules.Compiler
+	)
+	known := map[string]any{}
+	for seed := range uint64(testutil.Rounds(8000)) {
+		// Each CRD comes twice, so that what the first run has noted counts in the second.
+		object := flawedCRD(random.New(seed / 2))
+		shareEqualFields(object, known)
 		want, wantErr := decode(object)
-		crd, err := decoder.Decode(object, decode)
+		crd, err := decoded.Decode(object, decode)
 		if !reflect.DeepEqual(crd, want) || (err == nil) != (wantErr == nil) {
 			t.Fatalf("seed %d: %v is decoded as\n%+v, %v, want\n%+v, %v", seed, object, crd, err, want, wantErr)
 		}
 		if err != nil {
 			continue
 		}
-		var compiler celrules.Compiler
-		valid := IsValid(&compiler, crd)
+		valid := memo.IsValid(&compiler, &prepared, crd)
 		if !reflect.DeepEqual(crd, want) {
 			t.Fatalf("seed %d: %v was changed", seed, object)
 		}

@@ -99,6 +99,8 @@ func (r *run) evaluate(ctx context.Context, p *programs, value any) (sure bool) 
 		rule := &p.rules[i]
 		result := r.evalUnmetered(rule.Expression, &variables)
 		if result == nil {
+			// A failed evaluation can leave a list's index half built.
+			variables.self = common.UnstructuredToVal(value, p.self)
 			result = r.evalMetered(ctx, rule.Expression, &variables)
 		}
 		if result == nil {
