@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/crdsmith/crdsmith/internal/cli"
+	_ "github.com/crdsmith/crdsmith/internal/kube/fastpath/collector/startup"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 
@@ -15,9 +16,13 @@ var plainCRD = regexp.MustCompile(`\nkind: ` + crd.Kind + `\r?\n`)
 
 // HoldsCRD reports whether any of the files defines a kind.
 func HoldsCRD(files []*source.File) bool {
+	var buffer bytes.Buffer
 	for _, file := range files {
 		if file.Skip != nil {
 			continue
+		}
+		if start, _ := file.Peek(&buffer, 4<<10); plainCRD.Match(start) {
+			return true
 		}
 		for chunk, err := range file.SmallestChunks() {
 			if err != nil {

@@ -46,6 +46,7 @@ type checkFlags struct {
 	isPinned      bool // to a release
 	isConfigGiven bool
 	locked        *locked // that of the first input
+	beforeRoots   func()  // or nil
 
 	// These are set for an editor.
 	snapshot *source.Snapshot
@@ -209,7 +210,7 @@ func (f *checkFlags) run(cmd *cobra.Command, paths []string) error {
 	if dir, err := cache.DefaultDir(); err == nil && !f.noCache {
 		options.CacheDir = dir
 	}
-	collector.PaceCheck()
+	f.beforeRoots = collector.PaceCheck() // rendering keeps all objects, and allocates far more
 	load.Keep(filesOf(found.inputs))
 	stdout, flush := buffered(cmd.OutOrStdout())
 	summary, err := f.check(cmd, stdout, options, found)

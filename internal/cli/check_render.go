@@ -50,7 +50,7 @@ func (f *checkFlags) deploy(ctx context.Context, checkouts []*render.Checkout, i
 		if checkout.Top == f.locked.top {
 			checkout.Store, checkout.Sources, d.isWhole = f.locked.store, f.locked.sources, f.locked.isWhole(checkout.Dirs)
 		}
-		outcome, err := checkout.Render(ctx, render.Options{Variables: options.Variables, Target: options.Target, Served: options.APIs, CRDs: crds}, isFed)
+		outcome, err := checkout.Render(ctx, render.Options{Variables: options.Variables, Target: options.Target, Served: options.APIs, CRDs: crds, BeforeRoots: f.beforeRoots}, isFed)
 		if err != nil {
 			return nil, err
 		}

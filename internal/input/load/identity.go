@@ -2,7 +2,10 @@ package load
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"slices"
+	"sort"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -21,23 +24,28 @@ func KeyOfFile(file *source.File) (key cache.Key, isKnown bool) {
 	}{file.Traits(), content}), isKnown
 }
 
-// wordDigests is a wordSet that spells no value. It is sorted, and nil if the words cannot be told.
-type wordDigests []uint64
+// wordDigests is a wordSet that spells no value: eight bytes for each word, sorted. It is nil if the words cannot be told.
+type wordDigests []byte
 
 func (w wordSet) digests() wordDigests {
 	if w == nil {
 		return nil
 	}
-	digests := make(wordDigests, 0, len(w))
+	sums := make([]uint64, 0, len(w))
 	for word := range w {
-		digests = append(digests, xxhash.Sum64String(word))
+		sums = append(sums, xxhash.Sum64String(word))
 	}
-	slices.Sort(digests)
+	slices.Sort(sums)
+	digests := make(wordDigests, 0, 8*len(sums))
+	for _, sum := range sums {
+		digests = binary.BigEndian.AppendUint64(digests, sum)
+	}
 	return digests
 }
 
 func (w wordDigests) mayHold(value string) bool {
-	_, found := slices.BinarySearch(w, xxhash.Sum64String(value))
+	sum := xxhash.Sum64String(value)
+	_, found := sort.Find(len(w)/8, func(i int) int { return cmp.Compare(sum, binary.BigEndian.Uint64(w[8*i:])) })
 	return found || w == nil || !isWord(value)
 }
 

@@ -34,7 +34,7 @@ func Mentioning(files []*source.File, words ...string) (found []*source.File) {
 	inParallel(len(files), func() func(int) {
 		var buffer bytes.Buffer
 		return func(i int) {
-			text, isWhole := files[i].Peek(&buffer)
+			text, isWhole := files[i].Peek(&buffer, 1<<20)
 			// UTF-16 spells a word with zero bytes in it.
 			mayMention[i] = !isWhole || bytes.IndexByte(text, 0) >= 0 || MayContain(&source.Chunk{Text: text}, words...)
 		}

@@ -44,6 +44,8 @@ type Options struct {
 	CRDs func() []*source.Document
 	// IsExcluded says what the user leaves out, and IsIgnored what git does.
 	IsExcluded, IsIgnored func(inTree string) bool
+	// BeforeRoots, if set, is called once it is known that there is something to render.
+	BeforeRoots func()
 
 	memo *Memo
 }
@@ -112,6 +114,9 @@ func Render(ctx context.Context, options Options) (*Outcome, error) {
 	r := &renderer{Options: options, ctx: ctx, view: options.Tree.View("."), fed: map[string]bool{}}
 	r.survey = r.look()
 	if len(r.kustomizations)+len(r.chartDirs)+len(r.deployers)+len(r.Roots)+len(r.Sources) > 0 {
+		if r.BeforeRoots != nil {
+			r.BeforeRoots()
+		}
 		defer isolate()()
 		r.schedule()
 	}

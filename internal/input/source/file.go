@@ -124,9 +124,8 @@ func (f *File) Forget() {
 // Kept returns the content, if it is in memory.
 func (f *File) Kept() ([]byte, bool) { return f.data, f.data != nil }
 
-// Peek returns the bytes of a small file, which may lie in the buffer.
-func (f *File) Peek(buffer *bytes.Buffer) (data []byte, isWhole bool) {
-	const small = 1 << 20
+// Peek returns the first bytes of a file, which may lie in the buffer. It reads no more than most.
+func (f *File) Peek(buffer *bytes.Buffer, most int64) (data []byte, isWhole bool) {
 	if f.data != nil || f.Skip != nil {
 		return f.data, true
 	}
@@ -136,7 +135,7 @@ func (f *File) Peek(buffer *bytes.Buffer) (data []byte, isWhole bool) {
 	}
 	defer content.Close()
 	buffer.Reset()
-	_, err = io.CopyN(buffer, content, small)
+	_, err = io.CopyN(buffer, content, most)
 	return buffer.Bytes(), errors.Is(err, io.EOF)
 }
 

@@ -39,6 +39,9 @@ var setting = os.Getenv(Switch)
 // IsOn reports whether the stand-in may be used.
 func (s StandIn) IsOn() bool { return setting == "" || !turnsOff(setting, s) }
 
+// MayPace reports whether the garbage collector's pace is crdsmith's to set.
+func MayPace() bool { return os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && Collector.IsOn() }
+
 func turnsOff(setting string, s StandIn) bool {
 	names, hasNames := strings.CutPrefix(setting, "off=")
 	return setting == "off" || hasNames && slices.Contains(strings.Split(names, ","), string(s))

@@ -3,10 +3,10 @@ package collector
 
 import (
 	"math"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
 
@@ -33,7 +33,17 @@ func PaceLarge() { paceTo(largeHeap) }
 func PaceEditor() { paceTo(144 << 20) }
 
 // PaceCheck is Pace for a run whose work does not follow from the size of its inputs, since a cache may know them.
-func PaceCheck() { pace(goalOfCheck) }
+// After a call of widen, it is PaceLarge.
+func PaceCheck() (widen func()) {
+	var isWide atomic.Bool
+	pace(func(allocated int) int {
+		if isWide.Load() {
+			return largeHeap
+		}
+		return goalOfCheck(allocated)
+	})
+	return func() { isWide.Store(true) }
+}
 
 // goalOfCheck grows with the work done so far, so that a short run stays small and a long one collects seldom.
 func goalOfCheck(allocated int) int { return min(max(allocated*3/4, leastForCheck), mostForCheck) }
@@ -66,6 +76,7 @@ func PaceServer(crds []*source.File) (ready func()) {
 		ready()
 	} else {
 		debug.SetMemoryLimit(limit)
+		debug.SetGCPercent(100)
 	}
 	return ready
 }
@@ -73,7 +84,7 @@ func PaceServer(crds []*source.File) (ready func()) {
 // takeOver reports whether the pace is this package's to set.
 func takeOver() bool {
 	runtime.MemProfileRate = 0 // linking the server turns sampling on
-	return os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && fastpath.Collector.IsOn()
+	return fastpath.MayPace()
 }
 
 func heapGoal(inputs []*source.File) int {

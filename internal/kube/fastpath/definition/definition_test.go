@@ -34,7 +34,7 @@ var faultyKeywords = []string{
 	"type: ''", "type: 'null'", "type: text", "type: string", "type: array", "type: object", "pattern: '('", "uniqueItems: true", "id: a", "$ref: a",
 	"items: {}", "items: {type: string}", "items: [{type: string}]", "properties: {}", "properties: {metadata: {type: string}}", "properties: {a: {}}",
 	"additionalProperties: false", "additionalProperties: {type: string}", "definitions: {a: {}}", "patternProperties: {a: {}}", "nullable: true",
-	"default: 1", "default: {z: 1}", "default: null", "enum: []", "required: []", "maxLength: 1.5", "maximum: a", "allOf: [{type: string}]", "anyOf: [{properties: {z: {}}}]",
+	"default: 1", "default: a", "default: true", "{default: a, enum: [b]}", "{default: é, minLength: 2}", "{default: a, format: uuid}", "default: {z: 1}", "default: null", "enum: []", "required: []", "maxLength: 1.5", "maximum: a", "allOf: [{type: string}]", "anyOf: [{properties: {z: {}}}]",
 	"x-kubernetes-int-or-string: true", "x-kubernetes-embedded-resource: true", "x-kubernetes-preserve-unknown-fields: false",
 	"x-kubernetes-list-type: set", "x-kubernetes-list-type: map", "x-kubernetes-list-type: atomic", "x-kubernetes-list-map-keys: [a]",
 	"x-kubernetes-map-type: atomic", "x-kubernetes-map-type: other",

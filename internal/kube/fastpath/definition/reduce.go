@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 
@@ -46,7 +47,7 @@ func (r *reducer) reduce(s *schema.Props, in scope) (reduced schema.Props, isSim
 	if len(s.XValidations) > 0 {
 		reduced.XValidations = slices.DeleteFunc(slices.Clone(s.XValidations), isSimpleRule)
 	}
-	refersToFields := len(reduced.XValidations) > 0 || s.Default != nil || hasJunctors(s) || s.XEmbeddedResource
+	refersToFields := len(reduced.XValidations) > 0 || s.Default != nil && !hasSimpleDefault(s) || hasJunctors(s) || s.XEmbeddedResource
 	below := scope{keepFields: in.keepFields || refersToFields}
 	isSimple = !below.keepFields && r.hasSimpleKeywords(s)
 
@@ -108,6 +109,20 @@ func isSimpleRule(rule apiextensions.ValidationRule) bool {
 	hasOptions := rule != apiextensions.ValidationRule{Rule: rule.Rule, Message: rule.Message}
 	showsOneLine := shown != "" && !strings.ContainsAny(shown, "\n\r")
 	return !hasOptions && showsOneLine && !strings.Contains(rule.Rule, "oldSelf")
+}
+
+// hasSimpleDefault reports whether a node's default is a scalar that plainly passes its keywords.
+func hasSimpleDefault(s *schema.Props) bool {
+	isListed := len(s.Enum) == 0
+	switch value := (*s.Default).(type) {
+	case bool:
+		return s.Type == "boolean" && s.Format == "" && isListed
+	case string:
+		isListed = isListed || slices.ContainsFunc(s.Enum, func(option apiextensions.JSON) bool { text, isText := option.(string); return isText && text == value })
+		length := int64(utf8.RuneCountInString(value))
+		return s.Type == "string" && s.Format+s.Pattern == "" && isListed && (s.MinLength == nil || length >= *s.MinLength) && (s.MaxLength == nil || length <= *s.MaxLength)
+	}
+	return false
 }
 
 func hasJunctors(s *schema.Props) bool {
