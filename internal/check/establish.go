@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/input/load"
 	"github.com/crdsmith/crdsmith/internal/input/source"
 	"github.com/crdsmith/crdsmith/internal/kube/crd"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
@@ -75,7 +76,11 @@ func conditionsOfResource(b *release.Behavior, definition *crd.Definition) (find
 
 // faultsOfXRD warns of what the server would refuse in the CRDs that Crossplane makes of the document.
 func (r *run) faultsOfXRD(b *release.Behavior, doc *source.Document) (findings []diag.Finding) {
-	for _, definition := range r.derived[doc] {
+	if r.derived[doc] == nil {
+		return nil
+	}
+	// The run's own would keep their judgements, which only a kind that has resources needs.
+	for _, definition := range crd.FromXRD(doc, load.DefineApart()) {
 		for _, fault := range definition.Judge(b).Findings {
 			if fault.Severity == diag.Error && !fault.Folded {
 				fault.Severity, fault.Fixable = diag.Warning, false

@@ -39,6 +39,15 @@ var histories = sync.OnceValue(func() map[fieldName]history {
 	return all
 })
 
+// namesWithHistory spares most fields the longer key.
+var namesWithHistory = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for field := range histories() {
+		names[field.name] = true
+	}
+	return names
+})
+
 // LacksField reports whether a field of a linked type is one that the release does not have yet.
 // The type's package is named without k8s.io.
 func LacksField(b *release.Behavior, pkg, owner, name string) bool {
@@ -65,7 +74,10 @@ func (k *Kind) decode(b *release.Behavior, doc *source.Document) *Decoded {
 	outline := shape.Of(k.Type)
 	var dropped []diag.Path
 	faults := outline.CheckFields(doc, doc.Object, func(field shape.Field) bool {
-		h := histories()[nameOf(field)]
+		var h history
+		if namesWithHistory()[field.Path.Last()] {
+			h = histories()[nameOf(field)]
+		}
 		if h == (history{}) || !b.IsIn(h.absent|h.former) {
 			d.ofLists = append(d.ofLists, checkList(b, field)...)
 			return false

@@ -41,6 +41,9 @@ func checkList(b *release.Behavior, field shape.Field) (findings []diag.Finding)
 	if which < 0 {
 		return nil
 	}
+	if len(items) == 1 && items[0] != nil {
+		return nil
+	}
 	firsts := map[string]int{}
 	for i, item := range items {
 		if item == nil {

@@ -112,8 +112,8 @@ func (x xrd) schema(role xrdRole, written object) object {
 	root := pick(written, "description", "x-kubernetes-validations")
 	root["type"], root["required"] = "object", []any{"spec"}
 	root["properties"] = object{
-		"apiVersion": typed("string"),
-		"kind":       typed("string"),
+		"apiVersion": anyString,
+		"kind":       anyString,
 		"metadata":   objectOf(object{"name": object{"type": "string", "maxLength": longestName}}),
 		"spec":       part("spec", x.specFields(role), "x-kubernetes-preserve-unknown-fields"),
 		"status":     part("status", x.statusFields()),

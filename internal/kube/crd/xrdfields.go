@@ -41,12 +41,10 @@ func (x xrd) specFields(role xrdRole) object {
 }
 
 func (x xrd) statusFields() object {
-	conditions := listOf(statusCondition, "map")
-	conditions["x-kubernetes-list-map-keys"] = []any{"type"}
-	fields := object{"conditions": conditions}
+	fields := object{"conditions": statusConditions}
 	if x.scope == legacyScope {
 		fields["connectionDetails"] = connectionDetails
-		fields["claimConditionTypes"] = listOf(typed("string"), "set")
+		fields["claimConditionTypes"] = setOfStrings
 	}
 	return fields
 }
@@ -66,6 +64,9 @@ var (
 		"metadata":  objectOf(object{"labels": mapOfStrings(), "annotations": mapOfStrings(), "type": typed("string")}),
 	}, "name")
 
+	statusConditions  = object{"type": "array", "items": statusCondition, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": []any{"type"}}
+	setOfStrings      = listOf(typed("string"), "set")
+	anyString         = typed("string")
 	dateTime          = object{"type": "string", "format": "date-time"}
 	connectionDetails = objectOf(object{"lastPublishedTime": dateTime})
 	statusCondition   = objectOf(object{

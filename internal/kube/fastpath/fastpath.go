@@ -31,6 +31,7 @@ const (
 	Keywords   StandIn = "keywords"   // package validator: the keywords of one node
 	Rules      StandIn = "rules"      // package rules
 	Collector  StandIn = "collector"  // package collector, which stands in for Go's own pacing
+	Kept       StandIn = "kept"       // shape.Holds, in place of encoding a built-in object to see what was dropped
 	GoFiles    StandIn = "gofiles"    // package gofiles
 )
 

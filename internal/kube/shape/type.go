@@ -6,6 +6,7 @@
 package shape
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"reflect"
@@ -47,6 +48,7 @@ var schemaUnions = map[reflect.Type]reflect.Type{
 
 type details struct {
 	fields        map[string]Type
+	indexes       map[string][]int // of the fields that lie behind no pointer
 	decodesItself bool
 }
 
@@ -58,23 +60,29 @@ func (t Type) details() *details {
 	}
 	d := &details{decodesItself: reflect.PointerTo(t.goType).Implements(reflect.TypeFor[json.Unmarshaler]())}
 	if t.goType.Kind() == reflect.Struct && !d.decodesItself {
-		d.fields = map[string]Type{}
-		addFields(d.fields, t.goType)
+		d.fields, d.indexes = map[string]Type{}, map[string][]int{}
+		d.addFields(t.goType, []int{})
 	}
 	detailsByType.Store(t.goType, d)
 	return d
 }
 
-func addFields(fields map[string]Type, structType reflect.Type) {
+// addFields takes the index of an embedded struct, or nil for one behind a pointer.
+func (d *details) addFields(structType reflect.Type, at []int) {
 	for field := range structType.Fields() {
+		var index []int
+		if at != nil && (!field.Anonymous || field.Type.Kind() != reflect.Pointer) {
+			index = slices.Concat(at, field.Index)
+		}
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name == "-" || !field.IsExported():
 		case name == "" && field.Anonymous:
-			addFields(fields, Of(field.Type).goType)
-		case name == "":
-			fields[field.Name] = Of(field.Type)
+			d.addFields(Of(field.Type).goType, index)
 		default:
-			fields[name] = Of(field.Type)
+			name = cmp.Or(name, field.Name)
+			if d.fields[name] = Of(field.Type); index != nil {
+				d.indexes[name] = index
+			}
 		}
 	}
 }

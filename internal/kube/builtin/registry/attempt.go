@@ -32,8 +32,10 @@ type attempt struct {
 	formerErrs field.ErrorList // that only an older release has
 	warnings   []string
 	findings   []diag.Finding // of admission, and of what names no field
-	// result is the object that was validated, and before the one that it updates, as JSON values.
-	result, before map[string]any
+	// validated is nil if the request failed before that step. It has the request's version.
+	validated runtime.Object
+	// encoded is that object, once it is needed, and before the one that it updates, as JSON values.
+	encoded, before map[string]any
 	// unmutated and mutated are the object before and after the policies, if they changed it.
 	unmutated, mutated map[string]any
 }
@@ -119,7 +121,7 @@ func (a *attempt) write(ctx context.Context, object, old runtime.Object) runtime
 	default:
 		a.update(ctx, strategy, object, old)
 	}
-	a.result = a.mustEncode(object)
+	a.validated = must(a.scheme().ConvertToVersion(object, a.kind.GroupVersion()))
 	if a.isRefused() {
 		return nil
 	}
@@ -127,12 +129,21 @@ func (a *attempt) write(ctx context.Context, object, old runtime.Object) runtime
 	return object
 }
 
-func (a *attempt) mustEncode(object runtime.Object) map[string]any {
-	encoded, err := a.encode(object)
+func must[T any](value T, err error) T {
 	if err != nil {
-		panic(fmt.Errorf("a decoded %s cannot be encoded: %w", a.kind.Kind, err))
+		panic(fmt.Errorf("a decoded object cannot be encoded: %w", err))
 	}
-	return encoded
+	return value
+}
+
+func (a *attempt) mustEncode(object runtime.Object) map[string]any { return must(a.encode(object)) }
+
+// result returns the validated object as a JSON value, or nil.
+func (a *attempt) result() map[string]any {
+	if a.encoded == nil && a.validated != nil {
+		a.encoded = must(runtime.DefaultUnstructuredConverter.ToUnstructured(a.validated))
+	}
+	return a.encoded
 }
 
 func (a *attempt) mutate(ctx context.Context, object runtime.Object) runtime.Object {

@@ -38,7 +38,11 @@ func (w *writer) explain(ctx context.Context, view *gates.View, a *attempt) (fin
 		}
 	}
 	l.fold(findings)
-	for _, path := range a.dropped() {
+	var dropped []diag.Path
+	if len(ofDropped) > 0 {
+		dropped = a.dropped()
+	}
+	for _, path := range dropped {
 		if remedy, exists := ofDropped[path.String()]; exists {
 			finding := diag.Warningf(diag.DroppedByGate, path, "the server drops %s, because a feature gate is off", path)
 			findings = append(findings, remedy.advise(finding.At(diag.AtKey)))

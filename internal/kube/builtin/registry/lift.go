@@ -19,14 +19,17 @@ type remedy struct {
 // remedies finds the gates that lift the errors of an attempt, or keep the fields that it drops.
 // It tries the write again with each gate that was read, unless all of them together change nothing.
 func (w *writer) remedies(ctx context.Context, view *gates.View, a *attempt) (ofErrors, ofDropped map[string]remedy) {
+	if len(a.errs) == 0 && a.keepsAll() {
+		return nil, nil
+	}
 	ofErrors, ofDropped = map[string]remedy{}, map[string]remedy{}
 	dropped := a.dropped()
 	lifted := func(other *attempt) (errs, kept []string) {
-		if other.result == nil {
+		if other.result() == nil {
 			return nil, nil
 		}
 		for _, path := range dropped {
-			if path.Exists(other.result) {
+			if path.Exists(other.result()) {
 				kept = append(kept, path.String())
 			}
 		}

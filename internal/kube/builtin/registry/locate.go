@@ -58,7 +58,7 @@ func (l *locator) resolve(name string) diag.Path {
 			continue
 		}
 		renamed := inAnyCase(root, diag.Resolve(root, pattern.ReplaceAllString(name, external), nil))
-		if renamed.Exists(root) || renamed.Exists(l.result) && !best.Exists(l.result) {
+		if renamed.Exists(root) || renamed.Exists(l.result()) && !best.Exists(l.result()) {
 			return renamed
 		}
 	}
@@ -144,7 +144,7 @@ func (l *locator) locate(err *field.Error, cause servererr.Fault) place {
 	}
 	holder := existing(l.Doc.Object, path)
 	// A value that the result has there is a default, and is written nowhere.
-	if kept, _ := path.In(l.result); !exists && kept != nil || len(holder) == 0 {
+	if kept, _ := path.In(l.result()); !exists && kept != nil || len(holder) == 0 {
 		return place{path, diag.AtValue}
 	}
 	index := l.index(holder)
@@ -249,7 +249,7 @@ func (l *locator) changeOutside(top diag.Path, keys []string) diag.Path {
 		}
 	}
 	before, _ := top.In(l.before)
-	after, _ := top.In(l.result)
+	after, _ := top.In(l.result())
 	compare(top, before, after)
 	isWritten := func(path diag.Path) bool {
 		return path.Exists(l.Doc.Object) || path.Exists(l.old.Object) || l.kind.Kind == "Secret" && len(path) == 2

@@ -66,7 +66,7 @@ func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin
 	}
 	findings := w.explain(ctx, view, a)
 	if diag.FirstError(findings) == nil && !a.isRefused() && request.Admission != nil {
-		findings = append(findings, request.Admission.Validate(ctx, b, w.subject(a.result, a.before))...)
+		findings = append(findings, request.Admission.Validate(ctx, b, w.subject(a.result(), a.before))...)
 	}
 	if a.mutated != nil {
 		write.Rebase(findings, a.unmutated, a.mutated)
@@ -74,7 +74,7 @@ func (s *Server) Write(ctx context.Context, b *release.Behavior, request builtin
 	findings = slices.Concat(a.findings, findings)
 	outcome := builtin.Outcome{Findings: findings, Update: a.before != nil}
 	if request.WantStored && diag.FirstError(findings) == nil {
-		outcome.Stored = w.stored(a.result)
+		outcome.Stored = w.stored(a.result())
 	}
 	return outcome
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/crdsmith/crdsmith/internal/diag"
+	"github.com/crdsmith/crdsmith/internal/kube/fastpath"
+	"github.com/crdsmith/crdsmith/internal/kube/shape"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 )
 
@@ -70,13 +72,18 @@ func (a *attempt) dropped() (paths []diag.Path) {
 			}
 		}
 	}
-	if a.result != nil {
-		compare(make(diag.Path, 0, 16), a.sent.Object, a.result)
+	if a.result() != nil {
+		compare(make(diag.Path, 0, 16), a.sent.Object, a.result())
 	}
 	slices.SortFunc(paths, func(x, y diag.Path) int {
 		return slices.CompareFunc(x, y, func(x, y diag.Step) int { return cmp.Or(cmp.Compare(x.Key, y.Key), x.Index-y.Index) })
 	})
 	return paths
+}
+
+// keepsAll reports whether no gate can have dropped a field. That spares most objects their encoding.
+func (a *attempt) keepsAll() bool {
+	return fastpath.Kept.IsOn() && a.validated != nil && shape.Holds(reflect.ValueOf(a.validated), a.sent.Object, neverKept)
 }
 
 // neverKept are the keys that the server rewrites or clears, whatever its gates.

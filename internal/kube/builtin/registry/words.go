@@ -90,7 +90,7 @@ func (l *locator) word(f *diag.Finding, err *field.Error, cause servererr.Fault)
 // shown spells the value of an error as the user wrote it.
 func (l *locator) shown(path diag.Path, err *field.Error) string {
 	bad, _ := scalarText(err.BadValue)
-	written, _ := path.In(l.result)
+	written, _ := path.In(l.result())
 	if text, _ := scalarText(written); text == bad && written != nil {
 		return prose.Value(written)
 	}
@@ -282,7 +282,7 @@ func (l *locator) wordImmutable(f *diag.Finding, err *field.Error) {
 	f.Reads = []diag.Path{frozen}
 	f.Message = prose.Subject(f.Path) + " cannot be changed"
 	before, _ := f.Path.In(l.before)
-	after, _ := f.Path.In(l.result)
+	after, _ := f.Path.In(l.result())
 	switch {
 	case l.kind.Kind == "Secret" && f.Path[0].Key == "data":
 		f.Path = l.resolve("data[" + f.Path.Last() + "]")

@@ -26,7 +26,7 @@ const (
 
 type reader struct {
 	parser *parser.Parser
-	words  words
+	source string // a copy of the text, which the values share
 
 	depth, flowDepth int
 	isDeclined       bool
@@ -41,7 +41,7 @@ func Read(text []byte) map[string]any {
 	}
 	defer func() { _ = recover() }() // the library is young, and kubectl's parser can still answer
 	r := spareReaders.Get().(*reader)
-	r.isDeclined = false
+	r.source, r.isDeclined = string(text), false
 	r.parser.ResetWithOptions(parser.WithOmitNodePaths())
 	var object map[string]any
 	if file, err := r.parser.Parse(text); err == nil && len(file.Docs) == 1 {
@@ -92,14 +92,32 @@ func (r *reader) object(node *ast.MappingNode) map[string]any {
 	defer r.enter(node.IsFlowStyle)()
 	object := make(map[string]any, len(node.Values))
 	for _, entry := range node.Values {
-		key, isText := r.value(entry.Key).(string)
-		if r.decline(!isText || !isOnOneLine(entry)); r.isDeclined {
+		key := r.key(entry.Key)
+		if r.decline(!isOnOneLine(entry)); r.isDeclined {
 			return nil
 		}
 		object[key] = r.value(entry.Value)
 	}
 	r.decline(len(object) != len(node.Values))
 	return object
+}
+
+func (r *reader) key(node ast.Node) string {
+	// Most keys are words, and need not be put into an interface and taken out again.
+	if t := node.GetToken(); t.Type == token.StringType && node.Type() == ast.StringType && r.flowDepth == 0 && isPlainlyText(t.Value) {
+		return r.textOf(t, 0)
+	}
+	key, isText := r.value(node).(string)
+	r.decline(!isText)
+	return key
+}
+
+// textOf returns a token's value, which must not point into the caller's text or the library's buffers.
+func (r *reader) textOf(t *token.Token, quote int) string {
+	if start := int(t.Position.Offset()) + quote; start >= 0 && start <= len(r.source) && strings.HasPrefix(r.source[start:], t.Value) {
+		return r.source[start : start+len(t.Value)]
+	}
+	return strings.Clone(t.Value)
 }
 
 // isOnOneLine reports whether a key is followed by a colon as YAML 1.1 asks: soon, and on the same line.
@@ -112,12 +130,12 @@ func (r *reader) scalar(t *token.Token) any {
 	switch t.Type {
 	case token.SingleQuoteType, token.DoubleQuoteType:
 		r.decline(t.EndLine() != t.Position.Line) // the library folds some of their lines wrongly
-		return r.words.text(t.Value)
+		return r.textOf(t, len(`"`))
 	case token.ImplicitNullType:
 		r.decline(r.flowDepth > 0)
 		return nil
 	default:
 		r.decline(t.Value == "" || t.Value == "<<" || r.flowDepth > 0 && (strings.ContainsAny(t.Value, ":?") || strings.HasPrefix(t.Value, "-")))
-		return r.unquoted(t.Value)
+		return r.unquoted(r.textOf(t, 0))
 	}
 }

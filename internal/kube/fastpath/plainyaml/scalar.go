@@ -1,7 +1,6 @@
 package plainyaml
 
 import (
-	"hash/maphash"
 	"strconv"
 	"strings"
 
@@ -19,7 +18,7 @@ func (r *reader) unquoted(text string) any {
 		return nil
 	}
 	if !mayBeNumber(text) {
-		return r.words.text(text)
+		return text
 	}
 	if text == "0" || '1' <= text[0] && text[0] <= '9' && len(text) < 16 && strings.Trim(text, digits) == "" {
 		whole, _ := strconv.ParseInt(text, 10, 64)
@@ -28,6 +27,11 @@ func (r *reader) unquoted(text string) any {
 	value, isRead := source.DecodeObject([]byte("k: " + text + "\n"))["k"]
 	r.decline(!isRead)
 	return value
+}
+
+// isPlainlyText reports whether a plain scalar starts with a letter that no boolean or null starts with, or is longer than those.
+func isPlainlyText(text string) bool {
+	return text != "" && 'a' <= text[0] && text[0] <= 'z' && (len(text) > len("false") || !strings.ContainsRune("tfyno", rune(text[0])))
 }
 
 const digits = "0123456789"
@@ -39,22 +43,4 @@ func mayBeNumber(text string) bool {
 	}
 	isSpecial := strings.HasPrefix(strings.TrimLeft(text, "+-"), ".") && len(text) <= len("-.inf")
 	return isSpecial || strings.Trim(text, digits+"abcdefABCDEFxXoO_+-.") == "" && strings.Count(text, ".") < 2
-}
-
-// words hands out the same string for a short text that keeps coming, such as a key.
-type words [2048]any
-
-var wordSeed = maphash.MakeSeed()
-
-// text returns a copy, since the library's strings point into its input.
-func (w *words) text(text string) any {
-	const longest = 32
-	if len(text) > longest {
-		return strings.Clone(text)
-	}
-	slot := &w[maphash.String(wordSeed, text)%uint64(len(w))]
-	if known, isSet := (*slot).(string); !isSet || known != text {
-		*slot = strings.Clone(text)
-	}
-	return *slot
 }
