@@ -19,7 +19,7 @@ import (
 )
 
 func TestEachOptionIsInTheKeyOfTheSettings(t *testing.T) {
-	documents, withoutBearing := []string{"CRDs", "Policies"}, []string{"Workers", "QuickYAML", "CacheDir"}
+	documents, withoutBearing := []string{"CRDs", "Policies"}, []string{"Workers", "CacheDir"}
 	for field := range reflect.TypeFor[Options]().Fields() {
 		if _, isInKey := reflect.TypeFor[settings]().FieldByName(field.Name); !isInKey && !slices.Contains(slices.Concat(documents, withoutBearing), field.Name) {
 			t.Errorf("a cached result would outlive a change of Options.%s", field.Name)

@@ -60,8 +60,6 @@ type Options struct {
 	// Previous, if set, is what an earlier commit deploys.
 	Previous *Previous
 
-	// QuickYAML, if set, gives what source.DecodeObject gives, or declines with nil.
-	QuickYAML func(text []byte) map[string]any
 	// CacheDir, if set, keeps results between runs.
 	CacheDir string
 }
@@ -95,7 +93,7 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 		return nil, err
 	}
 	if options.OnDemand {
-		c.shared = &crd.Shared{Quick: options.QuickYAML}
+		c.shared = &crd.Shared{}
 		c.given, err = load.CRDsOnDemand(ctx, options.CRDs, c.define, c.shared, c.store)
 	} else {
 		c.given, err = load.AllCRDs(ctx, options.CRDs, c.define)
@@ -112,7 +110,7 @@ func New(ctx context.Context, options Options) (*Checker, error) {
 }
 
 func (c *Checker) define(doc *source.Document) *crd.Definition {
-	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: &c.compiler, Shared: c.shared, Verdicts: verdicts{c.store}}
+	return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, OnlyDefines: true, Compiler: &c.compiler, Shared: c.shared, Verdicts: verdicts{c.store}}
 }
 
 // Run checks the files, and hands each result to emit in the input's order.
@@ -236,7 +234,7 @@ func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*
 	// These are not the Checker's, which would grow with every run.
 	compiler, shared := &celrules.Compiler{}, (*crd.Shared)(nil)
 	if c.options.OnDemand {
-		shared = &crd.Shared{Quick: c.options.QuickYAML}
+		shared = &crd.Shared{}
 	}
 	define := func(doc *source.Document) *crd.Definition {
 		return &crd.Definition{Doc: doc, Strictness: c.options.Strictness, Compiler: compiler, Shared: shared, Verdicts: verdicts{c.store}}
@@ -286,5 +284,5 @@ func (r *run) decode(chunk *source.Chunk) []*source.Document {
 	if docs, found := r.kept[chunk.ID()]; found {
 		return docs
 	}
-	return chunk.DecodeWith(&source.Shortcut{Read: r.options.QuickYAML})
+	return chunk.Decode()
 }

@@ -69,7 +69,8 @@ func (c *Cluster) Found(name string) []*crd.Definition { return c.found.Named(na
 // Define makes a definition that shares compiled rules with the Cluster's own.
 func (c *Cluster) Define(doc *source.Document) *crd.Definition {
 	definition := c.run.define(doc)
-	definition.Verdicts = nil // they go by a document's text, and this one may be patched
+	// Verdicts go by a document's text, and this one may be patched.
+	definition.Verdicts, definition.OnlyDefines = nil, false
 	return definition
 }
 

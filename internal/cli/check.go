@@ -20,7 +20,6 @@ import (
 	"github.com/crdsmith/crdsmith/internal/kube/builtin"
 	"github.com/crdsmith/crdsmith/internal/kube/builtin/registry"
 	"github.com/crdsmith/crdsmith/internal/kube/fastpath/collector"
-	"github.com/crdsmith/crdsmith/internal/kube/fastpath/plainyaml"
 	"github.com/crdsmith/crdsmith/internal/kube/release"
 	"github.com/crdsmith/crdsmith/internal/kube/write"
 	"github.com/crdsmith/crdsmith/internal/prose"
@@ -153,7 +152,7 @@ func addKubernetesFlag(cmd *cobra.Command, value *string) {
 }
 
 func (f *checkFlags) options() (options check.Options, err error) {
-	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables, QuickYAML: plainyaml.Read}
+	options = check.Options{OnDemand: true, Stored: f.stored, WithStatus: f.withStatus, AllowUnknown: f.render, Variables: f.variables}
 	options.RequireSchemas, options.MayLackSchema = f.requireSchemas.isOn, f.requireSchemas.exceptions
 	if f.review {
 		options.Review = mistakes.Find

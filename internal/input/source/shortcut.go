@@ -6,11 +6,11 @@ import (
 	"github.com/crdsmith/crdsmith/internal/diag"
 )
 
-// A Shortcut reads a YAML text sooner than kubectl's parser.
+// A Shortcut reads a large YAML text without parsing all of it.
 type Shortcut struct {
 	// Read gives what DecodeObject gives for a text without aliases, or declines with nil.
 	Read func(text []byte) map[string]any
-	// Narrow, if set, empties some values that are not on a path, in a text that Read has not declined.
+	// Narrow empties some values that are not on a path, in a text that Read has not declined.
 	Narrow func(text []byte, path diag.Path) []byte
 }
 
@@ -27,10 +27,10 @@ type narrowed struct {
 }
 
 func (c *Chunk) value(shortcut *Shortcut) (decoded, error) {
-	if shortcut != nil && shortcut.Read != nil && !c.IsJSON && c.list == nil && !c.MayExpand() {
+	if shortcut != nil && !c.IsJSON && c.list == nil && !c.MayExpand() {
 		text := c.Content()
 		if object := shortcut.Read(text); object != nil {
-			if shortcut.Narrow != nil && len(text) >= leastToNarrow {
+			if len(text) >= leastToNarrow {
 				c.index.shortcut.Store(shortcut)
 			}
 			return decoded{value: object}, nil

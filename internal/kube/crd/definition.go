@@ -49,6 +49,8 @@ type Definition struct {
 	Strictness diag.Strictness
 	// Inherited judges a v1beta1 CRD as if the cluster had taken it before that version was removed.
 	Inherited bool
+	// OnlyDefines says that nobody is shown the warnings, so they need no positions.
+	OnlyDefines bool
 	// Compiler may be shared, so that equal rules of several CRDs compile once.
 	Compiler    *celrules.Compiler
 	ownCompiler celrules.Compiler
@@ -126,9 +128,11 @@ func (d *Definition) Judge(b *release.Behavior) *Judgement {
 		for i := range findings {
 			findings[i].Fixable = findings[i].Fixable || d.isFixable(&findings[i])
 		}
-		d.Doc.Place(findings)
 		if diag.FirstError(findings) != nil {
 			crd = nil
+		}
+		if crd == nil || !d.OnlyDefines {
+			d.Doc.Place(findings)
 		}
 		return &Judgement{Findings: findings, CRD: crd}
 	})

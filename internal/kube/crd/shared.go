@@ -11,9 +11,6 @@ import (
 // Shared holds the work on each part of a schema that CRDs repeat, so that it is done once.
 // It suits only a caller that changes no CRD. The zero value is ready, and safe for concurrent use.
 type Shared struct {
-	// Quick, if set, is tried before source.DecodeObject.
-	Quick func(text []byte) map[string]any
-
 	blocks  blocks.Reader
 	decoded decoder.Memo
 	valid   definition.Memo
@@ -26,18 +23,9 @@ func (s *Shared) Decode(chunk *source.Chunk) []*source.Document {
 		return chunk.Decode()
 	}
 	return chunk.DecodeWith(&source.Shortcut{
-		Read:   func(text []byte) map[string]any { return s.blocks.Read(text, s.parse) },
+		Read:   func(text []byte) map[string]any { return s.blocks.Read(text, source.DecodeObject) },
 		Narrow: blocks.Narrow,
 	})
-}
-
-func (s *Shared) parse(text []byte) map[string]any {
-	if s.Quick != nil {
-		if object := s.Quick(text); object != nil {
-			return object
-		}
-	}
-	return source.DecodeObject(text)
 }
 
 // shared returns a Shared of the definition's own if it has no other.

@@ -21,7 +21,6 @@ type StandIn string
 
 // The stand-ins.
 const (
-	PlainYAML  StandIn = "plainyaml"  // package plainyaml
 	Blocks     StandIn = "blocks"     // package blocks
 	Unmetered  StandIn = "unmetered"  // package rules: small values are not charged step by step
 	Decoder    StandIn = "decoder"    // package decoder

@@ -115,5 +115,5 @@ func paceNextCollection(goal func(allocated int) int) {
 // limitFor returns the memory that the process may take for Go, with so many live bytes.
 func limitFor(goal, live int) int {
 	const ofRuntime = 16 << 20 // for stacks and the collector's own tables
-	return max(goal, live+live*3/5+ofRuntime)
+	return max(goal, live+live*7/10+ofRuntime)
 }

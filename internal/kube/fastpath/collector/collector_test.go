@@ -29,7 +29,7 @@ func TestManyFilesOrBytesGetTheLargeHeap(t *testing.T) {
 
 func TestTheLimitIsTheGoalUnlessMoreIsLive(t *testing.T) {
 	const goal = 60 << 20
-	for live, want := range map[int]int{0: goal, 20 << 20: goal, 50 << 20: 96 << 20, 600 << 20: 976 << 20} {
+	for live, want := range map[int]int{0: goal, 20 << 20: goal, 50 << 20: 101 << 20, 600 << 20: 1036 << 20} {
 		if got := limitFor(goal, live); got != want {
 			t.Errorf("%d live bytes: got %d, want %d", live, got, want)
 		}
