@@ -38,9 +38,10 @@ linters:
       rules:
         foundation:
           list-mode: lax
-          files: ["**/internal/atomicfile/**", "**/internal/diag/**", "**/internal/prose/**", "!$test"]
+          files: ["**/internal/atomicfile/**", "**/internal/cache/**", "**/internal/diag/**", "**/internal/prose/**", "!$test"]
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
+            - github.com/crdsmith/crdsmith/internal/atomicfile
             - github.com/crdsmith/crdsmith/internal/diag
         # The one import that points upwards: the steps of a server take a source.Document.
         kube:
@@ -68,6 +69,7 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/atomicfile
+            - github.com/crdsmith/crdsmith/internal/cache
             - github.com/crdsmith/crdsmith/internal/diag
             - github.com/crdsmith/crdsmith/internal/prose
             - github.com/crdsmith/crdsmith/internal/kube
@@ -89,6 +91,7 @@ linters:
           deny: [{pkg: github.com/crdsmith/crdsmith, desc: imports point downwards}]
           allow:
             - github.com/crdsmith/crdsmith/internal/atomicfile
+            - github.com/crdsmith/crdsmith/internal/cache
             - github.com/crdsmith/crdsmith/internal/diag
             - github.com/crdsmith/crdsmith/internal/prose
             - github.com/crdsmith/crdsmith/internal/kube

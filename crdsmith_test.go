@@ -3,6 +3,7 @@ package crdsmith_test
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
 	"sync"
 	"testing"
@@ -34,6 +35,27 @@ func TestConcurrentChecksAgree(t *testing.T) {
 	running.Wait()
 	if now := environment.DefaultCompatibilityVersion().String(); now != compatibility {
 		t.Errorf("the global compatibility version went from %s to %s", compatibility, now)
+	}
+}
+
+func TestACacheIsUsedOnlyIfAskedFor(t *testing.T) {
+	home, dir := t.TempDir(), t.TempDir()
+	t.Setenv("XDG_CACHE_HOME", home)
+	options := crdsmith.Options{CRDs: []crdsmith.Input{crdsmith.Path("examples/backup/crd.yaml")}, Kubernetes: "1.34..1.37", Stored: true}
+	inputs := []crdsmith.Input{crdsmith.Path("examples/faulty"), crdsmith.Path("examples/backup/nightly.yaml")}
+	want := check(t, options, inputs...)
+
+	options.CacheDir = dir
+	for _, state := range []string{"an empty", "a filled"} {
+		if got := check(t, options, inputs...); !reflect.DeepEqual(got, want) {
+			t.Errorf("with %s cache\n%+v\nwithout\n%+v", state, got, want)
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 {
+		t.Error("nothing was kept in CacheDir")
+	}
+	if entries, _ := os.ReadDir(home); len(entries) > 0 {
+		t.Errorf("the user's cache directory has %v", entries)
 	}
 }
 

@@ -7,14 +7,16 @@ import (
 	"testing"
 )
 
-// crdsmith prepares a call of the binary under test.
+// crdsmith prepares a call of the binary under test, with an empty cache.
 func crdsmith(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
 	binary := os.Getenv("CRDSMITH_BINARY")
 	if binary == "" {
 		t.Fatal("CRDSMITH_BINARY is not set")
 	}
-	return exec.CommandContext(t.Context(), binary, args...)
+	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+t.TempDir())
+	return cmd
 }
 
 // output runs a command that may exit with 1, as it does for faulty input.

@@ -9,7 +9,7 @@ import (
 )
 
 // TestFastPathsChangeNoReport compares whole reports with the stand-ins for
-// upstream's steps on and off.
+// upstream's steps on and off, and with the cache empty and filled.
 func TestFastPathsChangeNoReport(t *testing.T) {
 	root := corpus(t, ".")
 	t.Run("projects", func(t *testing.T) {
@@ -33,22 +33,26 @@ func TestFastPathsChangeNoReport(t *testing.T) {
 
 func expectSameReports(t *testing.T, args ...string) {
 	t.Helper()
-	report := func(setting string) [][]byte {
-		cmd := crdsmith(t, append([]string{"check", "-o", "json", "--stored"}, args...)...)
-		cmd.Env = append(os.Environ(), "CRDSMITH_FASTPATH="+setting)
+	cacheHome := t.TempDir()
+	report := func(setting string, flags ...string) [][]byte {
+		cmd := crdsmith(t, slices.Concat([]string{"check", "-o", "json", "--stored"}, flags, args)...)
+		cmd.Env = append(os.Environ(), "CRDSMITH_FASTPATH="+setting, "XDG_CACHE_HOME="+cacheHome)
 		text := output(t, cmd)
 		if len(decode[struct{ Results []struct{} }](t, text).Results) == 0 {
 			t.Fatalf("%s gives no result", cmd)
 		}
 		return slices.Collect(bytes.Lines(text))
 	}
-	on, off := report("on"), report("off")
-	if len(on) != len(off) {
-		t.Fatalf("%v: the report has %d lines with fast paths, and %d without", args, len(on), len(off))
-	}
-	for i := range on {
-		if !bytes.Equal(on[i], off[i]) {
-			t.Errorf("%v: with fast paths\n%.3000s\nwithout\n%.3000s", args, on[i], off[i])
+	want := report("off", "--no-cache")
+	for _, state := range []string{"an empty", "a filled"} {
+		got := report("on")
+		if len(got) != len(want) {
+			t.Fatalf("%v: the report has %d lines with fast paths and %s cache, and %d without", args, len(got), state, len(want))
+		}
+		for i := range got {
+			if !bytes.Equal(got[i], want[i]) {
+				t.Errorf("%v: with fast paths and %s cache\n%.3000s\nwithout\n%.3000s", args, state, got[i], want[i])
+			}
 		}
 	}
 }

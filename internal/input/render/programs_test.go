@@ -119,7 +119,7 @@ func compareRoots(t *testing.T) {
 	t.Logf("%d of %d roots have a real program, with %d objects; those programs took %v", compared, len(roots), objects, c.spent)
 	if binary := os.Getenv("CRDSMITH_BINARY"); binary != "" {
 		c.spent = 0
-		c.run(binary, "check", ".")
+		c.run(binary, "check", "--no-cache", ".")
 		t.Logf("crdsmith check took %v", c.spent)
 	}
 }
