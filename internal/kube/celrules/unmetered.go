@@ -6,10 +6,14 @@ import (
 
 	celgo "github.com/google/cel-go/cel"
 	"github.com/google/cel-go/checker"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/cel/library"
 )
 
@@ -55,13 +59,31 @@ func (e *Expression) EvalUnmetered(variables interpreter.Activation) (result ref
 	return nil
 }
 
-// EstimateWithin returns upstream's estimate of one evaluation on a value within the extent.
+// estimable has the functions whose estimate follows their cost at any size. That of others,
+// such as flatten or a list's indexOf, overlooks the size of the items.
+var estimable = sets.New(
+	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.NotStrictlyFalse,
+	operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals,
+	operators.Add, operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate, operators.Index, operators.In,
+	overloads.Size, overloads.StartsWith, overloads.EndsWith, overloads.Contains, overloads.Matches,
+	overloads.TypeConvertInt, overloads.TypeConvertDouble, overloads.TypeConvertString, overloads.TypeConvertDuration, overloads.TypeConvertTimestamp, overloads.TypeConvertType,
+	"lowerAscii", "substring", "isIP", "isCIDR", "hasValue",
+)
+
+func (e *Expression) isEstimable() bool {
+	return len(ast.MatchDescendants(ast.NavigateAST(e.checked.NativeRep()), func(node ast.NavigableExpr) bool {
+		return node.Kind() == ast.CallKind && !estimable.Has(node.AsCall().FunctionName())
+	})) == 0
+}
+
+// EstimateWithin returns upstream's estimate of one evaluation on a value within the extent,
+// or the highest number if that cannot be trusted.
 func (e *Expression) EstimateWithin(extent Extent) uint64 {
 	if known, isKnown := e.estimates.Load(extent); isKnown {
 		return known.(uint64)
 	}
 	cost, err := baseEnv().EstimateCost(e.checked, &library.CostEstimator{SizeEstimator: within{extent: extent}})
-	if err != nil {
+	if err != nil || !e.isEstimable() {
 		cost.Max = math.MaxUint64
 	}
 	e.estimates.Store(extent, cost.Max)

@@ -13,7 +13,7 @@ import (
 // Counting the cost of each step takes longer than the step. A rule runs without
 // that if the object is so small that the estimate is far below the server's limits.
 const (
-	// An estimate is not always an upper bound, so a rule is charged margin times as much.
+	// An estimate leaves out some steps of constant cost, so a rule is charged margin times as much.
 	margin = 10
 	// mostUnmetered is the highest charge. It leaves a further margin to the limit on one rule.
 	mostUnmetered = celconfig.PerCallLimit / 4
