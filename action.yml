@@ -55,7 +55,7 @@ runs:
       if: inputs.fetch == 'true' && hashFiles('crdsmith.lock') != ''
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/crdsmith-cache
+        path: ${{ runner.temp }}/crdsmith-cache/crdsmith/sources
         key: crdsmith-sources-${{ hashFiles('crdsmith.lock') }}
         restore-keys: crdsmith-sources-
     - if: steps.downloads.outcome == 'success'
@@ -66,7 +66,7 @@ runs:
     - if: steps.downloads.outcome == 'success' && steps.downloads.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/crdsmith-cache
+        path: ${{ runner.temp }}/crdsmith-cache/crdsmith/sources
         key: ${{ steps.downloads.outputs.cache-primary-key }}
     # Inputs travel in the environment, so the shell never reads them as code.
     - shell: bash

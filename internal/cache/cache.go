@@ -5,7 +5,7 @@
 //
 // A table is one file, and holds the values for one directory of inputs. Each
 // value is encrypted with its key, which is not stored. So damage shows, and
-// only someone who has the inputs can read what was said of them.
+// only someone who has or can guess the inputs can read what was said of them.
 package cache
 
 import (

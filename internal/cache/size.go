@@ -33,9 +33,17 @@ func trim(bucket string, room int64) {
 	}
 }
 
-// Size returns the bytes that the files below a directory take, as far as they can be read.
+// Clear removes the results in a cache's directory. If that is a link, it and other files there stay.
+func Clear(dir string) error {
+	if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		dir = filepath.Join(dir, format)
+	}
+	return os.RemoveAll(dir)
+}
+
+// Size returns the bytes that the results in a cache's directory take, as far as they can be read.
 func Size(dir string) (size int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(filepath.Join(dir, format), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			if info, err := entry.Info(); err == nil {
 				size += sizeOnDisk(info)

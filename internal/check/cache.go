@@ -37,10 +37,12 @@ type slot struct {
 	results []diag.Result
 	isFound bool
 	size    int
+	// quotes says that a result shows values or lines, and mayShowSecret that these could be a Secret's.
+	quotes, mayShowSecret bool
 }
 
 func (m *memory) slotOf(dir string, key cache.Key) *slot {
-	s := &slot{table: m.run.store.Table(cache.KeyOf([]cache.Key{m.settings, cache.KeyOf(dir)}))}
+	s := &slot{table: m.run.store.Table(cache.KeyOf([]cache.Key{m.settings, cache.KeyOf(dir)})), mayShowSecret: m.run.holdsSecrets}
 	s.key = cache.KeyOf(append([]cache.Key{key}, m.run.held.Keys...))
 	questions, isKnown := cache.Get[[]question](s.table, s.key)
 	if answers := m.ofAll(questions); isKnown && !answers.IsUnknown {
@@ -62,14 +64,19 @@ func (s *slot) keyOfResults(answers fact) cache.Key {
 func (s *slot) add(result diag.Result) {
 	s.size += 1 + len(result.Findings)
 	hasCrashed := slices.ContainsFunc(result.Findings, func(f diag.Finding) bool { return f.Rule == diag.InternalError })
-	// Findings quote values and lines.
-	showsSecret := strings.EqualFold(result.Kind, "Secret") && (len(result.Findings) > 0 || result.Stored != nil)
-	if s.table == nil || s.size > mostKept || hasCrashed || showsSecret {
+	s.quotes = s.quotes || len(result.Findings) > 0 || result.Stored != nil
+	// A document that does not parse has no kind.
+	s.mayShowSecret = s.mayShowSecret || isSecret(result.Kind) || result.Kind == "" && diag.FirstError(result.Findings) != nil
+	if s.table == nil || s.size > mostKept || hasCrashed || s.quotes && s.mayShowSecret {
 		s.table, s.results = nil, nil
 		return
 	}
 	result.Findings = slices.Clone(result.Findings)
 	s.results = append(s.results, result)
+}
+
+func isSecret(kind string) bool {
+	return strings.EqualFold(kind, "Secret") || strings.EqualFold(kind, "SecretList")
 }
 
 // keep writes the results of a slot, if its keys cover them.

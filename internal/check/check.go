@@ -217,6 +217,7 @@ type run struct {
 	// asked may be nil. askedByAdmission has the questions on the objects that admission holds, and held their keys.
 	asked, askedByAdmission *questionSet
 	held                    fact
+	holdsSecrets            bool // as parameters, which a policy's message may quote
 }
 
 func (c *Checker) start(ctx context.Context, files []*source.File, rendered ...*source.Document) (*run, error) {

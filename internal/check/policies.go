@@ -74,6 +74,7 @@ func (r *run) admit(ctx context.Context, files []*source.File, rendered []*sourc
 	if r.store != nil {
 		r.held.add(factOf(given...))
 		r.held.add(factOf(inputs...))
+		r.holdsSecrets = slices.ContainsFunc(kinds, isSecret)
 	}
 	storing := r.noting(r.askedByAdmission)
 	r.admission = r.options.Kubernetes.Admission(write.Holdings{Given: given, Inputs: inputs, HasUnknown: r.hasUnknown, Store: func(b *release.Behavior, doc *source.Document) map[string]any {

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +38,7 @@ XDG_CACHE_HOME moves it. What fetch has downloaded is kept apart, and stays.`, c
 				_, err := fmt.Fprintln(cmd.OutOrStdout(), prose.Printable(dir))
 				return err
 			}
-			if err := os.RemoveAll(dir); err != nil {
+			if err := cache.Clear(dir); err != nil {
 				return fmt.Errorf("cannot clear the cache: %w", err)
 			}
 			cmd.PrintErrf("crdsmith: removed %s of results from %s\n", size, prose.Printable(dir))

@@ -45,10 +45,11 @@ func TestFetch(t *testing.T) {
 		s := startServers(env.WorkDir)
 		env.Defer(s.stop)
 		env.Values[serversKey{}] = s
+		err := setUp(env) // first, since these scripts must not share a cache
 		env.Vars = append(env.Vars, "WEB="+s.web.URL, "OCI="+s.open.Listener.Addr().String(), "PRIVATE="+s.private.Listener.Addr().String(),
 			"HOME="+env.WorkDir, "XDG_CACHE_HOME="+filepath.Join(env.WorkDir, ".cache"), "XDG_CONFIG_HOME="+filepath.Join(env.WorkDir, ".config"),
 			"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
-		return cmp.Or(setUp(env), os.CopyFS(filepath.Join(env.WorkDir, "chart"), os.DirFS("testdata/chart")))
+		return cmp.Or(err, os.CopyFS(filepath.Join(env.WorkDir, "chart"), os.DirFS("testdata/chart")))
 	}
 	for name, command := range map[string]func(*servers, *testscript.TestScript, []string){
 		"publish": (*servers).publish, "push": (*servers).push, "disturb": (*servers).disturb, "expand": expand,
