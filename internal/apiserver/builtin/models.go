@@ -23,12 +23,16 @@ var (
 	namer = sync.OnceValue(func() *openapinamer.DefinitionNamer {
 		return openapinamer.NewDefinitionNamer(legacyscheme.Scheme, extensions.Scheme, aggregatorscheme.Scheme)
 	})
-	// OpenAPIV3 returns the definitions of all built-in kinds, and of CRDs themselves.
-	OpenAPIV3 = sync.OnceValue(func() *common.OpenAPIV3Config {
-		return genericserver.DefaultOpenAPIV3Config(openapi.GetOpenAPIDefinitions, namer())
-	})
 	converters sync.Map // func() (managedfields.TypeConverter, error) by kind
+	// definitionsMutex guards the definitions that converters are read from.
+	definitionsMutex sync.Mutex
+	definitions      = sync.OnceValue(OpenAPIV3)
 )
+
+// OpenAPIV3 returns new definitions of all built-in kinds, and of CRDs themselves. Upstream's builder writes to them.
+func OpenAPIV3() *common.OpenAPIV3Config {
+	return genericserver.DefaultOpenAPIV3Config(openapi.GetOpenAPIDefinitions, namer())
+}
 
 // OpenAPIV2 is OpenAPIV3 for the older format.
 func OpenAPIV2() *common.Config {
@@ -61,7 +65,9 @@ func (c typeConverter) read(kind schema.GroupVersionKind) (managedfields.TypeCon
 	if err != nil {
 		return nil, err
 	}
-	schemas, err := builder3.BuildOpenAPIDefinitionsForResources(OpenAPIV3(), util.GetCanonicalTypeName(sample))
+	definitionsMutex.Lock()
+	defer definitionsMutex.Unlock()
+	schemas, err := builder3.BuildOpenAPIDefinitionsForResources(definitions(), util.GetCanonicalTypeName(sample))
 	if err != nil {
 		return nil, err
 	}
